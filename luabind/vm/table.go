@@ -77,7 +77,10 @@ func Get(t *lua.LTable, key lua.LValue) lua.LValue { return raw(t).get(key) }
 func Set(t *lua.LTable, key, value lua.LValue) { raw(t).set(key, value) }
 
 // List returns t[1], t[2] and so on without copying; holes are lua.LNil. It is valid until t changes.
-func List(t *lua.LTable) []lua.LValue { return raw(t).array[:t.Len()] }
+func List(t *lua.LTable) []lua.LValue { return Slots(t)[:t.Len()] }
+
+// Slots is List with any number of nils at its end. It takes constant time, while List passes over all that a list has shrunk by.
+func Slots(t *lua.LTable) []lua.LValue { return raw(t).array }
 
 // NewList returns a table that takes over values as its list.
 func NewList(_ *lua.LState, values []lua.LValue) *lua.LTable {
