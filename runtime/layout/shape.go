@@ -193,6 +193,9 @@ func (t *Type) Count(bytes int) (int, error) {
 	return 0, fmt.Errorf("%d bytes are not a whole number of %s, which takes %d bytes", bytes, t, stride)
 }
 
+// RoundUp returns the least multiple of step that is at least n.
+func RoundUp(n, step int) int { return (n + step - 1) / step * step }
+
 // componentOffset returns where a matrix keeps one of its numbers.
 func (t *Type) componentOffset(column, row int) int {
 	if t.RowMajor {
