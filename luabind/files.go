@@ -10,6 +10,7 @@ import (
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/arrayfile"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/progress"
 )
 
 func fileConstructors() []function { return []function{{"load", 2, loadFile}} }
@@ -30,7 +31,7 @@ func (c call) dataPath(value lua.LValue) string {
 // withFile opens a file, narrows it to a part, and returns what use makes of it.
 func (c call) withFile(path string, opts arrayfile.Options, part arrayfile.Part, use func(*arrayfile.File) lua.LValue) int {
 	c.script.noteFile(path)
-	opts.Progress = new(arrayfile.Progress)
+	opts.Progress = new(progress.Counter)
 	defer showProgress(c.script.opts.Stderr, "reading", path, opts.Progress)()
 	file, err := arrayfile.Open(c.script.untimed(), path, opts)
 	c.check(err)

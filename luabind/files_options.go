@@ -5,6 +5,7 @@ import (
 
 	"github.com/vkscript/vkscript/runtime/arrayfile"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/progress"
 )
 
 // readOptionNames are the options that vk.load and vk.peek share.
@@ -110,6 +111,6 @@ func (c call) saveOptions(value lua.LValue) arrayfile.SaveOptions {
 	return arrayfile.SaveOptions{
 		As: c.optionalText("as", opts.get("as")), Columns: c.texts("columns", opts.get("columns")),
 		Compress: c.flag("compress", opts.get("compress")), Quality: c.positive(opts, "quality"), Bits: c.positive(opts, "bits"),
-		Progress: new(arrayfile.Progress),
+		Progress: new(progress.Counter),
 	}
 }

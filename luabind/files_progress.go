@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/vkscript/vkscript/runtime/arrayfile"
+	"github.com/vkscript/vkscript/runtime/progress"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 
 // showProgress keeps one line up to date on a terminal, once the work has taken a while.
 // The function that it returns erases the line.
-func showProgress(w io.Writer, verb, path string, progress *arrayfile.Progress) (stop func()) {
+func showProgress(w io.Writer, verb, path string, counter *progress.Counter) (stop func()) {
 	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return func() {}
 	}
@@ -37,8 +37,7 @@ func showProgress(w io.Writer, verb, path string, progress *arrayfile.Progress) 
 				}
 				return
 			case <-time.After(wait):
-				percent := 100 * progress.Done.Load() / max(progress.Total.Load(), 1)
-				line = fmt.Sprintf("%s %.30q %3d%%", verb, filepath.Base(path), percent)
+				line = fmt.Sprintf("%s %.30q %3d%%", verb, filepath.Base(path), counter.Percent())
 				fmt.Fprint(w, "\r"+line)
 			}
 		}

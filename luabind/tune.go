@@ -10,8 +10,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
-	"github.com/vkscript/vkscript/runtime/arrayfile"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/progress"
 	"github.com/vkscript/vkscript/runtime/tune"
 )
 
@@ -31,14 +31,14 @@ func tuneKernel(c call) int {
 	defer s.keepOnlySources(kept)
 	t.addVariants(c.tuningAxes(c.Get(2)))
 
-	var progress arrayfile.Progress
+	var steps progress.Counter
 	ranking, searched, err := func() (tune.Ranking, bool, error) {
-		defer showProgress(s.opts.Stderr, "tuning", k.Name(), &progress)()
+		defer showProgress(s.opts.Stderr, "tuning", k.Name(), &steps)()
 		return tune.Run(ctx, t.stream, t, tune.Options{
 			Cache: s.host.cache,
 			// Checks of either kind change the times, or the variants that are out.
 			Key:      fmt.Sprint(key.Type(), key, t.checker != nil, s.host.opts.Check, s.host.opts.Validate != nil),
-			Progress: func(done, total int) { progress.Total.Store(int64(total)); progress.Done.Store(int64(done)) },
+			Progress: &steps,
 		})
 	}()
 	c.check(err)

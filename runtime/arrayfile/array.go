@@ -193,6 +193,6 @@ func (a *Array) Load(ctx context.Context, dst Target) error {
 // ExpectLoad adds all the file's arrays to the total of its Progress.
 func (f *File) ExpectLoad() {
 	for _, a := range f.Arrays {
-		f.opts.Progress.expect(a.Size())
+		f.opts.Progress.Expect(a.Size())
 	}
 }

@@ -14,9 +14,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/progress"
 	"github.com/vkscript/vkscript/runtime/spell"
 )
 
@@ -46,22 +46,7 @@ type Options struct {
 
 	// Peek describes the arrays without reading their data, and keeps those that cannot load, with their Err.
 	Peek     bool
-	Progress *Progress
-}
-
-// Progress counts bytes of work for another goroutine to show. A nil Progress counts nothing.
-type Progress struct{ Done, Total atomic.Int64 }
-
-func (p *Progress) expect(bytes int64) {
-	if p != nil {
-		p.Total.Add(bytes)
-	}
-}
-
-func (p *Progress) advance(bytes int) {
-	if p != nil {
-		p.Done.Add(int64(bytes))
-	}
+	Progress *progress.Counter // of bytes; may be nil
 }
 
 // File is an open file of arrays.

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/progress"
 )
 
 func counting(n int) string {
@@ -246,11 +247,13 @@ func TestFortranOrderAtAnyShape(t *testing.T) {
 }
 
 func TestProgressReachesItsTotal(t *testing.T) {
-	var progress Progress
-	f := opened(t, written(t, "a.csv", []byte("1,2\n3,4\n")), Options{Progress: &progress})
-	f.ExpectLoad()
+	var counter progress.Counter
+	f := opened(t, written(t, "a.csv", []byte("1,2\n3,4\n")), Options{Progress: &counter})
+	if f.ExpectLoad(); counter.Percent() != 33 { // 8 bytes of text are read, and 16 of numbers are to come
+		t.Errorf("it stands at %d%% before the load", counter.Percent())
+	}
 	loaded(t, f.Arrays[0])
-	if done, total := progress.Done.Load(), progress.Total.Load(); done != 24 || total != 24 {
-		t.Errorf("got %d of %d, want 8 bytes of text and 16 of numbers", done, total)
+	if counter.Percent() != 100 {
+		t.Errorf("it ends at %d%%", counter.Percent())
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"sync"
+
+	"github.com/vkscript/vkscript/runtime/progress"
 )
 
 var errCutShort = errors.New("the file is cut short")
@@ -30,7 +32,7 @@ func cutShort(err error) error {
 type watched struct {
 	ctx      context.Context
 	data     io.ReaderAt
-	progress *Progress
+	progress *progress.Counter
 }
 
 func (w watched) ReadAt(p []byte, offset int64) (int, error) {
@@ -40,14 +42,14 @@ func (w watched) ReadAt(p []byte, offset int64) (int, error) {
 	if err := readAt(w.data, p, offset); err != nil {
 		return 0, err
 	}
-	w.progress.advance(len(p))
+	w.progress.Advance(len(p))
 	return len(p), nil
 }
 
-// stream returns the whole file as a reader that stops with ctx and counts toward progress, which may be nil.
-func (f *File) stream(ctx context.Context, progress *Progress) *io.SectionReader {
-	progress.expect(f.content.Size())
-	return io.NewSectionReader(watched{ctx, f.content, progress}, 0, f.content.Size())
+// stream returns the whole file as a reader that stops with ctx and advances a counter, which may be nil.
+func (f *File) stream(ctx context.Context, counter *progress.Counter) *io.SectionReader {
+	counter.Expect(f.content.Size())
+	return io.NewSectionReader(watched{ctx, f.content, counter}, 0, f.content.Size())
 }
 
 // wholeElements shortens each read to whole elements. It must be asked for one at least.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vkscript/vkscript/runtime/internal/atomicfile"
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/progress"
 )
 
 // Source is where an array's bytes come from, such as a buffer on a device.
@@ -41,7 +42,8 @@ type SaveOptions struct {
 	Compress bool     // .npz: deflate the arrays
 	Quality  int      // .jpg: 1 to 100; 0 stands for 90
 	Bits     int      // .png: 8 or 16 bits for each float; 0 stands for 8
-	Progress *Progress
+
+	Progress *progress.Counter // of bytes; may be nil
 }
 
 // Save writes one array, or a picture. The old file stays unless the new one is complete.
@@ -100,7 +102,7 @@ func (o SaveOptions) check(f format, table bool) error {
 }
 
 // prepareItems puts the items in order of name, and makes each count its bytes, so that a short one spoils no file.
-func prepareItems(items []Item, progress *Progress) error {
+func prepareItems(items []Item, counter *progress.Counter) error {
 	slices.SortFunc(items, func(a, b Item) int { return cmp.Compare(a.Name, b.Name) })
 	for i, item := range items {
 		if i > 0 && item.Name == items[i-1].Name {
@@ -111,13 +113,13 @@ func prepareItems(items []Item, progress *Progress) error {
 		if _, err := countOf(item.Shape, item.Type.Size); err != nil {
 			return err
 		}
-		progress.expect(item.size())
+		counter.Expect(item.size())
 		items[i].Data = sourceFunc(func(ctx context.Context, w io.Writer) error {
-			counter := &countingWriter{ctx: ctx, w: w, progress: progress}
-			if err := item.Data.Save(ctx, counter); err != nil {
+			out := &countingWriter{ctx: ctx, w: w, progress: counter}
+			if err := item.Data.Save(ctx, out); err != nil {
 				return err
-			} else if counter.bytes != item.size() {
-				return fmt.Errorf("the shape %s of %s needs %d bytes, but got %d", shapeText(item.Shape), item.Type, item.size(), counter.bytes)
+			} else if out.bytes != item.size() {
+				return fmt.Errorf("the shape %s of %s needs %d bytes, but got %d", shapeText(item.Shape), item.Type, item.size(), out.bytes)
 			}
 			return nil
 		})
@@ -128,7 +130,7 @@ func prepareItems(items []Item, progress *Progress) error {
 type countingWriter struct {
 	ctx      context.Context
 	w        io.Writer
-	progress *Progress
+	progress *progress.Counter
 	bytes    int64
 }
 
@@ -138,7 +140,7 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 	}
 	n, err := c.w.Write(p)
 	c.bytes += int64(n)
-	c.progress.advance(n)
+	c.progress.Advance(n)
 	return n, err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/bench"
 	"github.com/vkscript/vkscript/runtime/cache"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/progress"
 	"github.com/vkscript/vkscript/runtime/shader"
 )
 
@@ -40,8 +41,8 @@ type Options struct {
 	Cache *cache.Cache
 	// Key is whatever the choice depends on besides the device, the source, the candidates and the sizes dispatched.
 	Key string
-	// Progress, unless nil, hears how many steps of a search are done, from any goroutine.
-	Progress func(done, total int)
+	// Progress, unless nil, counts two steps for each variant of a search: compiling and timing.
+	Progress *progress.Counter
 }
 
 // Entry is the outcome for one variant: a time, or why it is out.
@@ -65,9 +66,6 @@ type search struct {
 // any other error ends the search.
 func Run(ctx context.Context, stream gpu.Recorder, variants Variants, opts Options) (_ Ranking, searched bool, err error) {
 	s := &search{Options: opts, variants: variants, stream: stream.WithContext(ctx)}
-	if s.Progress == nil {
-		s.Progress = func(int, int) {}
-	}
 	for i, name := range variants.Names() {
 		s.entries = append(s.entries, Entry{Index: i, Name: name})
 	}
@@ -81,6 +79,7 @@ func Run(ctx context.Context, stream gpu.Recorder, variants Variants, opts Optio
 	if known, err := s.recall(ctx, key); known != nil || err != nil {
 		return known, false, err
 	}
+	s.Progress.Expect(2 * int64(len(s.entries)))
 	if err := s.compileAll(ctx); err != nil {
 		return nil, false, err
 	}
@@ -94,8 +93,11 @@ func Run(ctx context.Context, stream gpu.Recorder, variants Variants, opts Optio
 		return nil, false, s.noneLeft()
 	}
 	data, err := json.Marshal(s.entries)
+	if err != nil {
+		return nil, false, err
+	}
 	s.Cache.Put(key, data)
-	return s.entries, true, err
+	return s.entries, true, nil
 }
 
 func (s *search) noneLeft() error { return fmt.Errorf("no variant can be used:\n%s", s.entries) }
@@ -160,7 +162,6 @@ func (s *search) compileAll(ctx context.Context) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range s.entries {
 		if e := &s.entries[i]; e.Problem == "" {
-			s.Progress(i, 2*len(s.entries))
 			group.Go(func() error {
 				if ctx.Err() != nil {
 					return context.Cause(ctx)
@@ -169,6 +170,7 @@ func (s *search) compileAll(ctx context.Context) error {
 				return e.excuse(err)
 			})
 		}
+		s.Progress.Advance(1)
 	}
 	return group.Wait()
 }
@@ -177,7 +179,7 @@ func (s *search) timeAll(ctx context.Context) error {
 	var best time.Duration
 	for i := range s.entries {
 		e := &s.entries[i]
-		if s.Progress(len(s.entries)+i, 2*len(s.entries)); e.Problem != "" {
+		if s.Progress.Advance(1); e.Problem != "" {
 			continue
 		}
 		err := s.try(e, func(commands *gpu.CommandBuffer) error {
