@@ -31,10 +31,11 @@ func isMissing(cell string) bool {
 }
 
 // isNumber reports whether a cell is a number with either decimal mark.
-func isNumber(cell string) bool {
-	_, point := plainNumber(cell, '.')
-	_, comma := plainNumber(cell, ',')
-	return point || comma
+func isNumber(cell string) bool { return isNumberWith(cell, '.') || isNumberWith(cell, ',') }
+
+func isNumberWith(cell string, decimal byte) bool {
+	_, ok := plainNumber(cell, decimal)
+	return ok
 }
 
 // plainNumber rewrites a number with this decimal mark, and perhaps with its thousands grouped, for strconv.

@@ -43,21 +43,32 @@ func saveText(ctx context.Context, w io.Writer, item Item, names []string, separ
 	if err := writeNames(w, names, width, separator, item.size() == 0); err != nil {
 		return err
 	}
-	var text []byte
-	column := 0
-	return item.eachRun(ctx, func(run []byte, _ int64) error {
-		text = text[:0]
-		for element := range slices.Chunk(run, e.size) {
-			for _, number := range e.numbers {
-				text = append(appendNumber(text, element[number.Offset:], number.Scalar), separator)
-				if column++; column == width {
-					text[len(text)-1], column = '\n', 0
-				}
-			}
-		}
+	writing := pipeline[[]byte]{take: func(text []byte) error {
 		_, err := w.Write(text)
 		return err
+	}}
+	err = item.eachRun(ctx, func(run []byte, first int64) error {
+		run, column := slices.Clone(run), int(first*int64(len(e.numbers))%int64(width))
+		return writing.add(func() []byte { return e.asText(run, column, width, separator) })
 	})
+	if err != nil {
+		return err
+	}
+	return writing.finish()
+}
+
+// asText returns a run of elements as cells, of which the first is in this column, in rows of width cells.
+func (e element) asText(run []byte, column, width int, separator byte) []byte {
+	text := make([]byte, 0, 3*len(run))
+	for data := range slices.Chunk(run, e.size) {
+		for _, number := range e.numbers {
+			text = append(appendNumber(text, data[number.Offset:], number.Scalar), separator)
+			if column++; column == width {
+				text[len(text)-1], column = '\n', 0
+			}
+		}
+	}
+	return text
 }
 
 // appendNumber writes the fewest digits that read back. A whole float gets ".0", so that other programs see a float.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -51,57 +52,74 @@ type table struct {
 	separatorGiven bool
 }
 
-// findTable works out the layout of a file from its first lines. What the options give is not guessed.
-func findTable(sample []byte, opts CSVOptions) (*table, error) {
-	if bytes.HasPrefix(sample, []byte("PK\x03\x04")) || bytes.Count(sample, []byte{0}) > len(sample)/8 {
+// findTable works out the layout of a file from its first lines, and moves the text on to the first line of data.
+// What the options give is not guessed.
+func findTable(text *blockReader, opts CSVOptions) (*table, error) {
+	top, err := text.sampleAt(1)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(top.text, []byte("PK\x03\x04")) || bytes.Count(top.text, []byte{0}) > len(top.text)/8 {
 		return nil, errors.New("this is not text in UTF-8 or with a byte-order mark; a spreadsheet must be exported as CSV")
 	}
-	if opts.Header == 0 && opts.Skip == 0 {
-		if opts.Skip = quotedHeader(sample); opts.Skip > 0 {
-			opts.Header = 1
-		}
-	}
-	separator, skip := opts.Separator, max(opts.Skip, opts.Header)
-	if first, _, _ := bytes.Cut(sample, []byte{'\n'}); len(first) == len("sep=;") && bytes.HasPrefix(first, []byte("sep=")) {
-		skip = max(skip, 1)
-		if separator == 0 && isSeparator(rune(first[4])) {
-			separator = rune(first[4])
-		}
-	}
-	t := &table{firstLine: skip + 1, separatorGiven: separator != 0 || opts.Decimal == '.'}
-	t.findSeparator(block{text: afterLines(sample, skip), line: skip + 1}, separator, opts.Decimal)
-	if opts.Header == FirstHeader && len(t.rows) > 0 {
-		opts.Header = t.rows[0].line
-		return findTable(sample, opts)
-	} else if opts.Header > 0 {
-		header := sampleOf(block{text: afterLines(sample, opts.Header-1), line: opts.Header}, t.separator)
-		if len(header) == 0 || header[0].line != opts.Header {
-			return nil, fmt.Errorf("header = %d, but that line is blank or past the end", opts.Header)
-		}
-		t.useHeader(header[0])
-		t.width = max(t.width, len(t.names))
-	} else if len(t.rows) == 0 {
-		return nil, errors.New("the file has no rows")
-	}
-	t.findColumns()
-	if opts.Header == 0 {
-		if err := t.findHeader(); err != nil {
-			return nil, err
-		}
+	t, err := sampleTable(text, opts.withSignsOf(top.text))
+	if err != nil {
+		return nil, err
 	}
 	t.rows = slices.DeleteFunc(t.rows, func(r row) bool { return r.line < t.firstLine })
 	t.width = max(len(t.names), t.dataWidth())
-	return t, nil
+	return t, text.skipTo(t.firstLine)
+}
+
+// withSignsOf adds what the top of a file settles: a header in quotes, or the line in which Excel names the separator.
+func (o CSVOptions) withSignsOf(top []byte) CSVOptions {
+	if o.Header == 0 && o.Skip == 0 {
+		if o.Skip = quotedHeader(top); o.Skip > 0 {
+			o.Header = 1
+		}
+	}
+	if first, _, _ := bytes.Cut(top, []byte{'\n'}); len(first) == len("sep=;") && bytes.HasPrefix(first, []byte("sep=")) {
+		o.Skip = max(o.Skip, 1)
+		if o.Separator == 0 && isSeparator(rune(first[4])) {
+			o.Separator = rune(first[4])
+		}
+	}
+	return o
+}
+
+// sampleTable finds the separator, the columns and the header in the rows below those that the options leave out.
+func sampleTable(text *blockReader, opts CSVOptions) (*table, error) {
+	header, err := text.sampleAt(opts.Header)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{firstLine: max(opts.Skip, opts.Header) + 1, separatorGiven: opts.Separator != 0 || opts.Decimal == '.'}
+	sample, err := text.sampleAt(t.firstLine)
+	if err != nil {
+		return nil, err
+	}
+	t.findSeparator(sample, opts.Separator, opts.Decimal)
+	switch {
+	case opts.Header > 0:
+		rows := sampleOf(header, t.separator)
+		if len(rows) == 0 || rows[0].line != opts.Header {
+			return nil, fmt.Errorf("header = %d, but that line is blank or past the end", opts.Header)
+		}
+		t.useHeader(rows[0])
+		t.width = max(t.width, len(t.names))
+	case len(t.rows) == 0:
+		return nil, errors.New("the file has no rows")
+	case opts.Header == FirstHeader:
+		opts.Header = t.rows[0].line
+		return sampleTable(text, opts)
+	}
+	if t.findColumns(); opts.Header == 0 {
+		err = t.findHeader()
+	}
+	return t, err
 }
 
 func isSeparator(r rune) bool { return strings.ContainsRune(",;\t| :", r) }
-
-func afterLines(text []byte, count int) []byte {
-	for ; count > 0 && len(text) > 0; count-- {
-		_, text, _ = bytes.Cut(text, []byte{'\n'})
-	}
-	return text
-}
 
 func sampleOf(text block, separator rune) (rows []row) {
 	_ = text.eachRow(separator, true, func(cells []string, lines span) error {
@@ -201,18 +219,21 @@ func (t *table) findColumns() {
 
 // findDecimal takes the mark that more of these columns' numbers need, and reports whether any needs one.
 func (t *table) findDecimal(columns []int) bool {
-	points, commas := 0, 0
-	for _, r := range t.rows {
-		for _, column := range columns {
-			_, point := plainNumber(r.cell(column), '.')
-			if _, comma := plainNumber(r.cell(column), ','); point && !comma {
-				points++
-			} else if comma && !point {
-				commas++
+	unreadWith := func(mark byte, enough int) (count int) {
+		for _, r := range t.rows {
+			for _, column := range columns {
+				if r.isNumber(column) && !isNumberWith(r.cell(column), mark) {
+					count++
+				}
+			}
+			if count >= enough {
+				break
 			}
 		}
+		return count
 	}
-	if commas > points {
+	commas := unreadWith('.', math.MaxInt)
+	if points := unreadWith(',', commas+1); commas > points {
 		t.decimal = ','
 	} else if points > 0 {
 		t.decimal = '.'

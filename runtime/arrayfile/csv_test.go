@@ -188,6 +188,31 @@ func TestLongCSVKeepsOrderAndLineNumbers(t *testing.T) {
 	wantCSV(t, faulty, choosing("n"), `error: line 140002, column "n": "x" is not a number`)
 }
 
+func TestCSVWhoseTableStartsFarDown(t *testing.T) {
+	const titles = 100_000
+	text := strings.Repeat("a title\n", titles) + "a;b\n1,5;2\n"
+	for _, opts := range []CSVOptions{{Skip: titles}, {Skip: titles + 1}, {Header: titles + 1}, {Skip: titles, Header: FirstHeader}} {
+		wantCSV(t, text, Options{CSV: opts}, "f32{1, 2} 1.5 2")
+	}
+	lastOfMany := choosing("b")
+	lastOfMany.CSV.Header, lastOfMany.CSV.Skip = 1, titles+1
+	wantCSV(t, "a,b\n"+strings.Repeat("1,2\n", titles)+"3,4\n", lastOfMany, "f32{1, 1} 4")
+}
+
+func TestLongCSVSavesInOrder(t *testing.T) {
+	const rows, columns = 50_000, 7 // so that runs end inside rows
+	numbers, want := make([]int, rows*columns), new(strings.Builder)
+	for i := range numbers {
+		numbers[i] = i
+		fmt.Fprintf(want, "%d%c", i, ",,,,,,\n"[i%columns])
+	}
+	item := itemOf(t, "", layout.Of(layout.I32), numbers)
+	item.Shape = []int{rows, columns}
+	if string(contents(t, saved(t, "a.csv", item, SaveOptions{}))) != want.String() {
+		t.Error("the text differs")
+	}
+}
+
 func TestLongCSVLosesNoEmptyRow(t *testing.T) {
 	const pairs = 300_000
 	path := written(t, "a.csv", []byte(strings.Repeat("7\n\n", pairs)+"7\n"))

@@ -62,18 +62,22 @@ func (b *blockReader) fill(size int) error {
 	return nil
 }
 
-// sample returns the first lines without using them up: up to size bytes, or a few rows where they are long.
-func (b *blockReader) sample(size int) ([]byte, error) {
+// sampleAt drops the text before a line, and returns the lines from there without using them up:
+// a block of them, or a few where they are long.
+func (b *blockReader) sampleAt(line int) (block, error) {
 	const fewestLines = 4
-	for ; ; size *= 2 {
+	if err := b.skipTo(line); err != nil {
+		return block{}, err
+	}
+	for size := textBlock; ; size *= 2 {
 		if err := b.fill(size + 1); err != nil || len(b.unread) <= size {
-			return b.unread, err
+			return block{text: b.unread, line: b.line}, err
 		}
 		if text := b.unread[:size]; bytes.Count(text, []byte{'\n'}) >= fewestLines || size >= longestRow {
 			if end := bytes.LastIndexByte(text, '\n'); end >= 0 {
-				return text[:end+1], nil
+				return block{text: text[:end+1], line: b.line}, nil
 			}
-			return nil, b.tooLong()
+			return block{}, b.tooLong()
 		}
 	}
 }

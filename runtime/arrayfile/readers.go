@@ -99,11 +99,7 @@ func (s *spool) WriteAt(p []byte, offset int64) (int, error) {
 	end := offset + int64(len(p))
 	if s.file == nil && end <= inMemory {
 		if int(end) > cap(s.memory) {
-			room := 2 * int(end)
-			if end > blockSize {
-				room = inMemory // in one step: pages that are never touched cost nothing
-			}
-			s.memory = append(make([]byte, 0, room), s.memory...)
+			s.memory = append(make([]byte, 0, min(4*end, inMemory)), s.memory...)
 		}
 		s.memory = s.memory[:max(len(s.memory), int(end))]
 		return copy(s.memory[offset:], p), nil
