@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
@@ -225,7 +226,7 @@ func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer)
 	}
 	limit, name := d.info.Limits.MaxStorageBufferRange, "max_storage_buffer_range"
 	if slot.Kind == spirv.UniformBuffer {
-		entry.size = min(entry.size, roundUp(t.Size, 16))
+		entry.size = min(entry.size, layout.RoundUp(t.Size, 16))
 		limit, name = d.info.Limits.MaxUniformBufferRange, "max_uniform_buffer_range"
 	}
 	if err == nil && entry.size > limit {
@@ -233,4 +234,41 @@ func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer)
 			byteCount(entry.size), d.info.Name, byteCount(limit), name)
 	}
 	return err
+}
+
+func (d *Device) bindImage(entry *bound, slot *slot, v layout.Value) (err error) {
+	var given Sampled
+	if sampled, _ := v.Object.(*Sampled); sampled != nil && slot.Kind != spirv.StorageImage {
+		given = *sampled
+	} else if image, _ := v.Object.(*Image); image != nil {
+		given = Sampled{image, image.samplerSpec(FilterDefault, WrapClamp)}
+	} else {
+		return fmt.Errorf("expected an image, got %s", v)
+	}
+	if slot.Kind == spirv.Sampler || slot.Kind == spirv.CombinedImageSampler {
+		if entry.sampler = d.samplers[given.spec]; entry.sampler == 0 {
+			if entry.sampler, err = d.vk.NewSampler(given.spec); err != nil {
+				return err
+			}
+			d.samplers[given.spec] = entry.sampler
+		}
+	}
+	if slot.Kind == spirv.Sampler {
+		return nil
+	}
+	m, wanted := given.image, slot.Image
+	entry.span = m.span
+	switch parts := m.image; {
+	case wanted.Dims != parts.dims:
+		return fmt.Errorf("the shader takes a %dD image, got %s", wanted.Dims, m.Signature())
+	case slot.Kind == spirv.StorageImage && wanted.Format != "" && wanted.Format != parts.format.Name:
+		return fmt.Errorf("the shader takes an image of format %s, got %s; for that, declare it with layout(%s) in GLSL, "+
+			"or [[spv::format_%s]] in HLSL, where the texel's type otherwise picks the format",
+			wanted.Format, m.Signature(), parts.format.Name, strings.ReplaceAll(parts.format.Name, "_", ""))
+	case !parts.format.readAs(wanted.Scalar):
+		return fmt.Errorf("the shader takes texels of %s, got %s", wanted.Scalar, m.Signature())
+	case slot.Kind == spirv.StorageImage && !parts.support.Storage, slot.Kind != spirv.StorageImage && !parts.support.Sampled:
+		return errorOf(ErrUnsupported, "%s cannot use %s as a %s", d.info.Name, parts.format.Name, slot.Kind)
+	}
+	return m.usableOn(d)
 }

@@ -3,6 +3,7 @@ package gpu
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // BarrierMode governs the order inside one command buffer. Order between submissions is always kept.
@@ -88,6 +89,22 @@ func (c *CommandBuffer) Stats() CommandStats {
 	stats := c.stats
 	stats.Commands, stats.Submits = len(c.ops), c.submissions
 	return stats
+}
+
+// Workload describes how much the commands do: the size of each dispatch, and of all the memory that each is given.
+// Equal texts mean the same amount of work, whatever the kernels and the values.
+func (c *CommandBuffer) Workload() string {
+	c.dev.mu.Lock()
+	defer c.dev.mu.Unlock()
+	var text strings.Builder
+	for _, o := range c.ops {
+		fmt.Fprint(&text, o.kind, o.size.counts, o.size.inGroups, o.dst.size)
+		for _, b := range o.bound {
+			fmt.Fprint(&text, " ", b.size)
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
 }
 
 // Reset empties the command buffer for a new recording. Its pending submissions are not affected.
@@ -184,48 +201,4 @@ func (c *CommandBuffer) order(o *op, accesses []access) (fenced bool, err error)
 	c.afterWild = o.isWild()
 	c.checker.note(o, accesses)
 	return fenced, nil
-}
-
-// prepare ends the recording, and makes sure that c.recording is up to date with the kernels.
-func (c *CommandBuffer) prepare(r *Recorder) error {
-	if c.opts.Once && c.submissions > 0 {
-		return errors.New("the command buffer was made with once, and has been submitted; reset it to record again")
-	}
-	for k, code := range c.codes {
-		if k.code != code {
-			if err := c.checkAgain(); err != nil {
-				return err
-			}
-			break
-		}
-	}
-	for _, s := range c.storages {
-		if s.freed {
-			return errorOf(ErrFreed, "the command buffer uses %s, which was freed", s.describe(""))
-		}
-	}
-	c.ended = true
-	if c.recording != nil {
-		return nil
-	}
-	var err error
-	if c.recording, err = c.lower(r.ctx); err == nil {
-		c.checker = checker{}
-	}
-	return err
-}
-
-// checkAgain finds the barriers anew, since a kernel's new code may read and write other arguments.
-func (c *CommandBuffer) checkAgain() error {
-	old := c.contents
-	c.contents = newContents()
-	for _, o := range old.ops {
-		if err := c.add(o); err != nil {
-			c.contents = old
-			return fmt.Errorf("since its shader changed, the %s at %s %w", o.kind, o.site, err)
-		}
-	}
-	c.ended, c.submissions, c.recording = old.ended, old.submissions, old.recording
-	c.dropRecording()
-	return nil
 }

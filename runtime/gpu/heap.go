@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 // Blocks start small, since mapping memory costs start-up time, and grow with use, since drivers allow few of them.
@@ -92,7 +93,7 @@ func (h *heap) reserve(kind blockKind, resource vk.Resource, needs vk.Requiremen
 	}
 	if kind.mapped { // flushes go by whole atoms, which must not reach a neighbour
 		atom := h.d.info.Limits.NonCoherentAtomSize
-		size, alignment = roundUp(size, atom), max(alignment, atom)
+		size, alignment = layout.RoundUp(size, atom), max(alignment, atom)
 	}
 	total := 0
 	for _, b := range slices.Backward(h.shared[kind]) {
@@ -117,7 +118,7 @@ func (h *heap) reserve(kind blockKind, resource vk.Resource, needs vk.Requiremen
 // cut searches from the end, where the untouched rest of the block is.
 func (b *block) cut(size, alignment int) (placement, bool) {
 	for _, gap := range slices.Backward(b.free) {
-		if start := roundUp(gap.lo, alignment); start+size <= gap.hi {
+		if start := layout.RoundUp(gap.lo, alignment); start+size <= gap.hi {
 			place := interval{start, start + size}
 			b.free.remove(place)
 			return placement{b, place}, true

@@ -1,16 +1,13 @@
 package gpu
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
-	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
 // Image is an image of one to three dimensions. Its bytes are its texels, row by row, without padding.
@@ -132,116 +129,4 @@ func (m *Image) partFor(offset, bytes int) (span, error) {
 		return span{}, fmt.Errorf("%s takes %d values (%d bytes), got %d (%d bytes)", m.Signature(), m.size/channel, m.size, bytes/channel, bytes)
 	}
 	return m.span, nil
-}
-
-// Filter is how a sampler reads between texels.
-type Filter uint8
-
-// The filters. The default is linear where the format allows it.
-const (
-	FilterDefault Filter = iota
-	FilterNearest
-	FilterLinear
-)
-
-// WrapMode is what a sampler gives outside its image.
-type WrapMode uint8
-
-// The modes. The border is zero in every channel.
-const (
-	WrapClamp WrapMode = iota
-	WrapRepeat
-	WrapMirror
-	WrapBorder
-)
-
-// The names that scripts use, in the order of the constants.
-var (
-	FilterNames = []string{"default", "nearest", "linear"}
-	WrapNames   = []string{"clamp", "repeat", "mirror", "border"}
-)
-
-// Sampled is an image with a choice of sampler. It binds to samplers and sampled images.
-type Sampled struct {
-	image *Image
-	spec  vk.SamplerSpec
-}
-
-// Sampled pairs the image with a sampler.
-func (m *Image) Sampled(filter Filter, wrap WrapMode) (*Sampled, error) {
-	if filter > FilterLinear || wrap > WrapBorder {
-		return nil, fmt.Errorf("unknown filter %d or wrap %d", filter, wrap)
-	}
-	if filter == FilterLinear && !m.image.support.Linear {
-		return nil, errorOf(ErrUnsupported, "%s cannot filter %s linearly", m.dev.info.Name, m.image.format.Name)
-	}
-	return &Sampled{m, m.samplerSpec(filter, wrap)}, nil
-}
-
-func (m *Image) samplerSpec(filter Filter, wrap WrapMode) vk.SamplerSpec {
-	return vk.SamplerSpec{
-		Linear: filter != FilterNearest && m.image.support.Linear, Integer: !m.image.format.readAs(layout.F32),
-		Wrap: [...]vk.AddressMode{vk.Clamp, vk.Repeat, vk.Mirror, vk.Border}[wrap],
-	}
-}
-
-func (d *Device) bindImage(entry *bound, slot *slot, v layout.Value) (err error) {
-	var given Sampled
-	if sampled, _ := v.Object.(*Sampled); sampled != nil && slot.Kind != spirv.StorageImage {
-		given = *sampled
-	} else if image, _ := v.Object.(*Image); image != nil {
-		given = Sampled{image, image.samplerSpec(FilterDefault, WrapClamp)}
-	} else {
-		return fmt.Errorf("expected an image, got %s", v)
-	}
-	if slot.Kind == spirv.Sampler || slot.Kind == spirv.CombinedImageSampler {
-		if entry.sampler = d.samplers[given.spec]; entry.sampler == 0 {
-			if entry.sampler, err = d.vk.NewSampler(given.spec); err != nil {
-				return err
-			}
-			d.samplers[given.spec] = entry.sampler
-		}
-	}
-	if slot.Kind == spirv.Sampler {
-		return nil
-	}
-	m, wanted := given.image, slot.Image
-	entry.span = m.span
-	switch parts := m.image; {
-	case wanted.Dims != parts.dims:
-		return fmt.Errorf("the shader takes a %dD image, got %s", wanted.Dims, m.Signature())
-	case slot.Kind == spirv.StorageImage && wanted.Format != "" && wanted.Format != parts.format.Name:
-		return fmt.Errorf("the shader takes an image of format %s, got %s; for that, declare it with layout(%s) in GLSL, "+
-			"or [[spv::format_%s]] in HLSL, where the texel's type otherwise picks the format",
-			wanted.Format, m.Signature(), parts.format.Name, strings.ReplaceAll(parts.format.Name, "_", ""))
-	case !parts.format.readAs(wanted.Scalar):
-		return fmt.Errorf("the shader takes texels of %s, got %s", wanted.Scalar, m.Signature())
-	case slot.Kind == spirv.StorageImage && !parts.support.Storage, slot.Kind != spirv.StorageImage && !parts.support.Sampled:
-		return errorOf(ErrUnsupported, "%s cannot use %s as a %s", d.info.Name, parts.format.Name, slot.Kind)
-	}
-	return m.usableOn(d)
-}
-
-// bindTexels takes the format from the shader, or else from the buffer's type.
-func (d *Device) bindTexels(entry *bound, slot *slot, buffer *Buffer) error {
-	format := formats()[slot.Image.Format]
-	if format == nil {
-		for _, f := range formats() {
-			if !f.Normalized && f.Scalar == plainScalar(buffer.typ) && f.TexelSize() == buffer.typ.Size {
-				format = f
-			}
-		}
-	}
-	if format == nil || !format.holds(buffer.typ) || !format.readAs(slot.Image.Scalar) {
-		return fmt.Errorf("the shader takes texels of %s, got %s", cmp.Or(slot.Image.Format, slot.Image.Scalar.String()), buffer.Signature())
-	}
-	if buffer.size%format.TexelSize() != 0 {
-		return fmt.Errorf("%s does not make whole texels of %s", buffer.Signature(), format.Name)
-	}
-	support := d.info.physical.Format(format.vk)
-	if slot.Kind == spirv.StorageTexelBuffer && !support.StorageTexels || slot.Kind == spirv.UniformTexelBuffer && !support.UniformTexels {
-		return errorOf(ErrUnsupported, "%s cannot use %s in a %s", d.info.Name, format.Name, slot.Kind)
-	}
-	entry.texels = format
-	return checkAmounts(d.info, need{"texels", buffer.size / format.TexelSize(), d.info.Limits.MaxTexelBufferElements, "max_texel_buffer_elements"})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 const (
@@ -122,7 +123,7 @@ func (l *lowering) cutChunk(size int) (span, error) {
 		l.chunk, l.chunkUsed = next, 0
 	}
 	s := span{l.chunk, l.chunkUsed, size}
-	l.chunkUsed += roundUp(size, max(l.d.info.Limits.MinUniformBufferOffsetAlignment, 16))
+	l.chunkUsed += layout.RoundUp(size, max(l.d.info.Limits.MinUniformBufferOffsetAlignment, 16))
 	return s, nil
 }
 
@@ -156,7 +157,7 @@ func (l *lowering) fill(dst span, pattern []byte) error {
 	head := min(-dst.offset&3, dst.size)
 	body := (dst.size - head) &^ 3
 	if body == 0 || !bytes.Equal(repeated(0, len(pattern)), repeated(4, len(pattern))) {
-		return l.fillByDoubling(dst, repeated(0, min(dst.size, roundUp(tileBytes, len(pattern)))))
+		return l.fillByDoubling(dst, repeated(0, min(dst.size, layout.RoundUp(tileBytes, len(pattern)))))
 	}
 	// Vulkan fills whole words, so the edges are copied.
 	if err := l.fill(dst.part(head, body), repeated(head, 4)); err != nil {

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
@@ -60,7 +61,7 @@ func (l *lowering) copyApart(dst, src span) error {
 		l.descriptors = append(l.descriptors, vk.BufferDescriptor(from.Buffer, from.offset, from.size), vk.BufferDescriptor(to.Buffer, to.offset, to.size))
 		l.emit(command{
 			kind: commandDispatch, pipeline: p, descriptors: l.descriptors[len(l.descriptors)-2:], dst: to.vulkan(),
-			groups: [3]uint32{uint32(roundUp(to.size, copyGroupBytes) / copyGroupBytes), 1, 1},
+			groups: [3]uint32{uint32(layout.RoundUp(to.size, copyGroupBytes) / copyGroupBytes), 1, 1},
 		}, access{from, scope{StageDispatch, AccessDispatchRead}}, access{to, scope{StageDispatch, AccessDispatchWrite}}).joined = done > 0
 	}
 	if rest := dst.size - words; rest > 0 {

@@ -13,11 +13,6 @@ type detour struct {
 	written         bool
 }
 
-type texelKey struct {
-	format       *Format
-	offset, size int
-}
-
 func (l *lowering) dispatch(o *op) error {
 	code, limit := o.kernel.code, l.d.info.Limits.MaxComputeWorkGroupCount
 	groups, err := o.size.groups(code.shader.LocalSize, limit)

@@ -11,6 +11,7 @@ import (
 	"weak"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 const (
@@ -51,7 +52,7 @@ func (p *pool) init(info *Info) {
 // sizeClass rounds up by an eighth at most, and large sizes to 2 MiB, so that near sizes recycle each other.
 func sizeClass(size int) int {
 	step := 1 << max(bits.Len(uint(size))-4, 0)
-	return roundUp(max(size, 1), min(max(step, smallestClass), 2<<20))
+	return layout.RoundUp(max(size, 1), min(max(step, smallestClass), 2<<20))
 }
 
 // newStorage returns memory of unknown contents. The caller releases it, or hands it to the collector with track.
@@ -267,12 +268,6 @@ func (d *Device) evict(target int) {
 
 func (d *Device) retireAllocation(a *allocation) {
 	d.retire(d.lastUse(a, true), a.class.bytes, func() { d.destroyAllocation(a) })
-}
-
-func (d *Device) destroyViews(views map[texelKey]vk.BufferView) {
-	for _, view := range views {
-		d.vk.DestroyBufferView(view)
-	}
 }
 
 func (d *Device) destroyAllocation(a *allocation) {

@@ -1,7 +1,6 @@
 package gpu
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -58,16 +57,6 @@ func (d *Device) BusyTime() time.Duration {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.profiler.busy
-}
-
-// FinishStarted is Sync without the work that is held for a later signal. It sets apart what is about to be
-// measured or tested from the work and the faults of what came before.
-func (d *Device) FinishStarted(ctx context.Context) error {
-	mark, err := d.Mark()
-	if err != nil {
-		return err
-	}
-	return mark.Wait(ctx)
 }
 
 func (d *Device) setTiming(on bool, change func(*profiler)) error {

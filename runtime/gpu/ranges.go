@@ -68,5 +68,3 @@ func (s *rangeSet) remove(r interval) {
 	}
 	*s = slices.Replace(set, start, end, rest...)
 }
-
-func roundUp(n, step int) int { return (n + step - 1) / step * step }

@@ -48,6 +48,9 @@ func (r Recorder) Labelled(name string) Recorder {
 	return r
 }
 
+// Label returns the label that the recorder's commands carry.
+func (r Recorder) Label() string { return r.label }
+
 // From returns a recorder that reads values through source, and not as Go values.
 func (r Recorder) From(source layout.Source) Recorder {
 	r.source = source
@@ -257,59 +260,4 @@ func (r Recorder) Free(resource Resource) {
 	if r.cmd == nil || !resource.base().scratch {
 		resource.Free()
 	}
-}
-
-// Barrier records a barrier. Streams, and command buffers by default, add those that are missing anyway.
-func (r Recorder) Barrier(b Barrier) error { return r.synchronize(opBarrier, b, nil) }
-
-// SignalEvent sets an event once the earlier commands have passed the stages; zero means all.
-func (r Recorder) SignalEvent(e *Event, stages Stage) error {
-	return r.synchronize(opSignalEvent, Barrier{SrcStage: stages}, []*Event{e})
-}
-
-// ResetEvent resets an event once the earlier commands have passed the stages; zero means all.
-func (r Recorder) ResetEvent(e *Event, stages Stage) error {
-	return r.synchronize(opResetEvent, Barrier{SrcStage: stages}, []*Event{e})
-}
-
-// WaitEvents is a barrier that waits only for the commands that came before the events' signals.
-func (r Recorder) WaitEvents(events []*Event, b Barrier) error {
-	if len(events) == 0 {
-		return errors.New("there are no events to wait for")
-	}
-	return r.synchronize(opWaitEvents, b, append([]*Event(nil), events...))
-}
-
-func (r *Recorder) synchronize(kind opKind, b Barrier, events []*Event) error {
-	if err := r.begin(); err != nil {
-		return err
-	}
-	defer r.dev.mu.Unlock()
-	for _, e := range events {
-		if e == nil || e.dev != r.dev {
-			return errors.New("the event belongs to another device")
-		}
-	}
-	if len(events) > 0 && kind != opWaitEvents && b.SrcStage&StageHost != 0 {
-		return errors.New("a command cannot change an event at stage 'host'; set or reset the event itself")
-	}
-	dependency, err := r.dev.newDependency(b)
-	if err != nil {
-		return err
-	}
-	o := &op{kind: kind, dependency: dependency, events: events, site: r.site}
-	if r.cmd != nil || len(events) == 0 {
-		return r.accept(o)
-	}
-	if kind == opSignalEvent && events[0].set {
-		return nil
-	}
-	commit, err := r.stream.followEvents([]*op{o})
-	if err == nil {
-		err = r.accept(o)
-	}
-	if err == nil {
-		commit()
-	}
-	return err
 }

@@ -2,6 +2,8 @@ package gpu
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -177,4 +179,48 @@ func destroyAll(parts []*vk.Commands) {
 	for _, commands := range parts {
 		commands.Destroy()
 	}
+}
+
+// prepare ends the recording, and makes sure that c.recording is up to date with the kernels.
+func (c *CommandBuffer) prepare(r *Recorder) error {
+	if c.opts.Once && c.submissions > 0 {
+		return errors.New("the command buffer was made with once, and has been submitted; reset it to record again")
+	}
+	for k, code := range c.codes {
+		if k.code != code {
+			if err := c.checkAgain(); err != nil {
+				return err
+			}
+			break
+		}
+	}
+	for _, s := range c.storages {
+		if s.freed {
+			return errorOf(ErrFreed, "the command buffer uses %s, which was freed", s.describe(""))
+		}
+	}
+	c.ended = true
+	if c.recording != nil {
+		return nil
+	}
+	var err error
+	if c.recording, err = c.lower(r.ctx); err == nil {
+		c.checker = checker{}
+	}
+	return err
+}
+
+// checkAgain finds the barriers anew, since a kernel's new code may read and write other arguments.
+func (c *CommandBuffer) checkAgain() error {
+	old := c.contents
+	c.contents = newContents()
+	for _, o := range old.ops {
+		if err := c.add(o); err != nil {
+			c.contents = old
+			return fmt.Errorf("since its shader changed, the %s at %s %w", o.kind, o.site, err)
+		}
+	}
+	c.ended, c.submissions, c.recording = old.ended, old.submissions, old.recording
+	c.dropRecording()
+	return nil
 }

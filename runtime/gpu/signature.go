@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
@@ -134,9 +133,9 @@ func onlyMember(b *spirv.Block) string {
 }
 
 func (s *signature) addValueBlock(b *spirv.Block, slot int) valueBlock {
-	values := valueBlock{b, s.dataSize, roundUp(b.Type.Size, 4), len(s.members)}
+	values := valueBlock{b, s.dataSize, layout.RoundUp(b.Type.Size, 4), len(s.members)}
 	if slot != pushSlot {
-		values.dataSize = roundUp(values.dataSize, 16)
+		values.dataSize = layout.RoundUp(values.dataSize, 16)
 	}
 	s.dataSize += values.dataSize
 	for i, field := range b.Type.Fields {
@@ -207,60 +206,6 @@ func (s *signature) lookup(key layout.Key) (param, error) {
 
 // isDeclaredName tells a shader's own names from those that stand in for them.
 func isDeclaredName(name string) bool { return name != "push_constant" && name[0] > '9' }
-
-// Argument describes one thing that a kernel takes.
-type Argument struct {
-	Name string `json:"name"`
-	// Kind is "push constant", "uniform" (a member of a uniform block), or the kind of a binding.
-	Kind    string `json:"kind"`
-	Type    string `json:"type"`
-	Set     int    `json:"set"`     // -1 for a push constant
-	Binding int    `json:"binding"` // likewise
-	Offset  int    `json:"offset"`  // of a member, in its block
-	Count   int    `json:"count"`   // of descriptors; 0 for any number
-	Access  string `json:"access"`  // read, write or read_write
-	Used    bool   `json:"used"`
-}
-
-// String returns the name and what it takes, such as "x: f32 storage buffer" or "a: f32".
-func (a Argument) String() string {
-	if a.Kind == "push constant" || a.Kind == "uniform" {
-		return a.Name + ": " + a.Type
-	}
-	return a.Name + ": " + strings.TrimSpace(a.Type+" "+a.Kind)
-}
-
-func (s *signature) arguments() []Argument {
-	var list []Argument
-	for _, slot := range s.slots {
-		a := Argument{
-			Name: slot.name, Kind: slot.Kind.String(), Type: slot.Image.Format, Set: int(slot.Set), Binding: int(slot.Binding.Binding),
-			Count: slot.Count, Access: "read", Used: slot.Used,
-		}
-		if t := slot.Blocks[0].Type; t != nil {
-			a.Type = t.Element().String()
-		}
-		if slot.Writes && slot.Reads {
-			a.Access = "read_write"
-		} else if slot.Writes {
-			a.Access = "write"
-		}
-		list = append(list, a)
-	}
-	for _, m := range s.members {
-		a := Argument{
-			Name: m.name, Kind: "push constant", Type: m.typ.String(), Set: -1, Binding: -1,
-			Offset: m.offset - s.values(m.slot).dataOffset, Count: 1, Access: "read", Used: m.used,
-		}
-		if m.slot != pushSlot {
-			if a.Kind, a.Set, a.Binding = "uniform", list[m.slot].Set, list[m.slot].Binding; a.Name == list[m.slot].Name {
-				continue
-			}
-		}
-		list = append(list, a)
-	}
-	return list
-}
 
 // required tells whether the shader uses an input. Inputs are numbered slots first, then members.
 func (s *signature) required(input int) bool {

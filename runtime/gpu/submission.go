@@ -144,6 +144,16 @@ func (d *Device) Mark() (*Submission, error) {
 	return &Submission{dev: d, issued: true, at: d.latest()}, nil
 }
 
+// FinishStarted is Sync without the work that is held for a later signal. It sets apart what is about to be
+// measured or tested from the work and the faults of what came before.
+func (d *Device) FinishStarted(ctx context.Context) error {
+	mark, err := d.Mark()
+	if err != nil {
+		return err
+	}
+	return mark.Wait(ctx)
+}
+
 // Wait waits until the work is done.
 func (s *Submission) Wait(ctx context.Context) error {
 	d := s.dev

@@ -3,6 +3,8 @@ package gpu
 import (
 	"context"
 	"slices"
+
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 // New memory is zeroed at its first use, and not at all if that use overwrites it. All that is due is then zeroed
@@ -37,7 +39,7 @@ func (d *Device) zeroAll(ctx context.Context, s *Stream) error {
 	for len(d.unzeroed) > 0 {
 		a := d.unzeroed[len(d.unzeroed)-1]
 		if a.unzeroed > 0 {
-			q, size, pattern := s.queue, roundUp(a.unzeroed, 4), zeros[:4]
+			q, size, pattern := s.queue, layout.RoundUp(a.unzeroed, 4), zeros[:4]
 			if a.image != nil {
 				q, size, pattern = d.queues[0], a.unzeroed, zeros[:]
 			}
