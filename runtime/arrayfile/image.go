@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"image/draw"
 	"image/jpeg"
 	"image/png"
 	"io"
@@ -124,6 +125,8 @@ func (p picture) pixels(decoded image.Image, format PixelFormat, width int) io.R
 			return bytes.NewReader(m.Pix)
 		case *image.RGBA: // the decoders return it only for opaque pictures
 			return bytes.NewReader(m.Pix)
+		case *image.YCbCr, *image.Gray:
+			return drawn(m, width)
 		}
 	}
 	colorAt, samples := colorReader(decoded), format.samples(p.deep)
@@ -141,7 +144,7 @@ func (p picture) pixels(decoded image.Image, format PixelFormat, width int) io.R
 				return fmt.Errorf("pixel {%d, %d} has colour or transparency, which a format of one channel would lose", x, y)
 			}
 			if format.Channels == 4 && size == 1 {
-				*(*[4]byte)(dst), dst = [4]byte{byte(c.R), byte(c.G), byte(c.B), byte(c.A)}, dst[4:]
+				*(*[4]byte)(dst), dst = [4]byte{byte(c.R >> 8), byte(c.G >> 8), byte(c.B >> 8), byte(c.A >> 8)}, dst[4:]
 				continue
 			}
 			channels := [4]uint16{c.R, c.G, c.B, c.A}
@@ -149,6 +152,18 @@ func (p picture) pixels(decoded image.Image, format PixelFormat, width int) io.R
 				layout.PutBits(dst, format.Scalar, samples[channel>>shift])
 				dst = dst[size:]
 			}
+		}
+		return nil
+	}}
+}
+
+// drawn returns an opaque picture as rgba8, through the loops that package draw has for the common kinds.
+func drawn(opaque image.Image, width int) io.ReaderAt {
+	return computed{4, func(dst []byte, first int64) error {
+		for x, y := int(first)%width, int(first)/width; len(dst) > 0; x, y = 0, y+1 {
+			part := image.Rect(x, y, min(x+len(dst)/4, width), y+1)
+			draw.Draw(&image.RGBA{Pix: dst, Stride: 4 * part.Dx(), Rect: part}, part, opaque, part.Min, draw.Src)
+			dst = dst[4*part.Dx():]
 		}
 		return nil
 	}}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -63,6 +64,42 @@ func TestJPEGsLoadUprightAndSave(t *testing.T) {
 	for tag := 1; tag <= 8; tag++ {
 		item := Item{"", pixelFormats["rgba8"].Pixel(), []int{16, 32}, wantQuarters(t, fixture(fmt.Sprintf("orientation%d.jpg", tag))), false}
 		wantQuarters(t, saved(t, "a.jpeg", item, SaveOptions{}))
+	}
+}
+
+func TestJPEGForPrint(t *testing.T) {
+	wantShown(t, fixture("cmyk.jpg"), Options{}, "rgba8 u8vec4{1, 1} {171, 108, 38, 255}")
+}
+
+// Format rgba8 has a quick way of its own, which the wider formats do not share.
+func TestPhotographLoadsAlikeInEachFormat(t *testing.T) {
+	const photo = "../../examples/photo/rocket.jpg"
+	wide := loaded(t, opened(t, photo, Options{Format: PixelFormat{"rgba32ui", 4, layout.U32, false}}).Arrays[0])
+	for i, got := range loaded(t, opened(t, photo, Options{}).Arrays[0]) {
+		if got != wide[4*i] {
+			t.Fatalf("byte %d is %d, and %d as rgba32ui", i, got, wide[4*i])
+		}
+	}
+}
+
+// Package png reads them back, and checks both kinds of checksum.
+func TestPNGsOfSeveralBands(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for _, format := range []PixelFormat{pixelFormats["r8"], pixelFormats["r16"], pixelFormats["rgba8"], {"rgba16", 4, layout.U16, true}} {
+		for _, shape := range [][]int{{1100, 501}, {2, 300_000}} {
+			item := Item{Type: format.Pixel(), Shape: shape}
+			data := make(memory, item.size())
+			_, _ = random.Read(data)
+			if size := format.Scalar.Size(); format.Channels == 4 && shape[0] > 2 { // opaque, and so saved without alpha
+				for pixel := range slices.Chunk(data, 4*size) {
+					copy(pixel[3*size:], "\xff\xff")
+				}
+			}
+			item.Data = data
+			if back := opened(t, saved(t, "a.png", item, SaveOptions{}), Options{Format: format}); !slices.Equal(loaded(t, back.Arrays[0]), data) {
+				t.Errorf("%s of shape %v comes back changed", format.Name, shape)
+			}
+		}
 	}
 }
 

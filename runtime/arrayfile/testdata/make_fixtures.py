@@ -53,6 +53,7 @@ def write_pictures() -> None:
     palette = Image.frombytes("P", (2, 1), bytes([0, 1]))
     palette.putpalette([255, 128, 7, 9, 8, 7])
     palette.save("palette.png", transparency=bytes([0, 1]))
+    Image.new("CMYK", (1, 1), (10, 100, 200, 77)).save("cmyk.jpg", quality=100)  # as RGB, (171, 108, 38)
 
     # Upright, the quarters are red and green above blue and white.
     quarters = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]], "u1")
