@@ -8,17 +8,17 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // Array is one array of an open file.
 type Array struct {
 	Name  string       // in a KindTable
-	Type  *layout.Type // nil where Err is set
+	Type  *layout.Type // may be nil where Err is set
 	Shape []int        // row-major; empty for a single number; a picture's is {height, width}
 	Err   error        // why it cannot load; only Peek returns such arrays
 
@@ -60,16 +60,11 @@ func countOf(shape []int, elementSize int) (int, error) {
 	count, nonzero := 1, max(elementSize, 1)
 	for _, length := range shape {
 		if length < 0 || length > math.MaxInt/nonzero {
-			return 0, fmt.Errorf("the shape %s is not a possible size", shapeText(shape))
+			return 0, fmt.Errorf("the shape %s is not a possible size", units.List(shape))
 		}
 		count, nonzero = count*length, nonzero*max(length, 1)
 	}
 	return count, nil
-}
-
-// shapeText writes a shape as scripts do.
-func shapeText(shape []int) string {
-	return strings.NewReplacer("[", "{", "]", "}", " ", ", ").Replace(fmt.Sprint(shape))
 }
 
 func (a *Array) named(err error) error {
@@ -142,7 +137,7 @@ func (a *Array) narrow(p Part) error {
 		if n, err := countOf(p.Shape, a.Type.Size); err != nil {
 			return err
 		} else if n != count {
-			return fmt.Errorf("the shape %s has %d elements, but there are %d of %s", shapeText(p.Shape), n, count, a.Type)
+			return fmt.Errorf("the shape %s has %d elements, but there are %d of %s", units.List(p.Shape), n, count, a.Type)
 		}
 		a.Shape = p.Shape
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // element is how one element lays out its numbers.
@@ -86,7 +87,7 @@ func (a *Array) convert(t *layout.Type) error {
 	}
 	shape, ok := foldShape(a.Shape, len(to.numbers))
 	if !ok {
-		return fmt.Errorf("%s has %d numbers, which the shape %s does not end in", t, len(to.numbers), shapeText(a.Shape))
+		return fmt.Errorf("%s has %d numbers, which the shape %s does not end in", t, len(to.numbers), units.List(a.Shape))
 	}
 	if _, err := countOf(shape, t.Size); err != nil {
 		return err

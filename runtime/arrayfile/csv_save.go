@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 func saveCSV(ctx context.Context, w io.Writer, items []Item, opts SaveOptions) error {
@@ -30,7 +31,7 @@ func saveText(ctx context.Context, w io.Writer, item Item, names []string, separ
 	case len(item.Shape) == 2 && width == 1 && item.Shape[1] > 0:
 		width = item.Shape[1]
 	case len(item.Shape) > 1:
-		return fmt.Errorf("a CSV file holds rows and columns, not the shape %s of %s; .npy holds any shape", shapeText(item.Shape), item.Type)
+		return fmt.Errorf("a CSV file holds rows and columns, not the shape %s of %s; .npy holds any shape", units.List(item.Shape), item.Type)
 	}
 	if names == nil && (item.Type.Kind == layout.KindStruct || item.size() == 0) { // a file with no line at all would not load
 		for i := range width {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 var f32 = layout.Of(layout.F32)
@@ -105,7 +106,7 @@ func show(t testing.TB, path string, opts Options) (string, error) {
 		if err := a.Load(t.Context(), data); err != nil {
 			return "", err
 		}
-		words := []string{a.Name + a.Format, a.Type.String() + shapeText(a.Shape)}
+		words := []string{a.Name + a.Format, a.Type.String() + units.List(a.Shape)}
 		for element := range slices.Chunk(data, a.Type.Size) {
 			words = append(words, layout.Format(element, a.Type))
 		}

@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // canvas is a picture being collected for an encoder, row by row with no gaps.
@@ -67,7 +68,7 @@ func paint(ctx context.Context, item Item, floatBits int, only8 bool) (c canvas,
 	case item.Layered:
 		return c, errors.New("a picture holds one layer, not a three-dimensional image; .npy holds any shape")
 	case len(shape) < 2 || len(shape) > 3 || channels > 4 || item.size() == 0:
-		return c, fmt.Errorf("a picture has the shape {height, width}, with up to 4 channels, not %s; .npy holds any shape", shapeText(shape))
+		return c, fmt.Errorf("a picture has the shape {height, width}, with up to 4 channels, not %s; .npy holds any shape", units.List(shape))
 	case shape[0]*shape[1] > mostPixels:
 		return c, fmt.Errorf("the picture has %d x %d pixels; the limit is %d in all", shape[1], shape[0], mostPixels)
 	case !s.IsFloat() && s != layout.U8 && s != layout.U16:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/progress"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 func counting(n int) string {
@@ -194,7 +195,7 @@ func TestPartsAndShapes(t *testing.T) {
 			f := opened(t, fixture("types.npz"), Options{Names: []string{name}, Type: u8})
 			if err := f.Select(part); err != nil {
 				wantError(t, err, want)
-			} else if got := fmt.Sprintf("%s %d", shapeText(f.Arrays[0].Shape), loaded(t, f.Arrays[0])); got != want {
+			} else if got := fmt.Sprintf("%s %d", units.List(f.Arrays[0].Shape), loaded(t, f.Arrays[0])); got != want {
 				t.Errorf("%s: got %s, want %s", name, got, want)
 			}
 		}
@@ -214,7 +215,7 @@ func fortranFile(shape []int) []byte {
 		}
 		data = binary.LittleEndian.AppendUint32(data, uint32(n))
 	}
-	return npyFile(fmt.Sprintf("{'descr': '<u4', 'fortran_order': True, 'shape': (%s,)}", strings.Trim(shapeText(shape), "{}")), data)
+	return npyFile(fmt.Sprintf("{'descr': '<u4', 'fortran_order': True, 'shape': (%s,)}", strings.Trim(units.List(shape), "{}")), data)
 }
 
 func TestFortranOrderAtAnyShape(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 const (
@@ -60,10 +61,10 @@ func (a *Array) readNPY(ctx context.Context, src io.ReaderAt, size int64) error 
 	}
 	need, have := int64(count*scalar.Size()), size-header.size
 	if need > have {
-		return fmt.Errorf("%w: the shape %s of %s needs %d bytes, but %d follow the header", errCutShort, shapeText(shape), scalar, need, have)
+		return fmt.Errorf("%w: the shape %s of %s needs %d bytes, but %d follow the header", errCutShort, units.List(shape), scalar, need, have)
 	} else if need < have {
 		return fmt.Errorf("%d more bytes follow the %d of the shape %s of %s; several arrays belong in an .npz file",
-			have-need, need, shapeText(shape), scalar)
+			have-need, need, units.List(shape), scalar)
 	}
 	a.Type, a.Shape, a.data = layout.Of(scalar), shape, io.NewSectionReader(src, header.size, need)
 	if long := slices.DeleteFunc(slices.Clone(header.Shape), func(n int) bool { return n == 1 }); *header.Fortran && len(long) > 1 {
@@ -165,7 +166,7 @@ func saveNPY(ctx context.Context, w io.Writer, items []Item, _ SaveOptions) erro
 	if err != nil {
 		return err
 	}
-	order, shape := "<", strings.Trim(shapeText(item.Shape), "{}")
+	order, shape := "<", strings.Trim(units.List(item.Shape), "{}")
 	if item.Type.Size == 1 {
 		order = "|"
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 const (
@@ -109,7 +110,7 @@ func (a *Array) readTensor(entry tensorEntry, data *io.SectionReader) error {
 		return err
 	}
 	if need := int64(count * t.Size); need != data.Size() {
-		return fmt.Errorf("the shape %s of %s needs %d bytes, but the header gives it %d", shapeText(shape), t, need, data.Size())
+		return fmt.Errorf("the shape %s of %s needs %d bytes, but the header gives it %d", units.List(shape), t, need, data.Size())
 	}
 	a.Type, a.Shape, a.data = t, shape, data
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/internal/atomicfile"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/progress"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // Source is where an array's bytes come from, such as a buffer on a device.
@@ -119,7 +120,7 @@ func prepareItems(items []Item, counter *progress.Counter) error {
 			if err := item.Data.Save(ctx, out); err != nil {
 				return err
 			} else if out.bytes != item.size() {
-				return fmt.Errorf("the shape %s of %s needs %d bytes, but got %d", shapeText(item.Shape), item.Type, item.size(), out.bytes)
+				return fmt.Errorf("the shape %s of %s needs %d bytes, but got %d", units.List(item.Shape), item.Type, item.size(), out.bytes)
 			}
 			return nil
 		})

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // Array is the contents of a buffer or an image.
@@ -87,14 +87,14 @@ func (a *Array) position(i int) string {
 	}
 	if a.format != nil {
 		slices.Reverse(index)
-		return fmt.Sprintf("texel %s, channel %c", listText(index[1:]), "rgba"[index[0]])
+		return fmt.Sprintf("texel %s, channel %c", units.List(index[1:]), "rgba"[index[0]])
 	}
 	if part.Path != "" && part.Path[0] != '[' {
 		part.Path = "." + part.Path
 	}
 	text := fmt.Sprintf("%s[%d]%s", a.elementsGoUnder, element, part.Path)
 	if len(index) > 1 {
-		text += fmt.Sprintf(", which is %s of %s", listText(index), listText(a.shape))
+		text += fmt.Sprintf(", which is %s of %s", units.List(index), units.List(a.shape))
 	}
 	return text
 }
@@ -102,8 +102,4 @@ func (a *Array) position(i int) string {
 // hasNames tells whether values for the type are tables by name, which only the type can put in order.
 func hasNames(t *layout.Type) bool {
 	return t.Kind == layout.KindStruct || t.Kind == layout.KindArray && hasNames(t.Elem)
-}
-
-func listText(numbers []int) string {
-	return "{" + strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", ") + "}"
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // Options says how values are read and how close they must be.
@@ -68,7 +69,7 @@ func (t *tally) sides(got, want side, array *Array) error {
 	case got.count() != want.count():
 		return fmt.Errorf("got %d numbers, want %d", got.count(), want.count())
 	case len(a) > 1 && len(b) > 1 && !slices.Equal(a[:min(len(a), len(b))], b[:min(len(a), len(b))]):
-		return fmt.Errorf("got the shape %s, want %s", listText(a), listText(b))
+		return fmt.Errorf("got the shape %s, want %s", units.List(a), units.List(b))
 	}
 	worst := 0
 	for i := range count {

@@ -2,6 +2,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 )
@@ -26,6 +27,13 @@ const kubernetesCount = "JOB_COMPLETIONS"
 
 // FromEnvironment reads the job through getenv. Outside any, it is rank 0 of 1.
 func FromEnvironment(getenv func(string) string) (Job, error) {
+	number := func(name string) (int, error) {
+		n, err := strconv.Atoi(cmp.Or(getenv(name), "0"))
+		if err != nil || n < 0 {
+			return 0, fmt.Errorf("%s is '%s', which is not a whole number from 0", name, getenv(name))
+		}
+		return n, nil
+	}
 	for _, launcher := range launchers {
 		if getenv(launcher.rank) == "" {
 			continue
@@ -36,20 +44,16 @@ func FromEnvironment(getenv func(string) string) (Job, error) {
 			}
 			continue
 		}
-		var job Job
-		for name, field := range map[string]*int{launcher.rank: &job.Rank, launcher.count: &job.Count, launcher.localRank: &job.LocalRank} {
-			if text := getenv(name); text != "" {
-				n, err := strconv.Atoi(text)
-				if err != nil || n < 0 {
-					return Job{}, fmt.Errorf("%s is '%s', which is not a whole number from 0", name, text)
-				}
-				*field = n
-			}
+		rank, rankErr := number(launcher.rank)
+		count, countErr := number(launcher.count)
+		localRank, localErr := number(launcher.localRank)
+		if err := cmp.Or(rankErr, countErr, localErr); err != nil {
+			return Job{}, err
 		}
-		if job.Rank >= job.Count {
-			return Job{}, fmt.Errorf("%s is %d, but %s is only %d", launcher.rank, job.Rank, launcher.count, job.Count)
+		if rank >= count {
+			return Job{}, fmt.Errorf("%s is %d, but %s is only %d", launcher.rank, rank, launcher.count, count)
 		}
-		return job, nil
+		return Job{rank, count, localRank}, nil
 	}
 	return Job{Count: 1}, nil
 }

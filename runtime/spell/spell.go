@@ -2,6 +2,7 @@
 package spell
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func Unknown(what, name string, known []string) error {
 		return fmt.Errorf("%s; did you mean '%s'?", message, near) //nolint:staticcheck // a question
 	}
 	if len(known) == 0 || len(known) > mostListed {
-		return fmt.Errorf("%s", message)
+		return errors.New(message)
 	}
 	return fmt.Errorf("%s; expected one of: %s", message, strings.Join(slices.Sorted(slices.Values(known)), ", "))
 }

@@ -1,7 +1,8 @@
-// Package units writes measured amounts with three digits and a fitting unit.
+// Package units writes numbers for people: measured amounts with three digits and a fitting unit, and lists.
 package units
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,11 @@ func Flops(perSecond float64) string {
 
 // Bandwidth returns a rate such as "2950 GB/s". It keeps one unit, since that is how memory is compared.
 func Bandwidth(bytesPerSecond float64) string { return scaled(bytesPerSecond/1e9, 0, "GB/s") }
+
+// List returns a shape or a position as scripts write it, such as "{2, 3}".
+func List(numbers []int) string {
+	return strings.NewReplacer("[", "{", "]", "}", " ", ", ").Replace(fmt.Sprint(numbers))
+}
 
 func scaled(amount, step float64, names ...string) string {
 	whole := amount == float64(int64(amount))
