@@ -1,7 +1,8 @@
 // Package cache keeps results that are costly to make, such as SPIR-V and pipelines, on disk.
 //
 // Any number of processes may share a folder. The cache never fails: a damaged entry is a miss, and one that
-// cannot be written is dropped.
+// cannot be written is dropped. Entries are written in place and never synced, since their checksums expose
+// whatever a kill, a full disk, a crash of the machine or a second writer leaves of them.
 package cache
 
 import (
@@ -9,15 +10,12 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/vkscript/vkscript/runtime/internal/atomicfile"
 )
 
 const (
@@ -27,8 +25,6 @@ const (
 	blockSize = 4096
 	// touchInterval is how old an entry's time may be before a hit renews it.
 	touchInterval = time.Hour
-	// abandonedAfter is the age at which a temporary file can only be a killed process's.
-	abandonedAfter = 24 * time.Hour
 )
 
 // Key names an entry by a hash of everything that shapes it.
@@ -115,10 +111,14 @@ func (c *Cache) Put(key Key, data []byte) {
 	if rand.Int64N(c.limit/16) < size {
 		c.trim(c.limit - c.limit/8 - size)
 	}
-	_ = atomicfile.Write(c.path(key), func(w io.Writer) error {
-		_, err := w.Write(binary.LittleEndian.AppendUint32(slices.Clip(data), checksum(key, data)))
-		return err
-	})
+	// Processes that start together store the same entry. Cutting the file last keeps it whole for their readers.
+	file, err := os.OpenFile(c.path(key), os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return
+	}
+	written, _ := file.Write(binary.LittleEndian.AppendUint32(slices.Clip(data), checksum(key, data)))
+	_ = file.Truncate(int64(written))
+	_ = file.Close()
 }
 
 func (c *Cache) path(key Key) string {
@@ -140,14 +140,8 @@ func (c *Cache) trim(budget int64) {
 	listing, _ := os.ReadDir(c.dir)
 	var entries []os.FileInfo
 	for _, file := range listing {
-		info, err := file.Info()
-		if err != nil {
-			continue
-		}
-		if isEntry(file.Name()) {
+		if info, err := file.Info(); err == nil && isEntry(file.Name()) {
 			entries = append(entries, info)
-		} else if isAbandoned(info) {
-			_ = os.Remove(filepath.Join(c.dir, file.Name()))
 		}
 	}
 	slices.SortFunc(entries, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
@@ -162,9 +156,4 @@ func isEntry(name string) bool {
 	digits, found := strings.CutSuffix(name, suffix)
 	key, err := hex.DecodeString(digits)
 	return found && err == nil && len(key) == len(Key{})
-}
-
-func isAbandoned(file os.FileInfo) bool {
-	temporary, _ := filepath.Match(atomicfile.TempPattern, file.Name())
-	return temporary && time.Since(file.ModTime()) > abandonedAfter
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -71,11 +72,9 @@ func TestTrimDropsOnlyOurOldest(t *testing.T) {
 		then := time.Now().Add(-time.Duration(hours) * time.Hour)
 		must(t, os.Chtimes(path, then, then))
 	}
-	foreign, abandoned := filepath.Join(c.dir, "notes.cache"), filepath.Join(c.dir, ".vkscript-1.tmp")
-	for _, path := range []string{foreign, abandoned} {
-		must(t, os.WriteFile(path, nil, 0o666))
-		age(path, 1000)
-	}
+	foreign := filepath.Join(c.dir, "notes.cache")
+	must(t, os.WriteFile(foreign, nil, 0o666))
+	age(foreign, 1000)
 	for i := range 40 {
 		key := NewKey(fmt.Sprint(i))
 		c.Put(key, []byte("data"))
@@ -89,28 +88,75 @@ func TestTrimDropsOnlyOurOldest(t *testing.T) {
 	if len(listing) > 16 {
 		t.Errorf("%d files are left", len(listing))
 	}
-	for path, want := range map[string]bool{foreign: true, abandoned: false, c.path(NewKey("1")): false, c.path(NewKey("38")): true} {
+	for path, want := range map[string]bool{foreign: true, c.path(NewKey("1")): false, c.path(NewKey("38")): true} {
 		if _, err := os.Stat(path); (err == nil) != want {
 			t.Errorf("%s: %v, want it kept: %v", path, err, want)
 		}
 	}
 }
 
-func TestReadersNeverMissDuringWrites(t *testing.T) {
-	dir, key := t.TempDir(), NewKey("shared")
+func TestWritersAtOnce(t *testing.T) {
+	dir := t.TempDir()
 	var group sync.WaitGroup
 	for writer := range 4 {
 		group.Go(func() {
 			c := At(dir)
-			for range 25 {
-				c.Put(key, bytes.Repeat([]byte{byte(writer)}, 20000))
-				if got, ok := c.Get(key); !ok || bytes.Count(got, got[:1]) != 20000 {
-					t.Errorf("hit: %v, with %d bytes", ok, len(got))
+			for range 100 {
+				c.Put(NewKey("agreed"), make([]byte, 20000))
+				if got, ok := c.Get(NewKey("agreed")); !ok || len(got) != 20000 {
+					t.Errorf("of an entry that all writers agree on, hit: %v, with %d bytes", ok, len(got))
+				}
+				c.Put(NewKey("disputed"), bytes.Repeat([]byte{byte(1 + writer)}, 10000*(1+writer)))
+				if got, ok := c.Get(NewKey("disputed")); ok && !bytes.Equal(got, bytes.Repeat(got[:1], 10000*int(got[0]))) {
+					t.Errorf("a hit has %d bytes that no writer stored", len(got))
 				}
 			}
 		})
 	}
 	group.Wait()
+}
+
+func TestKilledWriterLeavesNothingBroken(t *testing.T) {
+	const size, folderVariable = 100 << 20, "TEST_KILLED_WRITER_FOLDER"
+	key := NewKey("k")
+	if dir := os.Getenv(folderVariable); dir != "" { // this is the process to kill
+		At(dir).Put(key, make([]byte, size))
+		return
+	}
+	c := At(t.TempDir())
+	stored := func() int64 {
+		info, err := os.Stat(c.path(key))
+		must(t, err)
+		return info.Size()
+	}
+	for attempt, torn := 0, false; !torn; attempt++ {
+		if attempt == 20 {
+			t.Fatal("no kill came in the middle of the write")
+		}
+		c.Put(key, []byte("old"))
+		writer := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		writer.Env = append(os.Environ(), folderVariable+"="+c.dir)
+		must(t, writer.Start())
+		for deadline := time.Now().Add(time.Minute); stored() < blockSize && time.Now().Before(deadline); {
+			time.Sleep(100 * time.Microsecond)
+		}
+		_ = writer.Process.Kill() // it may have finished
+		_ = writer.Wait()
+		if stored() < blockSize {
+			t.Fatal("the write never began")
+		}
+		torn = stored() < size
+	}
+	if got, ok := c.Get(key); ok {
+		t.Errorf("half an entry was read as %d bytes", len(got))
+	}
+	c.Put(key, []byte("new"))
+	if got, _ := c.Get(key); string(got) != "new" {
+		t.Errorf("the next write gave %d bytes", len(got))
+	}
+	if listing, err := os.ReadDir(c.dir); len(listing) != 1 {
+		t.Errorf("the folder holds %v (%v)", listing, err)
+	}
 }
 
 // A file is a hit only if it is exactly what Put writes for the data that comes back.
