@@ -9,18 +9,21 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 )
 
-// TempPattern matches the name of the temporary file that a killed process leaves beside its target.
-const TempPattern = ".vkscript-*.tmp"
-
-const maxLinks = 40
+const (
+	// tempPattern matches the name of the temporary file beside the target.
+	tempPattern = ".vkscript-*.tmp"
+	maxLinks    = 40
+)
 
 // Write replaces the file at path with what fill writes. If fill fails, the disk fills up or the process is
-// killed, the old file stays. It keeps the old file's permissions and writes through symbolic links.
+// killed, the old file stays, and a crash of the machine leaves the old file or the new. It keeps the old
+// file's permissions and writes through symbolic links.
 //
-// The writer is an unbuffered *os.File. A pipe or a device cannot be replaced and is written directly.
-// Nothing is synced to the disk, so a power cut is not covered.
+// The writer is unbuffered. A pipe or a device cannot be replaced and is written directly.
 func Write(path string, fill func(io.Writer) error) error {
 	err := write(path, fill)
 	// The temporary file's name would mean nothing to the user.
@@ -28,7 +31,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		return &fs.PathError{Op: "write", Path: path, Err: link.Err}
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		if temporary, _ := filepath.Match(TempPattern, filepath.Base(failed.Path)); temporary {
+		if temporary, _ := filepath.Match(tempPattern, filepath.Base(failed.Path)); temporary {
 			return &fs.PathError{Op: "write", Path: path, Err: failed.Err}
 		}
 	}
@@ -65,8 +68,9 @@ func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 		mode = old.Mode().Perm()
 	}
 	dir, _ := filepath.Split(target)
-	name := fmt.Sprintf("%s.vkscript-%016x.tmp", dir, rand.Uint64())
-	temp, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+	// Not os.CreateTemp, whose files only their owner may read.
+	name := dir + strings.Replace(tempPattern, "*", strconv.FormatUint(rand.Uint64(), 16), 1)
+	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
@@ -83,6 +87,12 @@ func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 	}
 	if err := fill(temp); err != nil {
 		return err
+	}
+	// The rename may reach the disk before the data does. A new file has nothing to lose, so it does not wait.
+	if old != nil {
+		if err := temp.Sync(); err != nil {
+			return err
+		}
 	}
 	if err := temp.Close(); err != nil {
 		return err
