@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/vkscript/vkscript/runtime/cache"
+	"github.com/vkscript/vkscript/runtime/internal/fallback"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spell"
 )
@@ -108,7 +107,7 @@ func enabledInfo(offered *Info, opts *Options, wrapped *Handles) (*Info, error) 
 		}
 		info.Features["push_descriptors"] = slices.Contains(available, vk.PushDescriptor)
 	}
-	opts.Disable = slices.Concat(opts.Disable, strings.Fields(strings.ReplaceAll(os.Getenv("VKSCRIPT_DISABLE"), ",", " ")))
+	opts.Disable = slices.Concat(opts.Disable, fallback.Disabled())
 	for _, name := range opts.Disable {
 		features, known := fallbacks[name]
 		if !known {

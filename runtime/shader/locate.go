@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
+
+	"github.com/vkscript/vkscript/runtime/internal/fallback"
 )
 
 // installation is the compilers on this machine, as far as can be told without loading or starting one.
@@ -21,8 +22,7 @@ type installation struct {
 
 func findInstallation() installation {
 	var found installation
-	disabled := strings.FieldsFunc(os.Getenv("VKSCRIPT_DISABLE"), func(r rune) bool { return !isWordRune(r) })
-	if !slices.Contains(disabled, "shaderc") {
+	if !slices.Contains(fallback.Disabled(), "shaderc") {
 		if found.required = os.Getenv("VKSCRIPT_SHADERC"); found.required != "" {
 			found.identity, _ = stamp(found.required)
 			return found
