@@ -8,22 +8,18 @@ import (
 
 // Library is a shared library. It stays loaded until the process ends.
 type Library struct {
-	// Path is the name under which the library was loaded.
-	Path   string
+	name   string
 	handle uintptr
 }
 
-// Open loads the first of names that loads. Each is a path, or a file name for the system to search for.
-// The error gives the system's reason for every name.
+// Open loads the first of names that loads; there must be at least one. Each is a path, or a file name for the
+// system to search for. The error gives the system's reason for every name.
 func Open(names ...string) (*Library, error) {
-	if len(names) == 0 {
-		return nil, errors.New("no library was named")
-	}
 	var failures []error
 	for _, name := range names {
 		handle, err := open(name)
 		if err == nil {
-			return &Library{Path: name, handle: handle}, nil
+			return &Library{name: name, handle: handle}, nil
 		}
 		failures = append(failures, err)
 	}
@@ -36,14 +32,14 @@ func Loaded(name string) (*Library, bool) {
 	if err != nil {
 		return nil, false
 	}
-	return &Library{Path: name, handle: handle}, true
+	return &Library{name: name, handle: handle}, true
 }
 
 // Symbol returns the address of an exported function or variable.
 func (l *Library) Symbol(name string) (uintptr, error) {
 	address, err := symbol(l.handle, name)
 	if err != nil {
-		return 0, fmt.Errorf("%s does not export %s", l.Path, name)
+		return 0, fmt.Errorf("%s does not export %s", l.name, name)
 	}
 	return address, nil
 }

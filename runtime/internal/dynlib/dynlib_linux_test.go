@@ -10,7 +10,7 @@ import (
 
 func TestOpensTheFirstThatLoads(t *testing.T) {
 	library, err := Open("libabsent.so", "libc.so.6")
-	if err != nil || library.Path != "libc.so.6" {
+	if err != nil || library.name != "libc.so.6" {
 		t.Fatalf("got %v, %v", library, err)
 	}
 	getpid, err := library.Symbol("getpid")
