@@ -123,7 +123,7 @@ func (t *thread) throw(value lua.LValue, f *frame) {
 }
 
 // rethrowStockError takes over what gopher-lua raises, LState.RaiseError
-// included: it moves the blame to the user's line and names what was called.
+// included: it moves the blame to the user's line.
 func rethrowStockError(L *lua.LState) {
 	t := threadOf(L)
 	value := t.reg.array[t.reg.top-1]
@@ -138,15 +138,11 @@ func rethrowStockError(L *lua.LState) {
 			break
 		}
 	}
-	switch message := strings.TrimPrefix(string(text), position); {
-	case message == "attempt to call a non-function object" && t.currentFrame != nil && !t.currentFrame.Fn.IsG:
-		f := t.currentFrame
-		t.failOperand("call", t.reg.array[f.LocalBase+instruction(f.Fn.Proto.Code[f.Pc-1]).a()], 0)
-	case message == "registry overflow":
+	message := strings.TrimPrefix(string(text), position)
+	if message == "registry overflow" {
 		t.fail("stack overflow (more than %d values)", threadOptions.RegistryMaxSize)
-	default:
-		t.fail("%s", message)
 	}
+	t.fail("%s", message)
 }
 
 // describe adds to an error what only Go callers see, while its frames still stand.

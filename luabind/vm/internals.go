@@ -6,7 +6,6 @@ package vm
 
 import (
 	"context"
-	"reflect"
 	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
@@ -22,7 +21,7 @@ type state struct {
 	Options      lua.Options
 	_            int32
 	reg          *registers
-	_            [2]unsafe.Pointer // the call stack, which callStack reaches
+	stack        stackInterface
 	_            unsafe.Pointer
 	currentFrame *frame
 	_            bool
@@ -54,9 +53,17 @@ type registers struct {
 	growBy int
 }
 
-// frameSegments mirrors the start of lua.autoGrowingCallFrameStack.
-type frameSegments struct {
+// stackInterface mirrors a lua.callFrameStack, as threadOptions choose it.
+type stackInterface struct {
+	_      unsafe.Pointer
+	frames *frameStack
+}
+
+// frameStack mirrors lua.autoGrowingCallFrameStack. The next frame goes to segments[segIdx][segSp], unless that segment is full.
+type frameStack struct {
 	segments []*[lua.FramesPerSegment]frame
+	segIdx   uint16
+	segSp    uint8
 }
 
 // table mirrors lua.LTable. keys lists the keys of dict and strdict in the
@@ -79,70 +86,65 @@ var (
 func stateOf(L *lua.LState) *state { return (*state)(unsafe.Pointer(L)) }
 func raw(t *lua.LTable) *table     { return (*table)(unsafe.Pointer(t)) }
 
-// stockInstructions runs one instruction, by opcode; 1 means that the base frame has returned.
+// stockInstructions runs one instruction, by opcode.
 //
 //go:linkname stockInstructions github.com/yuin/gopher-lua.jumpTable
 var stockInstructions [lua.OP_NOP + 1]func(L *lua.LState, i instruction, base *frame) int
 
-//go:linkname stockLoop github.com/yuin/gopher-lua.mainLoop
-func stockLoop(L *lua.LState, base *frame)
+// layOutRegisters gives a new frame its missing arguments, its varargs and room for its registers.
+//
+//go:linkname layOutRegisters github.com/yuin/gopher-lua.(*LState).initCallFrame
+func layOutRegisters(L *lua.LState, f *frame)
 
 //go:linkname closeUpvaluesFrom github.com/yuin/gopher-lua.(*LState).closeUpvalues
 func closeUpvaluesFrom(L *lua.LState, register int)
-
-// setNonzero stores a number without an allocation of its own. It would turn -0 into 0.
-//
-//go:linkname setNonzero github.com/yuin/gopher-lua.(*registry).SetNumber
-func setNonzero(r *registers, register int, n lua.LNumber)
 
 // resize sets top, and fills what that uncovers with nil.
 //
 //go:linkname resize github.com/yuin/gopher-lua.(*registry).SetTop
 func resize(r *registers, top int)
 
-// callStack is the stack of frames of one thread.
-type callStack struct {
-	stock interface {
-		Sp() int
-		SetSp(int)
-	}
-	*frameSegments
-}
-
-var stackField, _ = reflect.TypeFor[lua.LState]().FieldByName("stack")
-
-func callStackOf(L *lua.LState) (s callStack) {
-	stack := reflect.NewAt(stackField.Type, unsafe.Add(unsafe.Pointer(L), stackField.Offset)).Elem().Elem()
-	reflect.ValueOf(&s.stock).Elem().Set(stack)
-	s.frameSegments = (*frameSegments)(stack.UnsafePointer())
-	return s
-}
-
 // reserve makes room for that many frames.
-func (s callStack) reserve(frames int) {
+func (s *frameStack) reserve(frames int) {
 	if missing := frames/lua.FramesPerSegment + 1 - len(s.segments); missing > 0 {
 		s.segments = append(s.segments, make([]*[lua.FramesPerSegment]frame, missing)...)
 	}
 }
 
-// forget clears the frame at that depth, which has just returned, or it would keep its function's upvalues alive.
-func (s callStack) forget(depth int) {
-	f := &s.segments[depth/lua.FramesPerSegment][depth%lua.FramesPerSegment]
+func (s *frameStack) depth() int { return int(s.segIdx)*lua.FramesPerSegment + int(s.segSp) }
+
+// push returns a new frame, of which only Idx is set.
+func (s *frameStack) push() *frame {
+	if s.segSp == lua.FramesPerSegment {
+		s.segIdx, s.segSp = s.segIdx+1, 0
+		if s.segments[s.segIdx] == nil {
+			s.segments[s.segIdx] = new([lua.FramesPerSegment]frame)
+		}
+	}
+	f := &s.segments[s.segIdx][s.segSp]
+	f.Idx = s.depth()
+	s.segSp++
+	return f
+}
+
+// pop drops f, the frame on top.
+func (s *frameStack) pop(f *frame) {
+	s.segIdx, s.segSp = uint16(uint(f.Idx)/lua.FramesPerSegment), uint8(uint(f.Idx)%lua.FramesPerSegment)
 	f.Fn, f.Parent = nil, nil
 }
 
 // unwindTo drops the frames above f, or all if f is nil.
-func (s callStack) unwindTo(f *frame) {
-	depth := 0
-	if f != nil {
-		depth = f.Idx + 1
+func (s *frameStack) unwindTo(f *frame) {
+	for top := s.depth() - 1; top >= 0 && (f == nil || top > f.Idx); top-- {
+		s.pop(&s.segments[top/lua.FramesPerSegment][top%lua.FramesPerSegment])
 	}
-	if top := s.stock.Sp(); top > depth { // SetSp to the present depth can lose a whole segment
-		for dropped := depth; dropped < top; dropped++ {
-			s.forget(dropped)
-		}
-		s.stock.SetSp(depth)
-	}
+}
+
+// boxAt returns the number at p as a value, without the allocation of a conversion. The number must never change.
+func boxAt(p *float64) lua.LValue {
+	var v lua.LValue = lua.LNumber(0)
+	(*[2]unsafe.Pointer)(unsafe.Pointer(&v))[1] = unsafe.Pointer(p)
+	return v
 }
 
 // instruction is one word of lua.FunctionProto.Code.
@@ -154,11 +156,12 @@ const (
 	longestJump   = 1<<17 - 1 // in instructions
 )
 
-func (i instruction) op() int { return int(i >> 26) }
-func (i instruction) a() int  { return int(i>>18) & 0xff }
-func (i instruction) b() int  { return int(i) & 0x1ff }
-func (i instruction) c() int  { return int(i>>9) & 0x1ff }
-func (i instruction) bx() int { return int(i) & 0x3ffff }
+func (i instruction) op() int   { return int(i >> 26) }
+func (i instruction) a() int    { return int(i>>18) & 0xff }
+func (i instruction) b() int    { return int(i) & 0x1ff }
+func (i instruction) c() int    { return int(i>>9) & 0x1ff }
+func (i instruction) bx() int   { return int(i) & 0x3ffff }
+func (i instruction) jump() int { return i.bx() - longestJump }
 
 func (i instruction) withOp(op int) instruction { return i&(1<<26-1) | instruction(op)<<26 }
 func (i instruction) withB(b int) instruction   { return i&^0x1ff | instruction(b) }

@@ -20,16 +20,16 @@ func TestGopherLuaVersion(t *testing.T) {
 func TestMirrorsMatchTheOriginals(t *testing.T) {
 	private := reflect.ValueOf(lua.NewState(threadOptions)).Elem()
 	for mirror, original := range map[reflect.Type]reflect.Type{
-		reflect.TypeFor[state]():         private.Type(),
-		reflect.TypeFor[table]():         reflect.TypeFor[lua.LTable](),
-		reflect.TypeFor[frame]():         private.FieldByName("currentFrame").Type().Elem(),
-		reflect.TypeFor[registers]():     private.FieldByName("reg").Type().Elem(),
-		reflect.TypeFor[frameSegments](): private.FieldByName("stack").Elem().Type().Elem(),
+		reflect.TypeFor[state]():      private.Type(),
+		reflect.TypeFor[table]():      reflect.TypeFor[lua.LTable](),
+		reflect.TypeFor[frame]():      private.FieldByName("currentFrame").Type().Elem(),
+		reflect.TypeFor[registers]():  private.FieldByName("reg").Type().Elem(),
+		reflect.TypeFor[frameStack](): private.FieldByName("stack").Elem().Type().Elem(),
 	} {
 		for i := range mirror.NumField() {
 			ours, theirs := mirror.Field(i), original.Field(i)
 			if ours.Offset != theirs.Offset || ours.Type.Size() != theirs.Type.Size() ||
-				ours.Name != "_" && (ours.Name != theirs.Name || ours.Type.Kind() != theirs.Type.Kind()) {
+				ours.Name != "_" && (ours.Name != theirs.Name || ours.Type.Kind() != theirs.Type.Kind() && ours.Type != reflect.TypeFor[stackInterface]()) {
 				t.Errorf("%v.%s does not mirror %v.%s", mirror, ours.Name, original, theirs.Name)
 			}
 		}

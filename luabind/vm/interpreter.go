@@ -2,43 +2,29 @@ package vm
 
 import lua "github.com/yuin/gopher-lua"
 
-// run is the state's main loop: it runs the frame that Go has just pushed.
-func (t *thread) run(L *lua.LState, base *frame) {
-	outer := t.vm.nested
-	if outer >= deepestNesting {
-		t.fail("stack overflow (more than %d levels of pcall, metamethods, coroutines or callbacks)", deepestNesting)
-	}
-	if t.currentFrame.Idx >= t.room {
-		t.deepen()
-	}
-	t.vm.nested++
-	if t.currentFrame.Fn.IsG {
-		t.checkHalt()
-		stockLoop(L, base)
-		t.stack.forget(base.Idx)
-	} else {
-		t.interpret(base)
-	}
-	t.vm.nested = outer
-}
-
-// interpret runs instructions until base returns or the thread yields. Those
-// that gopher-lua gets wrong have a case here; it runs the rest itself.
+// interpret runs instructions until base returns or the thread yields. Those that
+// gopher-lua gets wrong have a case here, as have the shortest; it runs the rest itself.
 func (t *thread) interpret(base *frame) {
-	L, s, halt := t.L, t.state, &t.vm.halt
+	f := t.currentFrame
+	code := f.Fn.Proto.Code
 	for {
-		f := s.currentFrame
-		i := instruction(f.Fn.Proto.Code[f.Pc])
+		i := instruction(code[f.Pc])
 		f.Pc++
-		if halt.Load() != nil {
-			t.checkHalt()
-		}
+		t.checkHalt()
 		a := f.LocalBase + i.a()
 		switch i.op() {
-		case lua.OP_MOVE: // these two are right in gopher-lua, but too short to pay for a call
+		case lua.OP_MOVE:
 			t.set(a, t.reg.array[f.LocalBase+i.b()])
 		case lua.OP_LOADK:
 			t.set(a, f.Fn.Proto.Constants[i.bx()])
+		case lua.OP_GETUPVAL:
+			t.set(a, f.Fn.Upvalues[i.b()].Value())
+		case lua.OP_JMP:
+			f.Pc += i.jump()
+		case lua.OP_TEST:
+			if isFalse(t.reg.array[a]) == (i.c() != 0) {
+				f.Pc++
+			}
 		case lua.OP_ADD, lua.OP_SUB, lua.OP_MUL, lua.OP_DIV, lua.OP_MOD, lua.OP_POW:
 			t.arithmetic(a, i.op(), t.operand(f, i.b()), t.operand(f, i.c()))
 		case lua.OP_UNM:
@@ -47,7 +33,11 @@ func (t *thread) interpret(base *frame) {
 		case lua.OP_CONCAT:
 			t.set(a, t.concatenate(f.LocalBase+i.b(), f.LocalBase+i.c()))
 		case lua.OP_LEN:
-			t.measure(a, t.operand(f, i.b()))
+			t.set(a, t.measure(t.operand(f, i.b())))
+		case lua.OP_GETGLOBAL:
+			t.set(a, t.index(f.Fn.Env, f.Fn.Proto.Constants[i.bx()]))
+		case lua.OP_SETGLOBAL:
+			t.assign(f.Fn.Env, f.Fn.Proto.Constants[i.bx()], t.reg.array[a])
 		case lua.OP_GETTABLE, lua.OP_GETTABLEKS:
 			t.set(a, t.index(t.operand(f, i.b()), t.operand(f, i.c())))
 		case lua.OP_SELF:
@@ -55,30 +45,36 @@ func (t *thread) interpret(base *frame) {
 			t.set(a, t.index(object, t.operand(f, i.c())))
 			t.set(a+1, object)
 		case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
-			t.assign(a, t.operand(f, i.b()), t.operand(f, i.c()))
+			t.assign(t.reg.array[a], t.operand(f, i.b()), t.operand(f, i.c()))
 		case lua.OP_NEWTABLE:
 			t.set(a, t.construct(f, i))
 		case lua.OP_SETLIST:
 			t.storeList(a, i)
 		case lua.OP_FORPREP:
-			t.coerceLoopBounds(a)
-			stockInstructions[lua.OP_FORPREP](L, i, base)
+			t.startCounting(a)
+			f.Pc += i.jump()
+		case lua.OP_FORLOOP:
+			if t.count(a) {
+				f.Pc += i.jump()
+			}
+		case lua.OP_TFORLOOP:
+			if !t.iterate(a, i.c()) {
+				f.Pc++ // past the jump back
+			}
 		case lua.OP_TAILCALL:
 			if !t.mustKeepCaller(f, t.reg.array[a]) {
-				stockInstructions[lua.OP_TAILCALL](L, i, base)
+				stockInstructions[lua.OP_TAILCALL](t.L, i, base)
+				code = f.Fn.Proto.Code
 				break
 			}
 			fallthrough // the compiler follows every tail call with a return
 		case lua.OP_CALL:
-			if f.Idx >= t.room {
-				t.deepen()
+			callee := t.enter(a, t.valuesFrom(a+1, i.b()), i.c()-1)
+			if !callee.Fn.IsG {
+				f, code = callee, callee.Fn.Proto.Code
+				break
 			}
-			stockInstructions[lua.OP_CALL](L, i, base)
-			if s.currentFrame != f {
-				break // a Lua function, which has yet to run
-			}
-			t.stack.forget(f.Idx + 1)
-			s.hasErrorFunc = true // in case the callee used LState.PCall
+			t.runGo(callee)
 			if t.loan.table != nil && t.loan.callee == a {
 				t.takeBack()
 			}
@@ -86,14 +82,26 @@ func (t *thread) interpret(base *frame) {
 				return
 			}
 		case lua.OP_RETURN:
-			last := stockInstructions[lua.OP_RETURN](L, i, base) == 1
-			if t.stack.forget(f.Idx); last {
+			if len(f.Fn.Proto.FunctionPrototypes) > 0 { // the search passes every open upvalue
+				closeUpvaluesFrom(t.L, f.LocalBase)
+			}
+			if t.leave(f, a, t.valuesFrom(a, i.b())); f == base || t.currentFrame == nil {
 				return
 			}
+			f = t.currentFrame
+			code = f.Fn.Proto.Code
 		default:
-			stockInstructions[i.op()](L, i, base)
+			stockInstructions[i.op()](t.L, i, base)
 		}
 	}
+}
+
+// valuesFrom decodes the B of a call or a return: one more than the count, or 0 for all up to the top.
+func (t *thread) valuesFrom(register, b int) int {
+	if b == 0 {
+		return t.reg.top - register
+	}
+	return b - 1
 }
 
 // operand returns the register or constant that an instruction names.
@@ -110,35 +118,47 @@ func (t *thread) set(register int, v lua.LValue) {
 	r.top = max(r.top, register+1)
 }
 
-// setNumber keeps the sign of zero, which gopher-lua loses.
-func (t *thread) setNumber(register int, n float64) {
-	if n == 0 {
-		t.set(register, lua.LNumber(n))
-	} else {
-		setNonzero(t.reg, register, lua.LNumber(n))
-	}
+func isFalse(v lua.LValue) bool {
+	b, isBool := v.(lua.LBool)
+	return isBool && !bool(b) || isNil(v)
 }
 
-// mustKeepCaller reports whether a tail call has to be an ordinary one: Go
-// functions and the library need the user's frame to tell its line.
-func (t *thread) mustKeepCaller(f *frame, callee lua.LValue) bool {
-	fn := t.functionOf(callee)
-	return fn == nil || fn.IsG || isUserCode(f.Fn) && !isUserCode(fn)
-}
-
-// coerceLoopBounds lets a numeric for take numerals in strings.
-func (t *thread) coerceLoopBounds(first int) {
+// startCounting prepares the registers of a numeric for, which takes numerals in strings too.
+func (t *thread) startCounting(first int) {
+	var bounds [3]float64
 	for offset, name := range [...]string{"initial value", "limit", "step"} {
-		v := t.reg.array[first+offset]
-		if _, isNumber := v.(lua.LNumber); isNumber {
-			continue
-		}
-		n, ok := toNumber(v)
+		n, ok := toNumber(t.reg.array[first+offset])
 		if !ok {
 			t.fail("'for' %s must be a number", name)
 		}
-		t.setNumber(first+offset, n)
+		bounds[offset] = n
 	}
+	bounds[0] -= bounds[2]
+	for offset, n := range bounds {
+		t.set(first+offset, t.vm.number(n))
+	}
+}
+
+// count takes a numeric for to its next turn, and reports whether there is one.
+func (t *thread) count(first int) bool {
+	loop := t.reg.array[first : first+3]
+	limit, step := loop[1].(lua.LNumber), loop[2].(lua.LNumber)
+	if next := loop[0].(lua.LNumber) + step; step > 0 && next <= limit || step <= 0 && next >= limit {
+		loop[0] = t.vm.number(float64(next))
+		t.set(first+3, loop[0])
+		return true
+	}
+	resize(t.reg, first+1)
+	return false
+}
+
+// iterate is count for a generic for with that many variables.
+func (t *thread) iterate(first, variables int) bool {
+	resize(t.reg, first+3)
+	t.push(t.reg.array[first : first+3]...)
+	t.callTop(2, variables)
+	t.reg.array[first+2] = t.reg.array[first+3]
+	return !isNil(t.reg.array[first+2])
 }
 
 // storeList stores a batch of a constructor's items, minding integer keys that its fields have set.

@@ -66,6 +66,16 @@ func unsupported(name string) builtin {
 // arguments returns the running function's stack, which is valid until the next push or call.
 func (t *thread) arguments() []lua.LValue { return t.reg.array[t.currentFrame.LocalBase:t.reg.top] }
 
+// arg returns an argument by its number from 1, or nil.
+func (t *thread) arg(n int) lua.LValue {
+	if register := t.currentFrame.LocalBase + n - 1; register < t.reg.top {
+		return t.reg.array[register]
+	}
+	return lua.LNil
+}
+
+func (t *thread) argCount() int { return t.reg.top - t.currentFrame.LocalBase }
+
 func (t *thread) badArgument(n int, format string, args ...any) {
 	kind, name := t.currentFrame.calledAs()
 	if name == "" {
@@ -81,24 +91,24 @@ func (t *thread) badArgument(n int, format string, args ...any) {
 
 func (t *thread) wrongType(n int, expected string) {
 	got := "no value"
-	if n <= t.L.GetTop() {
-		got = t.L.Get(n).Type().String()
+	if n <= t.argCount() {
+		got = t.arg(n).Type().String()
 	}
 	t.badArgument(n, "%s expected, got %s", expected, got)
 }
 
-func (t *thread) absent(n int) bool { return isNil(t.L.Get(n)) }
+func (t *thread) absent(n int) bool { return isNil(t.arg(n)) }
 
 func (t *thread) anyArg(n int) lua.LValue {
-	if n > t.L.GetTop() {
+	if n > t.argCount() {
 		t.badArgument(n, "value expected")
 	}
-	return t.L.Get(n)
+	return t.arg(n)
 }
 
 // typedArg returns an argument that needs no conversion: a table, a function or a thread.
 func typedArg[Value lua.LValue](t *thread, n int) Value {
-	v, ok := t.L.Get(n).(Value)
+	v, ok := t.arg(n).(Value)
 	if !ok {
 		t.wrongType(n, v.Type().String())
 	}
@@ -108,7 +118,7 @@ func typedArg[Value lua.LValue](t *thread, n int) Value {
 func (t *thread) tableArg(n int) *table { return raw(typedArg[*lua.LTable](t, n)) }
 
 func (t *thread) numberArg(n int) float64 {
-	v, ok := toNumber(t.L.Get(n))
+	v, ok := toNumber(t.arg(n))
 	if !ok {
 		t.wrongType(n, "number")
 	}
@@ -133,7 +143,7 @@ func (t *thread) optionalInt(n, fallback int) int {
 }
 
 func (t *thread) stringArg(n int) string {
-	v, ok := toText(t.L.Get(n))
+	v, ok := toText(t.arg(n))
 	if !ok {
 		t.wrongType(n, "string")
 	}
@@ -157,10 +167,5 @@ func (t *thread) choiceArg(n int, choices ...string) string {
 }
 
 func (t *thread) pushString(text string) int { return t.push(lua.LString(text)) }
-func (t *thread) pushInt(n int) int          { return t.push(integer(n)) }
-
-func (t *thread) pushNumber(n float64) int {
-	t.L.Push(lua.LNil)
-	t.setNumber(t.reg.top-1, n)
-	return 1
-}
+func (t *thread) pushNumber(n float64) int   { return t.push(t.vm.number(n)) }
+func (t *thread) pushInt(n int) int          { return t.pushNumber(float64(n)) }

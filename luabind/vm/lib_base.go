@@ -13,6 +13,14 @@ import (
 // mostResults bounds unpack and its like, which would otherwise fill the stack before they fail.
 const mostResults = 1 << 20
 
+// typeNames spares type an allocation.
+var typeNames = func() (names [lua.LTChannel + 1]lua.LValue) {
+	for kind := range names {
+		names[kind] = lua.LString(lua.LValueType(kind).String())
+	}
+	return names
+}()
+
 func (vm *VM) openBase() {
 	vm.openStock(lua.OpenBase) // for getfenv, setfenv, getmetatable, module, newproxy and rawequal
 	globals := vm.L.G.Global
@@ -35,17 +43,17 @@ func (vm *VM) openBase() {
 		"setmetatable":   baseSetMetatable,
 		"tonumber":       baseToNumber,
 		"tostring":       func(t *thread) int { return t.push(t.stringify(t.anyArg(1))) },
-		"type":           func(t *thread) int { return t.pushString(t.anyArg(1).Type().String()) },
+		"type":           func(t *thread) int { return t.push(typeNames[t.anyArg(1).Type()]) },
 		"unpack":         baseUnpack,
 		"xpcall":         baseXpcall,
 	})
 }
 
 func baseAssert(t *thread) int {
-	if lua.LVAsBool(t.anyArg(1)) {
-		return t.L.GetTop()
+	if !isFalse(t.anyArg(1)) {
+		return t.argCount()
 	}
-	message := t.L.Get(2)
+	message := t.arg(2)
 	if isNil(message) || lua.LVCanConvToString(message) {
 		message = lua.LString(t.optionalString(2, "assertion failed!"))
 	}
@@ -54,7 +62,7 @@ func baseAssert(t *thread) int {
 }
 
 func baseError(t *thread) int {
-	value, level := t.L.Get(1), t.optionalInt(2, 1)
+	value, level := t.arg(1), t.optionalInt(2, 1)
 	if text, ok := toText(value); ok && level > 0 {
 		t.throw(lua.LString(text), t.blamed(level))
 	}
@@ -89,10 +97,10 @@ func (t *thread) frameAt(level int) *frame {
 // protectedCall calls the first argument with the rest, and returns the results of pcall.
 func (t *thread) protectedCall(inspect func(*Error)) int {
 	t.anyArg(1)
-	failure := t.protect(t.currentFrame.LocalBase, func() { t.callTop(t.L.GetTop()-1, lua.MultRet) }, inspect)
+	failure := t.protect(t.currentFrame.LocalBase, func() { t.callTop(t.argCount()-1, lua.MultRet) }, inspect)
 	if failure == nil {
 		t.L.Insert(lua.LTrue, 1)
-		return t.L.GetTop()
+		return t.argCount()
 	}
 	if failure.uncatchable {
 		panic(failure)
@@ -136,7 +144,7 @@ func baseCollectGarbage(t *thread) int {
 }
 
 func baseNext(t *thread) int {
-	key, value, ok := t.tableArg(1).next(t.L.Get(2))
+	key, value, ok := t.tableArg(1).next(t.arg(2))
 	if !ok {
 		t.fail("invalid key to 'next'")
 	}
@@ -158,11 +166,11 @@ func baseNextItem(t *thread) int {
 
 func basePrint(t *thread) int {
 	var line strings.Builder
-	for i := range t.L.GetTop() {
+	for i := range t.argCount() {
 		if i > 0 {
 			line.WriteByte('\t')
 		}
-		line.WriteString(t.display(t.L.Get(i + 1)))
+		line.WriteString(t.display(t.arg(i + 1)))
 	}
 	line.WriteByte('\n')
 	if _, err := io.WriteString(t.vm.options.Stdout, line.String()); err != nil {
@@ -178,8 +186,8 @@ func baseRawSet(t *thread) int {
 }
 
 func baseSelect(t *thread) int {
-	count := t.L.GetTop() - 1
-	if text, ok := t.L.Get(1).(lua.LString); ok && strings.HasPrefix(string(text), "#") {
+	count := t.argCount() - 1
+	if text, ok := t.arg(1).(lua.LString); ok && strings.HasPrefix(string(text), "#") {
 		return t.pushInt(count)
 	}
 	first := t.intArg(1)
@@ -193,8 +201,8 @@ func baseSelect(t *thread) int {
 }
 
 func baseSetMetatable(t *thread) int {
-	target, metatable := typedArg[*lua.LTable](t, 1), t.L.Get(2)
-	if metatable.Type() != lua.LTTable && (!isNil(metatable) || t.L.GetTop() < 2) {
+	target, metatable := typedArg[*lua.LTable](t, 1), t.arg(2)
+	if metatable.Type() != lua.LTTable && (!isNil(metatable) || t.argCount() < 2) {
 		t.badArgument(2, "nil or table expected")
 	}
 	if !isNil(t.L.GetMetaField(target, "__metatable")) {

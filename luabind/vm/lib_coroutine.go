@@ -84,7 +84,7 @@ func (t *thread) resume(co *thread, args []lua.LValue, inspect func(*Error)) *Er
 	t.status, co.status, co.resumer, co.nesting, t.G.CurrentThread = normal, running, t, outer+1, co.L
 	failure := co.attempt(func() {
 		if co.currentFrame == nil {
-			co.L.Call(co.push(args...), lua.MultRet)
+			co.callTop(co.push(args...), lua.MultRet)
 			return
 		}
 		resize(co.reg, co.resultsAt)

@@ -16,7 +16,7 @@ func (vm *VM) openDebug() {
 
 // threadArgument removes an optional first argument that is a thread, and returns the thread meant.
 func (t *thread) threadArgument() *thread {
-	L, ok := t.L.Get(1).(*lua.LState)
+	L, ok := t.arg(1).(*lua.LState)
 	if !ok {
 		return t
 	}
@@ -26,11 +26,11 @@ func (t *thread) threadArgument() *thread {
 
 func debugTraceback(t *thread) int {
 	subject := t.threadArgument()
-	message, isText := toText(t.L.Get(1))
+	message, isText := toText(t.arg(1))
 	if isText {
 		message += "\n"
 	} else if !t.absent(1) {
-		return t.push(t.L.Get(1))
+		return t.push(t.arg(1))
 	}
 	return t.pushString(message + formatTraceback(subject.traceback(subject.frameAt(t.optionalInt(2, 0)))))
 }
@@ -40,7 +40,7 @@ func debugGetInfo(t *thread) int {
 	info := newTable()
 	set := func(key string, v lua.LValue) { Set(info, lua.LString(key), v) }
 	set("currentline", integer(-1))
-	fn, given := t.L.Get(1).(*lua.LFunction)
+	fn, given := t.arg(1).(*lua.LFunction)
 	if !given {
 		f := subject.frameAt(t.intArg(1))
 		if f == nil {

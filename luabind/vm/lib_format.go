@@ -33,7 +33,7 @@ func stringFormat(t *thread) int {
 			format = rest[1:]
 			continue
 		}
-		if n > t.L.GetTop() {
+		if n > t.argCount() {
 			t.badArgument(n, "no value")
 		}
 		var c conversion
@@ -74,7 +74,7 @@ func (t *thread) convert(c conversion, n int) string {
 	case 'c':
 		return c.pad("", string([]byte{byte(t.intArg(n))}), false)
 	case 's':
-		text := t.display(t.L.Get(n))
+		text := t.display(t.arg(n))
 		if c.precision >= 0 {
 			text = text[:min(c.precision, len(text))]
 		}

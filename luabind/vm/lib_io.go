@@ -70,10 +70,10 @@ func asFile(v lua.LValue) (f *file) {
 }
 
 func (t *thread) fileArg(n int) *file {
-	if asFile(t.L.Get(n)) == nil {
+	if asFile(t.arg(n)) == nil {
 		t.wrongType(n, "FILE*")
 	}
-	return t.usable(t.L.Get(n))
+	return t.usable(t.arg(n))
 }
 
 func (t *thread) usable(v lua.LValue) *file {
@@ -178,7 +178,7 @@ func (lib *ioLibrary) popen(t *thread) int {
 }
 
 func (lib *ioLibrary) setDefault(t *thread, current **lua.LUserData, mode string) int {
-	if lua.LVCanConvToString(t.L.Get(1)) {
+	if lua.LVCanConvToString(t.arg(1)) {
 		*current = lib.wrap(t.mustOpenArgument(mode))
 	} else if !t.absent(1) {
 		t.fileArg(1)
@@ -188,7 +188,7 @@ func (lib *ioLibrary) setDefault(t *thread, current **lua.LUserData, mode string
 }
 
 func (lib *ioLibrary) close(t *thread) int {
-	if t.L.GetTop() == 0 {
+	if t.argCount() == 0 {
 		return t.close(t.usable(lib.output))
 	}
 	return t.close(t.fileArg(1))
@@ -226,7 +226,7 @@ func (t *thread) pushLines(f *file, closeAtEnd bool) int {
 
 func (t *thread) write(f *file, first int) int {
 	var err error
-	for n := first; n <= t.L.GetTop() && err == nil; n++ {
+	for n := first; n <= t.argCount() && err == nil; n++ {
 		err = t.vm.write(f, t.stringArg(n))
 	}
 	return t.pushOutcome(err, "")
@@ -234,13 +234,13 @@ func (t *thread) write(f *file, first int) int {
 
 // read reads by the formats from the argument first on, until one fails.
 func (t *thread) read(f *file, first int) int {
-	if t.L.GetTop() < first {
+	if t.argCount() < first {
 		t.pushString("l")
 	}
-	last := t.L.GetTop()
+	last := t.argCount()
 	for n := first; n <= last; n++ {
 		format, size := "", 0
-		if t.L.Get(n).Type() == lua.LTNumber {
+		if t.arg(n).Type() == lua.LTNumber {
 			size = t.intArg(n)
 		} else if format = substring(strings.TrimPrefix(t.stringArg(n), "*"), 1, 1); format == "" || !strings.Contains("lLna", format) {
 			t.badArgument(n, "invalid format")
@@ -249,11 +249,11 @@ func (t *thread) read(f *file, first int) int {
 		if err != nil {
 			return t.pushOutcome(err, "")
 		}
-		if t.L.Push(v); isNil(v) {
+		if t.push(v); isNil(v) {
 			break
 		}
 	}
-	return t.L.GetTop() - last
+	return t.argCount() - last
 }
 
 // readOne reads by a format letter, or size bytes if there is none. It gives nil at the end of the file.
@@ -320,7 +320,7 @@ func fileSetBuffering(t *thread) int {
 }
 
 func fileToString(t *thread) int {
-	if f := asFile(t.L.Get(1)); f != nil && f.closed {
+	if f := asFile(t.arg(1)); f != nil && f.closed {
 		return t.pushString("file (closed)")
 	}
 	return t.pushString(fmt.Sprintf("file (%p)", t.fileArg(1)))

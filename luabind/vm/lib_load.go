@@ -37,7 +37,7 @@ func (vm *VM) openLoading() {
 
 // baseLoad is load(string | reader, name?, mode?, environment?).
 func baseLoad(t *thread) int {
-	source, isText := toText(t.L.Get(1))
+	source, isText := toText(t.arg(1))
 	name := t.optionalString(2, source)
 	if !isText {
 		reader := typedArg[*lua.LFunction](t, 1)
@@ -112,16 +112,16 @@ func baseDoFile(t *thread) int {
 		Raise(t.L, err)
 	}
 	t.L.SetTop(0)
-	t.L.Push(fn)
+	t.push(fn)
 	t.callTop(0, lua.MultRet)
-	return t.L.GetTop()
+	return t.argCount()
 }
 
 func baseRequire(t *thread) int {
 	name := t.stringArg(1)
 	key := t.moduleKey(name)
 	loaded := t.vm.loaded
-	if v := loaded.RawGetString(key); lua.LVAsBool(v) {
+	if v := loaded.RawGetString(key); !isFalse(v) {
 		return t.push(v)
 	}
 	if t.vm.underWay[key] {

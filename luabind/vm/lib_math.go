@@ -23,7 +23,7 @@ func binary(fn func(x, y float64) float64) builtin {
 func extreme(beats func(x, y float64) bool) builtin {
 	return func(t *thread) int {
 		best := t.numberArg(1)
-		for n := 2; n <= t.L.GetTop(); n++ {
+		for n := 2; n <= t.argCount(); n++ {
 			if x := t.numberArg(n); beats(x, best) {
 				best = x
 			}
@@ -93,7 +93,7 @@ func mathFrexp(t *thread) int {
 }
 
 func mathRandom(t *thread, generator *rand.Rand) int {
-	low, count := 1, t.L.GetTop()
+	low, count := 1, t.argCount()
 	switch count {
 	case 0:
 		return t.pushNumber(generator.Float64())
@@ -135,7 +135,7 @@ func (vm *VM) openBit() {
 	fold := func(fn func(x, y uint32) uint32) builtin {
 		return func(t *thread) int {
 			result := t.bitsArg(1)
-			for n := 2; n <= t.L.GetTop(); n++ {
+			for n := 2; n <= t.argCount(); n++ {
 				result = fn(result, t.bitsArg(n))
 			}
 			return t.pushBits(result)

@@ -33,7 +33,7 @@ func (vm *VM) openOS() {
 
 func osExit(t *thread) int {
 	exit := &ExitError{}
-	if success, ok := t.L.Get(1).(lua.LBool); !ok {
+	if success, ok := t.arg(1).(lua.LBool); !ok {
 		exit.Code = t.optionalInt(1, 0)
 	} else if !success {
 		exit.Code = 1

@@ -100,13 +100,13 @@ func stringByte(t *thread) int {
 	text := substring(t.stringArg(1), first, t.optionalInt(3, first))
 	count := t.reserveResults(len(text))
 	for i := range count {
-		t.setNumber(t.reg.top-count+i, float64(text[i]))
+		t.reg.array[t.reg.top-count+i] = t.vm.number(float64(text[i]))
 	}
 	return count
 }
 
 func stringChar(t *thread) int {
-	text := make([]byte, t.L.GetTop())
+	text := make([]byte, t.argCount())
 	for i := range text {
 		code := t.intArg(i + 1)
 		if code < 0 || code > 255 {
@@ -170,7 +170,7 @@ func (t *thread) capture(m *pattern.Matcher, number int) lua.LValue {
 func (t *thread) pushCaptures(m *pattern.Matcher, least int) int {
 	count := max(len(m.Captures), least)
 	for number := range count {
-		t.L.Push(t.capture(m, number))
+		t.push(t.capture(m, number))
 	}
 	return count
 }
@@ -220,7 +220,7 @@ func stringGmatch(t *thread) int {
 }
 
 func stringGsub(t *thread) int {
-	m, replacement := t.matcher(t.stringArg(1), t.stringArg(2)), t.L.Get(3)
+	m, replacement := t.matcher(t.stringArg(1), t.stringArg(2)), t.arg(3)
 	limit := t.optionalInt(4, len(m.Subject)+1)
 	template, isTemplate := toText(replacement)
 	if !isTemplate && replacement.Type() != lua.LTFunction && replacement.Type() != lua.LTTable {
@@ -273,12 +273,11 @@ func (t *thread) lookUpReplacement(source lua.LValue, m *pattern.Matcher) string
 	if source.Type() == lua.LTTable {
 		v = t.index(source, t.capture(m, 0))
 	} else {
-		t.L.Push(source)
+		t.push(source)
 		t.callTop(t.pushCaptures(m, 1), 1)
-		v = t.L.Get(-1)
-		t.L.Pop(1)
+		v = t.pop()
 	}
-	if lua.LVIsFalse(v) {
+	if isFalse(v) {
 		return m.Subject[m.Match.Start:m.Match.End]
 	}
 	text, ok := toText(v)

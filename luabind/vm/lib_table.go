@@ -60,9 +60,9 @@ func tableForEachItem(t *thread) int {
 func tableInsert(t *thread) int {
 	list := t.tableArg(1)
 	end := list.length() + 1
-	switch t.L.GetTop() {
+	switch t.argCount() {
 	case 2:
-		list.setAt(end, t.L.Get(2))
+		list.setAt(end, t.arg(2))
 	case 3:
 		place := t.intArg(2)
 		for ; end > place && (end > len(list.array) || place < 1); end-- {
@@ -72,7 +72,7 @@ func tableInsert(t *thread) int {
 		if end > place {
 			copy(list.array[place:end], list.array[place-1:])
 		}
-		list.setAt(place, t.L.Get(3))
+		list.setAt(place, t.arg(3))
 	default:
 		t.fail("wrong number of arguments to 'insert'")
 	}
@@ -105,7 +105,7 @@ func tableMaxn(t *thread) int {
 
 func tablePack(t *thread) int {
 	list := NewList(t.L, slices.Clone(t.arguments()))
-	Set(list, lua.LString("n"), integer(t.L.GetTop()))
+	Set(list, lua.LString("n"), integer(t.argCount()))
 	return t.push(list)
 }
 
@@ -115,7 +115,7 @@ func tableSort(t *thread) int {
 	less := t.L.LessThan
 	if !t.absent(2) {
 		order := typedArg[*lua.LFunction](t, 2)
-		less = func(a, b lua.LValue) bool { return lua.LVAsBool(t.call1(order, a, b)) }
+		less = func(a, b lua.LValue) bool { return !isFalse(t.call1(order, a, b)) }
 	}
 	items := slices.Clone(list.array[:list.length()])
 	slices.SortFunc(items, func(a, b lua.LValue) int {

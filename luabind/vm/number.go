@@ -11,6 +11,24 @@ import (
 
 const whitespace = " \t\n\v\f\r"
 
+// numberBlock makes numbers into values many to an allocation. A block lives as long as any of its numbers.
+type numberBlock struct {
+	block *[32]float64
+	left  int
+}
+
+func (b *numberBlock) number(n float64) lua.LValue {
+	if i := int(n); uint(i) < uint(len(smallIntegers)) && math.Float64bits(n) == math.Float64bits(float64(i)) {
+		return smallIntegers[i]
+	}
+	if b.left == 0 {
+		b.block, b.left = new([32]float64), len(b.block)
+	}
+	b.left--
+	b.block[b.left] = n
+	return boxAt(&b.block[b.left])
+}
+
 // FormatNumber writes a number as Lua does, with more than 14 digits where it takes more to read back.
 func FormatNumber(n float64) string {
 	const luaDigits = 14

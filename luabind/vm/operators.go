@@ -45,15 +45,15 @@ func compute(op int, x, y float64) float64 {
 func (t *thread) arithmetic(result, op int, left, right lua.LValue) {
 	if x, ok := left.(lua.LNumber); ok {
 		if y, ok := right.(lua.LNumber); ok {
-			t.setNumber(result, compute(op, float64(x), float64(y)))
+			t.set(result, t.vm.number(compute(op, float64(x), float64(y))))
 			return
 		}
 	}
 	x, leftOK := toNumber(left)
 	y, rightOK := toNumber(right)
 	if leftOK && rightOK {
-		t.setNumber(result, compute(op, x, y))
-	} else if handler := t.binaryHandler(left, right, arithmeticEvents[op]); handler != lua.LNil {
+		t.set(result, t.vm.number(compute(op, x, y)))
+	} else if handler := t.binaryHandler(left, right, arithmeticEvents[op]); !isNil(handler) {
 		t.set(result, t.call1(handler, left, right))
 	} else if leftOK {
 		t.failOperand("perform arithmetic on", right, 1)
@@ -63,7 +63,7 @@ func (t *thread) arithmetic(result, op int, left, right lua.LValue) {
 }
 
 func (t *thread) binaryHandler(left, right lua.LValue, event string) lua.LValue {
-	if handler := t.L.GetMetaField(left, event); handler != lua.LNil {
+	if handler := t.L.GetMetaField(left, event); !isNil(handler) {
 		return handler
 	}
 	return t.L.GetMetaField(right, event)
@@ -81,7 +81,7 @@ func (t *thread) concatenate(first, last int) lua.LValue {
 			}
 			t.reg.array[end] = right
 			right = t.join(t.reg.array[next+1:end+1], "")
-		} else if handler := t.binaryHandler(left, right, "__concat"); handler != lua.LNil {
+		} else if handler := t.binaryHandler(left, right, "__concat"); !isNil(handler) {
 			right = t.call1(handler, left, right)
 			next--
 		} else if lua.LVCanConvToString(left) {
@@ -114,16 +114,20 @@ func (t *thread) checkStringSize(bytes float64) {
 }
 
 // measure is the operator #.
-func (t *thread) measure(result int, v lua.LValue) {
+func (t *thread) measure(v lua.LValue) lua.LValue {
 	if text, ok := v.(lua.LString); ok {
-		t.setNumber(result, float64(len(text)))
-	} else if handler := t.L.GetMetaField(v, "__len"); handler != lua.LNil {
-		t.set(result, t.call1(handler, v))
-	} else if list, ok := v.(*lua.LTable); ok {
-		t.setNumber(result, float64(raw(list).length()))
-	} else {
+		return t.vm.number(float64(len(text)))
+	}
+	list, isTable := v.(*lua.LTable)
+	if !isTable || !isNil(list.Metatable) {
+		if handler := t.L.GetMetaField(v, "__len"); !isNil(handler) {
+			return t.call1(handler, v)
+		}
+	}
+	if !isTable {
 		t.failOperand("get length of", v, 0)
 	}
+	return t.vm.number(float64(raw(list).length()))
 }
 
 // index is object[key].
@@ -151,9 +155,8 @@ func (t *thread) index(object, key lua.LValue) lua.LValue {
 	return nil
 }
 
-// assign is object[key] = value, for the object in a register.
-func (t *thread) assign(register int, key, value lua.LValue) {
-	object := t.reg.array[register]
+// assign is object[key] = value.
+func (t *thread) assign(object, key, value lua.LValue) {
 	for hops := range lua.MaxTableGetLoop {
 		contents, isTable := object.(*lua.LTable)
 		handler := lua.LNil

@@ -100,10 +100,10 @@ func TestRepairsOfTheInterpreter(t *testing.T) {
 		"arithmetic": `
 			local five, inf, ten = 5, math.huge, 10
 			print("011" + 1, -"010", " 0x10 " * 1, five % -3, five % inf ~= five % inf, ten ^ 308 == 1e308, (pcall(function() return "1_0" + 1 end)))`,
-		"setNumber":        `local zero, minus = 0, -1; print(1 / (zero * minus), zero * minus)`,
-		"concatenate":      `print(math.huge .. "|" .. 1e15 .. "|" .. 2.5e-7 .. -1 / 0)`,
-		"coerceLoopBounds": `for i = "1", "3", "2" do print(i) end`,
-		"storeList":        `local t = {[40] = "k", ` + numbered("%d, ", 39) + `}; print(#t, t[40])`,
+		"number":        `local zero, minus = 0, -1; print(1 / (zero * minus), zero * minus)`,
+		"concatenate":   `print(math.huge .. "|" .. 1e15 .. "|" .. 2.5e-7 .. -1 / 0)`,
+		"startCounting": `for i = "1", "3", "2" do print(i) end`,
+		"storeList":     `local t = {[40] = "k", ` + numbered("%d, ", 39) + `}; print(#t, t[40])`,
 		"protect keeps open": `
 			local count = 0; local function bump() count = count + 1 end
 			pcall(function() local t; return t.x end); bump(); bump(); print(count)`,

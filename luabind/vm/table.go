@@ -251,8 +251,10 @@ func (t *table) listKey(key lua.LValue, others int) {
 	if others < len(t.keys) && t.keys[others] == key {
 		return
 	}
-	if _, listed := t.k2i[key]; listed {
-		return
+	if others < len(t.keys) { // some were removed, and this may be one
+		if _, listed := t.k2i[key]; listed {
+			return
+		}
 	}
 	if t.keys == nil {
 		t.keys, t.k2i = make([]lua.LValue, 0, 4), map[lua.LValue]int{}

@@ -29,10 +29,10 @@ var threadOptions = lua.Options{
 type thread struct {
 	context.Context
 	*state
-	L     *lua.LState
-	vm    *VM
-	stack callStack
-	room  int // a frame at this depth must deepen the stack
+	L      *lua.LState
+	vm     *VM
+	frames *frameStack
+	room   int // a frame at this depth must deepen the stack
 	// handlers counts the error handlers of xpcall that are running.
 	handlers int
 	coroutine
@@ -43,7 +43,7 @@ func threadOf(L *lua.LState) *thread { return stateOf(L).ctx.(*thread) }
 
 // adopt makes a state run on the repaired interpreter and raise this package's errors.
 func (vm *VM) adopt(L *lua.LState) *thread {
-	t := &thread{Context: context.Background(), state: stateOf(L), L: L, vm: vm, stack: callStackOf(L)}
+	t := &thread{Context: context.Background(), state: stateOf(L), L: L, vm: vm, frames: stateOf(L).stack.frames}
 	t.room = lua.FramesPerSegment
 	t.ctx, t.mainLoop, t.Panic, t.hasErrorFunc = t, t.run, rethrowStockError, true
 	return t
@@ -55,7 +55,7 @@ func (t *thread) deepen() {
 	if depth >= deepestCall+min(t.handlers, 1)*handlerDepth {
 		t.fail("stack overflow (more than %d nested calls)", deepestCall)
 	}
-	t.stack.reserve(2*depth + lua.FramesPerSegment)
+	t.frames.reserve(2*depth + lua.FramesPerSegment)
 	t.room = min(2*depth, deepestCall)
 	t.reg.growBy = max(t.reg.growBy, t.reg.top) // a fixed step would make growth quadratic
 }
@@ -79,9 +79,8 @@ func Call(L *lua.LState, fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error
 	t := threadOf(L)
 	base := t.reg.top
 	failure := t.protect(base, func() {
-		L.Push(fn)
-		t.push(args...)
-		t.callTop(len(args), lua.MultRet)
+		t.push(fn)
+		t.callTop(t.push(args...), lua.MultRet)
 		t.checkHalt()
 	}, t.describe)
 	if cause := t.vm.halt.Load(); cause != nil {
@@ -116,7 +115,7 @@ func (t *thread) protect(base int, body func(), inspect func(*Error)) *Error {
 	}
 	closeUpvaluesFrom(t.L, base)
 	t.loan.table = nil
-	t.stack.unwindTo(caller)
+	t.frames.unwindTo(caller)
 	t.currentFrame = caller
 	resize(t.reg, base)
 	return failure
@@ -136,39 +135,4 @@ func (t *thread) attempt(body func()) (failure *Error) {
 	}()
 	body()
 	return nil
-}
-
-// callTop calls the value that lies below its arguments on top of the stack.
-func (t *thread) callTop(arguments, results int) {
-	if callee := t.reg.array[t.reg.top-arguments-1]; t.functionOf(callee) == nil {
-		t.fail("attempt to call a %s value", callee.Type())
-	}
-	t.L.Call(arguments, results)
-}
-
-// call1 calls fn, unprotected, for one result.
-func (t *thread) call1(fn lua.LValue, args ...lua.LValue) lua.LValue {
-	base := t.reg.top
-	t.L.Push(fn)
-	t.push(args...)
-	t.callTop(len(args), 1)
-	result := t.reg.array[base]
-	resize(t.reg, base)
-	return result
-}
-
-// functionOf returns the function that a call of v runs, or nil.
-func (t *thread) functionOf(v lua.LValue) *lua.LFunction {
-	fn, ok := v.(*lua.LFunction)
-	if !ok {
-		fn, _ = t.L.GetMetaField(v, "__call").(*lua.LFunction)
-	}
-	return fn
-}
-
-// push pushes values and returns their count, as a Go function must.
-func (t *thread) push(values ...lua.LValue) int {
-	top := t.reg.top
-	resize(t.reg, top+len(values))
-	return copy(t.reg.array[top:], values)
 }

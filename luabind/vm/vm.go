@@ -46,6 +46,7 @@ type VM struct {
 	// raised is the last error from Raise, whose cause a script passes on by rethrowing its text.
 	raised   Error
 	patterns map[string]*pattern.Pattern
+	numberBlock
 	modules
 	files
 
