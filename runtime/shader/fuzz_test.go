@@ -62,21 +62,3 @@ func FuzzLog(f *testing.F) {
 		}
 	})
 }
-
-// Moving bindings and renaming the entry point must hold up on any output, and keep every resource.
-func FuzzModule(f *testing.F) {
-	source := Source{Path: "k.hlsl", Inline: true, Text: "RWBuffer<float> a, b; void main() { a[0] = b[0]; }"}
-	f.Add(mustCompile(f, New(Config{}), source, Options{}).SPIRV)
-	f.Fuzz(func(t *testing.T, code []byte) {
-		code = append([]byte{}, code...)
-		before := findResources(code)
-		rebind(before, func(resource) bool { return true })
-		slots := map[slot]bool{}
-		for _, r := range findResources(renameMain(code, "another")) {
-			slots[r.slot] = true
-		}
-		if len(slots) != len(before) {
-			t.Fatalf("%d resources have %d bindings", len(before), len(slots))
-		}
-	})
-}

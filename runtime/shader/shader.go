@@ -16,10 +16,13 @@ import (
 	"sync"
 
 	"github.com/vkscript/vkscript/runtime/cache"
+	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
 // cacheFormat changes whenever equal jobs would give different SPIR-V: new flags, new post-processing.
 const cacheFormat = "spirv 1"
+
+const spirvMagic = "\x03\x02\x23\x07"
 
 // Config sets up a Compiler. Its zero value works.
 type Config struct {
@@ -71,15 +74,15 @@ type Result struct {
 
 // Compiler compiles shaders, in parallel when called from several goroutines.
 type Compiler struct {
-	config  Config
-	found   func() installation
-	backend func() selection
+	config Config
+	found  func() installation
+	chosen func() selection
 }
 
 // New returns a Compiler. It reads neither the environment nor the disk before its first use.
 func New(config Config) *Compiler {
 	c := &Compiler{config: config, found: sync.OnceValue(findInstallation)}
-	c.backend = sync.OnceValue(func() selection { return c.found().choose() })
+	c.chosen = sync.OnceValue(func() selection { return c.found().choose() })
 	return c
 }
 
@@ -112,26 +115,49 @@ func (c *Compiler) compile(ctx context.Context, p *program, source Source) (code
 	if code, ok := c.config.Cache.Get(key); ok {
 		return code, false, nil
 	}
-	chosen := c.backend()
+	chosen := c.chosen()
 	if chosen.err != nil {
 		return nil, false, chosen.err
 	}
-	code, log, err := compileBound(ctx, chosen, *work)
-	if err != nil {
+	if code, err = p.build(ctx, chosen.backend, *work); err != nil {
 		return nil, false, err
 	}
-	if err := p.diagnose(log, code == nil); err != nil {
-		return nil, false, err
-	}
-	code = renameMain(code, work.entry)
 	c.config.Cache.Put(key, code)
 	return code, true, nil
+}
+
+// build runs the compiler, and then repairs the bindings and the name of the entry point, which for GLSL
+// always comes out as main.
+func (p *program) build(ctx context.Context, compiler backend, work job) ([]byte, error) {
+	bind := bindGLSL
+	if work.hlsl {
+		bind = bindHLSL
+	}
+	module, resources, err := bind(func(base uint32) (*spirv.Module, error) {
+		work.bindingBase = base
+		code, log, err := compiler.compile(ctx, &work)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.diagnose(log, code == nil); err != nil {
+			return nil, err
+		}
+		module, err := spirv.Parse(code)
+		if err != nil {
+			return nil, fmt.Errorf("%s: the compiler's output cannot be used: %w", p.files[0].path, err)
+		}
+		return module, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return module.Relabel(work.entry, resources), nil
 }
 
 // Warm pays libshaderc's start-up now, so that the next edit compiles in about a millisecond.
 // It blocks for a few tenths of a second, and does nothing where glslc is the compiler.
 func (c *Compiler) Warm() {
-	library, ok := c.backend().backend.(*shaderc)
+	library, ok := c.chosen().backend.(*shaderc)
 	if !ok {
 		return
 	}
@@ -153,7 +179,7 @@ type Description struct {
 
 // Describe loads or starts the compiler to report on it.
 func (c *Compiler) Describe() Description {
-	chosen := c.backend()
+	chosen := c.chosen()
 	var description Description
 	if chosen.err == nil {
 		description = chosen.describe()

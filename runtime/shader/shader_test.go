@@ -82,6 +82,8 @@ func mustCompile(t testing.TB, c *Compiler, source Source, options Options) Resu
 
 func inline(text string) Source { return Source{Path: "script.lua", Text: text, Inline: true} }
 
+var aboutSource = lazyPattern(`(?s)Op(Source|ModuleProcessed)[^"\n]*("(\\.|[^"\\])*")?`)
+
 // listing validates code and returns its disassembly with single spaces, less the embedded source.
 func listing(t *testing.T, code []byte) string {
 	t.Helper()
@@ -95,14 +97,7 @@ func listing(t *testing.T, code []byte) string {
 		return string(output)
 	}
 	run(code, "spirv-val", "--target-env", "vulkan1.3", "--scalar-block-layout")
-	aboutSource := []uint32{2, 3, 4, 330} // OpSourceContinued, OpSource, OpSourceExtension, OpModuleProcessed
-	kept := slices.Clone(code[:spirvHeaderSize])
-	for _, in := range instructions(code) {
-		if !slices.Contains(aboutSource, in.opcode()) {
-			kept = append(kept, in...)
-		}
-	}
-	return strings.Join(strings.Fields(run(kept, "spirv-dis")), " ") + " "
+	return strings.Join(strings.Fields(aboutSource().ReplaceAllString(run(code, "spirv-dis"), "")), " ") + " "
 }
 
 func TestCacheFollowsEveryInput(t *testing.T) {

@@ -50,7 +50,8 @@ func (m *Module) storesAddresses() bool {
 		if seen[t.id] {
 			return false
 		}
-		switch seen[t.id] = true; t.op {
+		seen[t.id] = true
+		switch t.op {
 		case opTypeStruct:
 			return slices.ContainsFunc(t.args, func(member uint32) bool { return holds(m.def(member)) })
 		case opTypeArray, opTypeRuntimeArray:

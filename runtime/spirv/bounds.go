@@ -1,10 +1,8 @@
 package spirv
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // A bound writes the test of one limit on an access, and its report under Check. It returns the condition.
@@ -17,10 +15,6 @@ type operand struct {
 	id    uint32
 	class uint32
 	verb  string
-}
-
-func (op opcode) isAtomic() bool {
-	return op >= opAtomicLoad && op <= opAtomicXor || op == opAtomicFMinEXT || op == opAtomicFMaxEXT || op == opAtomicFAddEXT
 }
 
 // verbFor starts a message about an access. It is empty where the instruction only passes the pointer on.
@@ -55,7 +49,7 @@ func (r *rewriter) boundsOf(in *instruction) []bound {
 		if root := r.typeOf(o.root); root.op == opTypePointer {
 			o.class = root.arg(0)
 		}
-		if guarded := r.Guard || r.GuardMatrices && movesMatrix(in.op); !r.Check && (!guarded || !isDescriptor(o.class)) {
+		if guarded := r.Guard || r.GuardMatrices && in.op.movesMatrix(); !r.Check && (!guarded || !isDescriptor(o.class)) {
 			if r.isDescriptorArray(o.root) {
 				bounds = append(bounds, r.indexBounds(o, min(1, len(o.indices)))...)
 			}
@@ -80,8 +74,7 @@ func (r *rewriter) fixedLength(root uint32, t *instruction) *extent {
 	case t.op == opTypeVector, t.op == opTypeMatrix:
 		return &extent{number: t.arg(1)}
 	case t == r.pointee(root) && r.isDescriptorArray(root) && r.has(root, whole, decorBinding) && r.Descriptors != nil:
-		set, _ := r.decoration(root, whole, decorSet)
-		binding, _ := r.decoration(root, whole, decorBinding)
+		set, binding, _ := r.slotOf(root)
 		return &extent{number: uint32(r.Descriptors(set, binding))}
 	}
 	return nil
@@ -112,7 +105,7 @@ func (r *rewriter) indexBounds(o operand, levels int) []bound {
 		if length != nil && (fixed == nil || !fixed.covers(r.Module, index)) {
 			bounds = append(bounds, func() uint32 { return r.inRange(o, level, r.words(index), length()) })
 		}
-		if length != nil && level == len(o.indices)-1 && movesMatrix(o.user.op) {
+		if length != nil && level == len(o.indices)-1 && o.user.op.movesMatrix() {
 			bounds = append(bounds, func() uint32 {
 				return r.inRange(o, level, []uint32{r.arith(opIAdd, r.words(index)[0], r.matrixReach(o))}, length())
 			})
@@ -160,51 +153,6 @@ func (r *rewriter) notNull(o operand) uint32 {
 	return ok
 }
 
-// A path is an expression as in the source, cut where the values of its indices go.
-type path []string
-
-func (p path) fill(indices []uint32) string {
-	text := p[0]
-	for i, rest := range p[1:] {
-		index := "..."
-		if i < len(indices) {
-			index = fmt.Sprint(int32(indices[i]))
-		}
-		text += "[" + index + "]" + rest
-	}
-	return text
-}
-
-// pathTo names what an operand's first indices select.
-func (m *Module) pathTo(o operand, levels int) path {
-	t := m.pointee(o.root)
-	instance, typeName := m.blockNames(o.root)
-	p := path{instance}
-	if instance == "" && (levels == 0 || t.op != opTypeStruct || o.class == classPhysical) {
-		p[0] = cmp.Or(typeName, m.label(o.root))
-	}
-	for _, index := range o.indices[:levels] {
-		if t.op == opTypeStruct {
-			member, _ := m.literal(index)
-			name := m.names[target{t.id, int(member)}]
-			if p[0] == "" && name == "" {
-				p[0] = m.label(o.root)
-			}
-			// The only member of a buffer from HLSL, or of a stripped one, has no name to add.
-			if name != "" && name[0] != '@' || len(t.args) > 1 {
-				last := &p[len(p)-1]
-				if *last += "." + m.memberName(t.id, int(member)); len(p) == 1 {
-					*last = strings.TrimPrefix(*last, ".")
-				}
-			}
-		} else {
-			p = append(p, "")
-		}
-		t = m.part(t, index)
-	}
-	return p
-}
-
 // outerIndices returns the values for pathTo's gaps, as far as a fault has room for them.
 func (r *rewriter) outerIndices(o operand, levels int) []uint32 {
 	var words []uint32
@@ -216,11 +164,6 @@ func (r *rewriter) outerIndices(o operand, levels int) []uint32 {
 		t = r.part(t, index)
 	}
 	return words
-}
-
-func movesMatrix(op opcode) bool {
-	return op == opCooperativeMatrixLoadKHR || op == opCooperativeMatrixStoreKHR ||
-		op == opCooperativeMatrixLoadNV || op == opCooperativeMatrixStoreNV
 }
 
 // matrixReach returns how many elements past its pointer a cooperative matrix ends.

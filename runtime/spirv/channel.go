@@ -17,10 +17,9 @@ type channel struct {
 // bind adds a block of one array, on the lowest free binding of set 0.
 func (r *rewriter) bind(class, decoration, array, stride uint32) (variable uint32, binding int) {
 	taken := map[int]bool{r.out.ParamsBinding: true, r.out.ReportBinding: true}
-	for _, v := range r.variables(classUniformConstant, classUniform, classStorageBuffer) {
-		set, _ := r.decoration(v.id, whole, decorSet)
-		if number, ok := r.decoration(v.id, whole, decorBinding); ok && set == 0 {
-			taken[int(number)] = true
+	for _, own := range r.Resources() {
+		if own.Set == 0 {
+			taken[int(own.Binding)] = true
 		}
 	}
 	for taken[binding] {

@@ -45,7 +45,7 @@ func (m *Module) Constants() []Constant {
 // or -1 where none does.
 func (m *Module) LocalSizeIDs(entry string) [3]int {
 	ids := [3]int{-1, -1, -1}
-	e, err := m.entry(entry)
+	e, err := m.findEntry(entry)
 	if err != nil {
 		return ids // Reflect reports it
 	}

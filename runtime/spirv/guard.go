@@ -29,7 +29,8 @@ func (r *rewriter) guard(in *instruction) {
 	widen, passed, narrow := opCopyObject, in.typ, opCopyObject
 	if r.onlyStored(t) {
 		widen, passed = r.widening(t)
-		if narrow = widen; widen == opUConvert {
+		narrow = widen
+		if widen == opUConvert {
 			narrow = opSConvert // the same when bits are dropped
 		}
 	}

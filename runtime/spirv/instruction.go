@@ -44,6 +44,15 @@ func (in *instruction) text(i int) (s string, next int) {
 	return string(bytes), i + 1
 }
 
+// textWords encodes a string as operands.
+func textWords(s string) []uint32 {
+	words := make([]uint32, len(s)/4+1)
+	for i := range len(s) {
+		words[i/4] |= uint32(s[i]) << (i % 4 * 8)
+	}
+	return words
+}
+
 // scan visits the positions of the operands that are known to be ids,
 // and reports whether the operands fit the opcode.
 func (in *instruction) scan(visit func(position int) bool) bool {
@@ -123,6 +132,15 @@ func (op opcode) isHandle() bool {
 }
 
 func (op opcode) isAccessChain() bool { return op == opAccessChain || op == opInBoundsAccessChain }
+
+func (op opcode) isAtomic() bool {
+	return op >= opAtomicLoad && op <= opAtomicXor || op == opAtomicFMinEXT || op == opAtomicFMaxEXT || op == opAtomicFAddEXT
+}
+
+func (op opcode) movesMatrix() bool {
+	return op == opCooperativeMatrixLoadKHR || op == opCooperativeMatrixStoreKHR ||
+		op == opCooperativeMatrixLoadNV || op == opCooperativeMatrixStoreNV
+}
 
 func (op opcode) isLine() bool { return op == opLine || op == opNoLine }
 

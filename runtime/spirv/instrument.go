@@ -1,11 +1,9 @@
 package spirv
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Instrumentation says what Instrument adds. Prints, assertions and indices into arrays of descriptors,
@@ -68,16 +66,12 @@ type sampledImage struct {
 // Instrument rewrites the module for one entry point; "" means the only one, or main.
 // Changed code has that entry point alone, and takes the same specialization constants.
 func (m *Module) Instrument(entry string, opts Instrumentation) (*Instrumented, error) {
-	e, err := m.entry(entry)
-	if err != nil {
-		return nil, err
-	}
-	u, err := m.usageOf(e)
+	u, err := m.usageOf(entry)
 	if err != nil {
 		return nil, err
 	}
 	r := &rewriter{
-		builder: newBuilder(m), Instrumentation: opts, entry: e,
+		builder: newBuilder(m), Instrumentation: opts, entry: u.entry,
 		out:           &Instrumented{Code: m.code, ParamsBinding: -1, ReportBinding: -1},
 		sampledImages: map[uint32]sampledImage{}, nullable: map[uint32]bool{},
 	}
@@ -190,15 +184,14 @@ func (r *rewriter) rewrite(in *instruction) {
 		r.printf(in)
 	case r.Split && r.shiftBuiltIn(in):
 	case in.op == opArrayLength && r.isEmpty(r.originOf(in.arg(0)).root):
-		r.code = append(r.code, &instruction{opCopyObject, in.typ, in.id, []uint32{r.declare(opConstantNull, in.typ)}})
+		r.put(&instruction{opCopyObject, in.typ, in.id, []uint32{r.null(in.typ)}})
 	default:
 		r.guard(in)
 	}
 }
 
 func (r *rewriter) isEmpty(variable uint32) bool {
-	set, _ := r.decoration(variable, whole, decorSet)
-	binding, bound := r.decoration(variable, whole, decorBinding)
+	set, binding, bound := r.slotOf(variable)
 	return bound && slices.Contains(r.Empty, [2]uint32{set, binding})
 }
 
@@ -218,89 +211,4 @@ func (r *rewriter) wrapEntry() uint32 {
 			r.reportFault()
 		}
 	})
-}
-
-// probeLoopBudget finds out whether the driver ended a loop, at no cost inside the shader's own loops.
-//
-// Mesa's gallivm gives each SIMD group one budget for all its loops. Once that is spent, the running loop
-// and every later one stop after their current pass. So a last loop of two turns gets through only one
-// if any loop was cut short, or if the budget was within two passes of that. The loop counts from and to
-// numbers that the compiler cannot know, or it would work out the first turn by itself.
-func (r *rewriter) probeLoopBudget() {
-	const dontUnroll = 2
-	start := r.param(paramTwo)
-	end := r.arith(opIAdd, start, start)
-	before, header, body, again, after, next := r.block, r.newID(), r.newID(), r.newID(), r.newID(), r.newID()
-	r.do(opBranch, header)
-	r.begin(header)
-	count := r.arith(opPhi, start, before, next, again)
-	r.do(opLoopMerge, after, again, dontUnroll)
-	r.do(opBranch, body)
-	r.begin(body)
-	r.do(opBranchConditional, r.test(opULessThan, count, end), again, after)
-	r.begin(again)
-	r.put(&instruction{opIAdd, r.uintType(), next, []uint32{count, r.number(1)}})
-	r.do(opBranch, header)
-	r.begin(after)
-	r.when(r.test(opINotEqual, count, r.number(4)), func() {
-		r.claim(wordCutDispatch, r.arith(opIAdd, r.param(paramDispatch), r.number(1)))
-	})
-
-	subject := r.loops[0] + "this loop"
-	if len(r.loops) > 1 {
-		subject = r.loops[0] + "this loop and the shader's others together"
-	}
-	r.out.cutMessage = fmt.Sprintf("%s used up the %d turns after which this lavapipe ends all loops, so the "+
-		"results cannot be trusted: spread the work over more threads or dispatches, or use Mesa 25 or a GPU", subject, r.LoopLimit)
-}
-
-func (r *rewriter) assemble(main uint32) []byte {
-	code := append(make([]byte, 0, 2*len(r.Module.code)), r.Module.code[:4*headerWords]...)
-	binary.LittleEndian.PutUint32(code[12:], r.nextID)
-	for section, own := range r.sections {
-		if section == sectionHeading {
-			own = r.heading(main)
-		}
-		for _, in := range slices.Concat(own, r.added[section]) {
-			if in.op != opName || !r.dropped(in.arg(0)) {
-				code = in.appendTo(code)
-			}
-		}
-	}
-	for _, in := range slices.Concat(r.code, r.helpers) {
-		code = in.appendTo(code)
-	}
-	return code
-}
-
-func (r *rewriter) dropped(id uint32) bool { return r.isPrintf(r.def(id)) || importsPrintf(r.def(id)) }
-
-// heading keeps the one entry point, now starting at main, and what the code still needs.
-func (r *rewriter) heading(main uint32) []*instruction {
-	all := slices.DeleteFunc(slices.Clone(r.sections[sectionHeading]), importsPrintf)
-	nonSemantic := slices.ContainsFunc(all, func(in *instruction) bool {
-		name, _ := in.text(0)
-		return in.op == opExtInstImport && strings.HasPrefix(name, nonSemanticPrefix)
-	})
-	var kept []*instruction
-	for _, in := range all {
-		switch name, _ := in.text(0); {
-		case in == r.entry.decl:
-			in = in.with(1, main)
-			for _, v := range r.globals {
-				if v.arg(0) == classInput || r.atLeast(4) {
-					in.args = append(in.args, v.id)
-				}
-			}
-		case in.op == opEntryPoint, in.op == opExtension && name == "SPV_KHR_non_semantic_info" && !nonSemantic:
-			continue
-		case in.op == opExecutionMode, in.op == opExecutionModeId:
-			if in.arg(0) != r.entry.function {
-				continue
-			}
-			in = in.with(0, main)
-		}
-		kept = append(kept, in)
-	}
-	return kept
 }

@@ -3,14 +3,10 @@ package spirv
 import (
 	"bytes"
 	"fmt"
-	"io/fs"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/vkscript/vkscript/runtime/shader"
-	"github.com/vkscript/vkscript/shaders"
 )
 
 var everything = Instrumentation{
@@ -49,6 +45,9 @@ func checkRewrites(t *testing.T, code []byte, env string, choices ...Instrumenta
 	}
 }
 
+// CheckFullRewrite is for the test that needs package shader, which imports this one.
+func CheckFullRewrite(t *testing.T, code []byte) { checkRewrites(t, code, "vulkan1.2", everything) }
+
 func compileFile(path, env string) ([]byte, error) {
 	args := []string{"-g", "-fshader-stage=comp", "-I../../shaders", "-o", "-", path}
 	if filepath.Ext(path) == ".hlsl" {
@@ -86,28 +85,6 @@ func TestRewritesAreValid(t *testing.T) {
 				})
 			}
 		})
-	}
-}
-
-func TestEveryShaderInTheRepository(t *testing.T) {
-	compiler, checked := shader.New(shader.Config{Builtin: shaders.FS}), 0
-	err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != "../.." && strings.HasPrefix(entry.Name(), ".") {
-			return fs.SkipDir
-		}
-		if ext := filepath.Ext(path); ext != ".comp" && ext != ".hlsl" {
-			return err
-		}
-		// Some need definitions from the script that loads them, or are wrong on purpose. The library's are
-		// validated as they run, by its suite under --check.
-		if result, err := compiler.Compile(t.Context(), shader.Source{Path: path}, shader.Options{Vulkan: 2}); err == nil {
-			checked++
-			t.Run(path, func(t *testing.T) { checkRewrites(t, result.SPIRV, "vulkan1.2", everything) })
-		}
-		return nil
-	})
-	if err != nil || checked < 20 {
-		t.Fatalf("checked %d shaders: %v", checked, err)
 	}
 }
 

@@ -113,7 +113,8 @@ func (m *Module) EntryPoints() []string {
 	return names
 }
 
-func (m *Module) entry(name string) (entryPoint, error) {
+// findEntry takes "" for the only entry point, or main.
+func (m *Module) findEntry(name string) (entryPoint, error) {
 	names := m.EntryPoints()
 	switch {
 	case len(names) == 0:
@@ -292,6 +293,29 @@ func (m *Module) pointee(pointer uint32) *instruction {
 	return &undefined
 }
 
+// resourceType returns the type of a variable, or of each descriptor in it.
+func (m *Module) resourceType(variable uint32) *instruction {
+	t := m.pointee(variable)
+	if t.op.isArray() {
+		return m.def(t.arg(0))
+	}
+	return t
+}
+
+// part returns the type that an index of an access chain selects from a composite type.
+func (m *Module) part(t *instruction, index uint32) *instruction {
+	switch t.op {
+	case opTypeStruct:
+		if member, ok := m.literal(index); ok && member < uint64(len(t.args)) {
+			return m.def(t.args[member])
+		}
+	case opTypeArray, opTypeRuntimeArray, opTypeVector, opTypeMatrix,
+		opTypeCooperativeMatrixKHR, opTypeCooperativeMatrixNV, opTypeCooperativeVectorNV:
+		return m.def(t.arg(0))
+	}
+	return &undefined
+}
+
 func (m *Module) name(id uint32) string { return m.names[target{id, whole}] }
 
 func (m *Module) decoration(id uint32, member int, kind uint32) (value uint32, ok bool) {
@@ -315,6 +339,13 @@ func (m *Module) variables(classes ...uint32) []*instruction {
 		}
 	}
 	return found
+}
+
+// slotOf returns where a variable is bound, and false if it has no binding number.
+func (m *Module) slotOf(variable uint32) (set, binding uint32, bound bool) {
+	set, _ = m.decoration(variable, whole, decorSet)
+	binding, bound = m.decoration(variable, whole, decorBinding)
+	return set, binding, bound
 }
 
 // builtIn returns the first declaration that is decorated as the given built-in, or 0.

@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math/rand/v2"
@@ -49,6 +50,22 @@ func TestParseSaysWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestRelabel(t *testing.T) {
+	m := glsl(t, `layout(binding=0) buffer B { vec4 v; }; layout(set=1, binding=0) uniform sampler2D tex;
+void main() { v = texelFetch(tex, ivec2(gl_WorkGroupID), 0); }`)
+	resources := m.Resources()
+	if !bytes.Equal(m.Relabel("main", resources), m.code) {
+		t.Error("the same labels gave other code")
+	}
+	resources[slices.IndexFunc(resources, func(r Resource) bool { return r.Opaque })].Binding = 7
+	for _, entry := range []string{"f", "blur", "blur_rows"} {
+		code := m.Relabel(entry, resources)
+		tool(t, code, "spirv-val", "-")
+		in := reflected(t, parse(t, code), nil)
+		wantText(t, in.Entry+"\n"+slots(in), entry+"\n0.0 storage buffer x1 uw /B\n1.7 combined image sampler x1 ur tex/")
+	}
+}
+
 // exercise uses everything on a module that may be damaged; only a panic or a hang is a failure.
 func exercise(code []byte) error {
 	m, err := Parse(code)
@@ -59,8 +76,10 @@ func exercise(code []byte) error {
 	for _, c := range m.Constants() {
 		constants[c.ID] = c.Bits + 1
 	}
+	m.Relabel("another", m.Resources())
 	for _, entry := range m.EntryPoints() {
 		m.LocalSizeIDs(entry)
+		_, _ = m.Instrument(entry, Instrumentation{GuardMatrices: true, ConfineShared: true, Empty: [][2]uint32{{0, 0}}})
 		_, reflectErr := m.Reflect(entry, constants)
 		out, instrumentErr := m.Instrument(entry, everything)
 		if err = errors.Join(err, reflectErr, instrumentErr); instrumentErr != nil {
@@ -81,16 +100,7 @@ func seeds(t testing.TB) [][]byte {
 	all := [][]byte{assemble(t, twoEntries)}
 	for _, code := range samples(t, "vulkan1.3") {
 		m := parse(t, code)
-		var bodies []*instruction
-		m.sections[sectionDebug] = slices.DeleteFunc(m.sections[sectionDebug], func(in *instruction) bool { return in.op == opSource })
-		seed := slices.Clone(code[:4*headerWords])
-		for _, f := range m.functions {
-			bodies = append(bodies, f.body...)
-		}
-		for _, in := range slices.Concat(append(m.sections[:], bodies)...) {
-			seed = in.appendTo(seed)
-		}
-		all = append(all, seed)
+		all = append(all, m.encode(m.bound, slices.DeleteFunc(m.instructions(), func(in *instruction) bool { return in.op == opSource })))
 	}
 	return all
 }

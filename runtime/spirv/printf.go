@@ -64,7 +64,7 @@ type conversion struct {
 	components, words       int // words of each component
 }
 
-// conversionPattern is C's syntax with the extension's vN for vectors, and its "ul" for "lu".
+// conversionPattern is C's syntax with the extension's vN for vectors.
 var conversionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^%([-+ #0]*)(\d{0,3})(\.\d{0,3})?l{0,2}(?:v([2-4]))?[hl]{0,2}([diuoxXpfFeEgGaA])`)
 })
@@ -73,7 +73,8 @@ func (m *Module) parseFormat(format string, args []uint32) (printSite, error) {
 	var site printSite
 	for {
 		text, rest, found := strings.Cut(format, "%")
-		if site.tail += text; !found {
+		site.tail += text
+		if !found {
 			break
 		}
 		if strings.HasPrefix(rest, "%") {
@@ -91,8 +92,9 @@ func (m *Module) parseFormat(format string, args []uint32) (printSite, error) {
 		if err != nil {
 			return site, fmt.Errorf("value %d does not suit %s: %w", len(site.conversions)+1, match[0], err)
 		}
-		if format = rest[len(match[0])-1:]; c.verb == 'u' && c.words == 2 && !strings.Contains(match[0], "l") {
-			format = strings.TrimPrefix(format, "l")
+		format = rest[len(match[0])-1:]
+		if c.verb == 'u' && c.words == 2 && !strings.Contains(match[0], "l") {
+			format = strings.TrimPrefix(format, "l") // the extension spells %lu as %ul
 		}
 		c.before, site.tail = site.tail, ""
 		site.conversions = append(site.conversions, c)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // A reflector builds one Interface.
@@ -18,20 +17,19 @@ type reflector struct {
 // Reflect describes an entry point; "" means the only one, or main. constants holds the bits of
 // specialization constants by id, and those that it leaves out keep their defaults.
 func (m *Module) Reflect(entry string, constants map[uint32]uint64) (*Interface, error) {
-	e, err := m.entry(entry)
-	if err != nil {
-		return nil, err
-	}
-	u, err := m.usageOf(e)
+	u, err := m.usageOf(entry)
 	if err != nil {
 		return nil, err
 	}
 	r := reflector{
 		usage: u,
 		types: &typeReader{m.specialize(constants), map[typeKey]*placed{}, map[uint32]footprint{}, m.addressAlignments()},
-		out:   &Interface{Entry: e.name, Needs: m.needs(e), UsesAddresses: m.declares(capAddresses), StoresAddresses: m.storesAddresses()},
+		out: &Interface{
+			Entry: u.entry.name, Needs: m.needs(u.entry),
+			UsesAddresses: m.declares(capAddresses), StoresAddresses: m.storesAddresses(),
+		},
 	}
-	if r.out.LocalSize, err = r.types.localSizeOf(e); err != nil {
+	if r.out.LocalSize, err = r.types.localSizeOf(u.entry); err != nil {
 		return nil, err
 	}
 	for _, step := range []func() error{r.bindings, r.pushConstants, r.sharedMemory, r.localArrays, r.references} {
@@ -40,50 +38,6 @@ func (m *Module) Reflect(entry string, constants map[uint32]uint64) (*Interface,
 		}
 	}
 	return r.out, nil
-}
-
-// label names a variable in errors.
-func (m *Module) label(variable uint32) string {
-	instance, typeName := m.blockNames(variable)
-	if name := cmp.Or(instance, typeName); name != "" {
-		return name
-	}
-	if binding, ok := m.decoration(variable, whole, decorBinding); ok {
-		return fmt.Sprint("binding ", binding)
-	}
-	return fmt.Sprint("variable ", variable)
-}
-
-// resourceType returns the type of a variable, or of each descriptor in it.
-func (m *Module) resourceType(variable uint32) *instruction {
-	t := m.pointee(variable)
-	if t.op.isArray() {
-		return m.def(t.arg(0))
-	}
-	return t
-}
-
-// blockNames returns the names of a variable and its block as a user would type them.
-func (m *Module) blockNames(variable uint32) (instance, typeName string) {
-	instance, typeName = m.name(variable), m.name(m.resourceType(variable).id)
-	if buffer, ok := strings.CutPrefix(instance, "counter.var."); ok { // DXC's name for glslang's buffer@count
-		instance = buffer + "@count"
-	}
-	if m.hlsl && instance != "" {
-		typeName = "" // compilers make it up, and share it between buffers
-	}
-	tidy := func(name string) string { return strings.ReplaceAll(strings.TrimPrefix(name, "$"), "@", "_") }
-	return tidy(instance), tidy(typeName)
-}
-
-// fieldName names a member of a variable's block. HLSL's buffers have one, which goes by the buffer's name.
-func (m *Module) fieldName(variable uint32, member int) string {
-	t := m.resourceType(variable)
-	name := m.names[target{t.id, member}]
-	if instance, _ := m.blockNames(variable); instance != "" && (strings.HasPrefix(name, "@") || m.hlsl && name == "") {
-		return instance
-	}
-	return m.memberName(t.id, member)
 }
 
 func (r *reflector) bindings() error {
@@ -142,11 +96,10 @@ func merge(aliases []Binding) (Binding, error) {
 }
 
 func (r *reflector) binding(variable *instruction) (b Binding, err error) {
-	var ok bool
-	if b.Binding, ok = r.decoration(variable.id, whole, decorBinding); !ok {
+	var bound bool
+	if b.Set, b.Binding, bound = r.slotOf(variable.id); !bound {
 		return b, errors.New("it has no binding number")
 	}
-	b.Set, _ = r.decoration(variable.id, whole, decorSet)
 	b.Count = 1
 	if t := r.pointee(variable.id); t.op.isArray() {
 		b.IsArray = true

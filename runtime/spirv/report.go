@@ -1,8 +1,6 @@
 package spirv
 
-import (
-	"encoding/binary"
-)
+import "encoding/binary"
 
 // The words of the parameter buffer, which is two uvec4.
 const (

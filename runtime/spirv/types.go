@@ -1,13 +1,12 @@
 package spirv
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
-	"strconv"
 
+	"github.com/vkscript/vkscript/runtime/internal/align"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
@@ -83,7 +82,8 @@ func (r *typeReader) place(key typeKey) (p *placed, err error) {
 		if scalarOf(t) == 0 {
 			return nil, errors.New("it holds a type that has no layout in memory")
 		}
-		if p = placeVector(t, 1); t.op == opTypePointer {
+		p = placeVector(t, 1)
+		if t.op == opTypePointer {
 			p.Align = r.alignments[t.arg(1)]
 		}
 	}
@@ -103,8 +103,8 @@ func placeVector(component *instruction, n int) *placed {
 	if n > 1 {
 		t.Kind, t.Len = layout.KindVector, n
 	}
-	align := size << bits.Len(uint(n-1))
-	return &placed{Type: t, end: t.Size, align: [2]int{align, align}, fits: [2]bool{true, true}}
+	alignment := size << bits.Len(uint(n-1))
+	return &placed{Type: t, end: t.Size, align: [2]int{alignment, alignment}, fits: [2]bool{true, true}}
 }
 
 // repeat places t, which is n elements a stride apart.
@@ -164,10 +164,6 @@ func (r *typeReader) placeArray(t *instruction, key typeKey) (*placed, error) {
 	return repeat(&layout.Type{Kind: layout.KindArray, Len: n, Stride: int(stride), Elem: &padded}, element, n)
 }
 
-func (m *Module) memberName(structure uint32, member int) string {
-	return cmp.Or(m.names[target{structure, member}], strconv.Itoa(member))
-}
-
 func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
 	p := &placed{
 		Type:  &layout.Type{Kind: layout.KindStruct, Name: r.name(t.id)},
@@ -201,8 +197,9 @@ func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
 		for rule := range p.fits {
 			p.fits[rule] = p.fits[rule] && offset >= free[rule] && field.fitsAt(offset, rule)
 			p.align[rule] = max(p.align[rule], field.align[rule])
-			if free[rule] = p.end; field.Kind != layout.KindVector {
-				free[rule] = roundUp(p.end, field.align[rule])
+			free[rule] = p.end
+			if field.Kind != layout.KindVector {
+				free[rule] = align.Up(p.end, field.align[rule])
 			}
 		}
 	}
@@ -219,13 +216,11 @@ func (p *placed) fitsAt(offset, rule int) bool {
 	return offset/16 == (offset+p.Size-1)/16
 }
 
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
-
 // A footprint is the room that a type takes in shared memory.
 type footprint struct{ size, align int }
 
 func (f footprint) then(next footprint) footprint {
-	return footprint{roundUp(f.size, next.align) + next.size, max(f.align, next.align)}
+	return footprint{align.Up(f.size, next.align) + next.size, max(f.align, next.align)}
 }
 
 // footprint follows std430, by which Vulkan counts shared memory against its limit.
@@ -243,7 +238,7 @@ func (r *typeReader) footprint(t *instruction) (footprint, error) {
 			}
 			f = f.then(next)
 		}
-		f.size = roundUp(f.size, f.align)
+		f.size = align.Up(f.size, f.align)
 	case opTypeArray, opTypeMatrix:
 		element, err := r.footprint(r.def(t.arg(0)))
 		n := int(t.arg(1))
@@ -256,7 +251,7 @@ func (r *typeReader) footprint(t *instruction) (footprint, error) {
 		if element.size > maxTypeBytes/n {
 			return f, errTooLarge
 		}
-		f = footprint{n * roundUp(element.size, element.align), element.align}
+		f = footprint{n * align.Up(element.size, element.align), element.align}
 	default:
 		p, err := r.place(typeKey{id: t.id})
 		if err != nil {

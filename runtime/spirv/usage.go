@@ -89,13 +89,18 @@ func accessBy(op opcode, position int) access {
 // usage is what one entry point does, through all the functions that it reaches.
 type usage struct {
 	*Module
+	entry   entryPoint
 	reached map[uint32]bool // false while a function is being visited
 	roots   map[uint32]access
 	members map[target]access // of the blocks among the roots
 }
 
-func (m *Module) usageOf(e entryPoint) (*usage, error) {
-	u := &usage{m, map[uint32]bool{}, map[uint32]access{}, map[target]access{}}
+func (m *Module) usageOf(entry string) (*usage, error) {
+	e, err := m.findEntry(entry)
+	if err != nil {
+		return nil, err
+	}
+	u := &usage{m, e, map[uint32]bool{}, map[uint32]access{}, map[target]access{}}
 	for _, variable := range m.variables(classPrivate) {
 		u.mark(variable.arg(1), anyAccess) // an initializer may point to a buffer
 	}

@@ -164,20 +164,6 @@ func (v *validator) wellIndexed(chain *instruction) bool {
 	return t.id != 0 && v.pointee(chain.id) == t
 }
 
-// part returns the type that an index of an access chain selects from a composite type.
-func (m *Module) part(t *instruction, index uint32) *instruction {
-	switch t.op {
-	case opTypeStruct:
-		if member, ok := m.literal(index); ok && member < uint64(len(t.args)) {
-			return m.def(t.args[member])
-		}
-	case opTypeArray, opTypeRuntimeArray, opTypeVector, opTypeMatrix,
-		opTypeCooperativeMatrixKHR, opTypeCooperativeMatrixNV, opTypeCooperativeVectorNV:
-		return m.def(t.arg(0))
-	}
-	return &undefined
-}
-
 // wellBlocked tells whether a function is its parameters and then blocks that each have a label and an end.
 func wellBlocked(f *function) bool {
 	blocks, open := 0, false
