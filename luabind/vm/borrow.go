@@ -9,13 +9,16 @@ import lua "github.com/yuin/gopher-lua"
 // lendingBit, in B of a NEWTABLE, says that the rest of B is the distance down to the callee's register.
 const lendingBit = 1 << 8
 
+// borrowerMark is the Proto of a borrower, a field that Go functions have no other use for.
+var borrowerMark = new(lua.FunctionProto)
+
 // NewBorrower returns a Go function, which may also serve as __call, whose
 // last argument costs no allocation when it is written {name = value, ...}.
 // In return fn must not keep, return or change that table, nor hand it to Lua
 // code. It may keep the values in it.
 func NewBorrower(L *lua.LState, fn lua.LGFunction) *lua.LFunction {
 	borrower := L.NewFunction(fn)
-	borrower.Env = From(L).borrowers
+	borrower.Proto = borrowerMark
 	return borrower
 }
 
@@ -39,7 +42,7 @@ func (t *thread) construct(f *frame, i instruction) *lua.LTable {
 		return t.L.CreateTable(i.b(), 0)
 	}
 	callee := f.LocalBase + i.a() - (i.b() - lendingBit)
-	if fn := t.functionOf(t.reg.array[callee]); fn == nil || fn.Env != t.vm.borrowers {
+	if fn := t.functionOf(t.reg.array[callee]); fn == nil || fn.Proto != borrowerMark {
 		return newTable()
 	}
 	if t.spares == nil {

@@ -4,7 +4,6 @@ package vm
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,8 @@ import (
 	"sync"
 	"syscall"
 	"weak"
+
+	lua "github.com/yuin/gopher-lua"
 )
 
 // file is an open file, pipe or standard stream.
@@ -23,6 +24,7 @@ type file struct {
 	reader *bufio.Reader // nil if it is not for reading
 	writer io.Writer     // nil if it is not for writing
 	buffer *bufio.Writer // writer, while that is buffered
+	sink   io.Writer     // what buffer writes to
 	handle *os.File      // nil for a standard stream
 	wait   func() error  // for the process at the other end of a pipe
 	closed bool
@@ -51,14 +53,19 @@ func (vm *VM) Close() error {
 
 // track wraps an open handle.
 func (vm *VM) track(handle *os.File, name string, readable, writable bool) *file {
-	f := &file{name: name, handle: handle}
-	if info, err := handle.Stat(); readable && err == nil && info.Mode().IsRegular() {
+	f := &file{name: name, handle: handle, sink: handle}
+	info, err := handle.Stat()
+	regular := err == nil && info.Mode().IsRegular()
+	if readable && regular {
 		f.reader = bufio.NewReader(handle)
 	} else if readable {
 		f.reader = vm.interruptible(handle)
 	}
+	if !regular {
+		f.sink = patientWriter{vm, handle}
+	}
 	if writable {
-		f.buffer = bufio.NewWriter(handle)
+		f.buffer = bufio.NewWriter(f.sink)
 		f.writer = f.buffer
 	}
 	if len(vm.opened) == cap(vm.opened) {
@@ -163,43 +170,29 @@ func (w lockedWriter) Write(data []byte) (int, error) {
 	return w.stream.Write(data)
 }
 
-// interruptible buffers a reader that may block, such as a terminal, so that Interrupt ends the wait.
-func (vm *VM) interruptible(source io.Reader) *bufio.Reader {
-	return bufio.NewReader(&patientReader{vm: vm, source: source})
-}
-
-// patientReader reads on another goroutine. A read that it gave up on serves the next call.
-type patientReader struct {
-	vm      *VM
-	source  io.Reader
-	pending chan struct{} // closed when data and err are set
-	data    []byte
-	err     error
-}
-
-func (r *patientReader) Read(into []byte) (int, error) {
-	if r.pending == nil && len(r.data) == 0 {
-		done, space := make(chan struct{}), make([]byte, min(len(into), 1<<16))
-		r.pending = done
-		go func() {
-			n, err := r.source.Read(space)
-			r.data, r.err = space[:n], err
-			close(done)
-		}()
-	}
-	if r.pending != nil {
-		select {
-		case <-r.pending:
-			r.pending = nil
-		case <-r.vm.Context().Done():
-			return 0, context.Cause(r.vm.Context())
+// readLine copies a line, of any length, to text.
+func readLine(reader *bufio.Reader, text *builder, keepEnd bool) error {
+	for {
+		piece, err := reader.ReadSlice('\n')
+		if err == nil && !keepEnd {
+			piece = piece[:len(piece)-1]
+		}
+		if _, _ = text.Write(piece); !errors.Is(err, bufio.ErrBufferFull) {
+			return err
 		}
 	}
-	n := copy(into, r.data)
-	if r.data = r.data[n:]; len(r.data) > 0 {
-		return n, nil
+}
+
+// readNumber gives nil where no number comes next.
+func readNumber(reader *bufio.Reader) (lua.LValue, error) {
+	text, err := readNumeral(reader)
+	if err != nil && err != io.EOF {
+		return nil, err
 	}
-	return n, r.err
+	if n, ok := parseNumber(text); ok {
+		return lua.LNumber(n), nil
+	}
+	return lua.LNil, nil
 }
 
 // readNumeral consumes white space and then what could be the start of a number, as fscanf does.

@@ -85,6 +85,9 @@ func (t *thread) blamed(level int) *frame {
 // frameAt counts down from the running function, level 0. Levels that tail calls have erased have no frame.
 func (t *thread) frameAt(level int) *frame {
 	f := t.currentFrame
+	if t.status == suspended && level > 0 {
+		level-- // for the call of yield, whose frame is gone
+	}
 	for ; f != nil && level > 0; f = f.Parent {
 		level -= 1 + f.TailCall
 	}
@@ -165,14 +168,14 @@ func baseNextItem(t *thread) int {
 }
 
 func basePrint(t *thread) int {
-	var line strings.Builder
+	line := builder{t: t}
 	for i := range t.argCount() {
 		if i > 0 {
-			line.WriteByte('\t')
+			line.add("\t")
 		}
-		line.WriteString(t.display(t.arg(i + 1)))
+		line.add(t.display(t.arg(i + 1)))
 	}
-	line.WriteByte('\n')
+	line.add("\n")
 	if _, err := io.WriteString(t.vm.options.Stdout, line.String()); err != nil {
 		Raise(t.L, err)
 	}

@@ -3,15 +3,28 @@ package vm
 import lua "github.com/yuin/gopher-lua"
 
 func (vm *VM) openDebug() {
-	vm.openStock(lua.OpenDebug) // for environments, metatables and upvalues
+	vm.openStock(lua.OpenDebug) // for environments, upvalues and setmetatable
 	vm.module("debug", builtins{
-		"getinfo":   debugGetInfo,
-		"traceback": debugTraceback,
+		"getinfo":      debugGetInfo,
+		"getmetatable": debugGetMetatable,
+		"traceback":    debugTraceback,
 		// gopher-lua records wrong lifetimes for locals, so these would name the wrong ones.
 		"getlocal": unsupported("debug.getlocal"),
 		"setlocal": unsupported("debug.setlocal"),
 		"sethook":  unsupported("debug.sethook"),
 	})
+}
+
+// debugGetMetatable sees past __metatable.
+func debugGetMetatable(t *thread) int {
+	switch v := t.anyArg(1).(type) {
+	case *lua.LTable:
+		return t.push(v.Metatable)
+	case *lua.LUserData:
+		return t.push(v.Metatable)
+	default:
+		return t.push(t.L.GetMetatable(v))
+	}
 }
 
 // threadArgument removes an optional first argument that is a thread, and returns the thread meant.

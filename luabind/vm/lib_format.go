@@ -20,16 +20,15 @@ type conversion struct {
 func (c conversion) has(flag string) bool { return strings.Contains(c.flags, flag) }
 
 func stringFormat(t *thread) int {
-	var out strings.Builder
-	format := t.stringArg(1)
+	format, out := t.stringArg(1), builder{t: t}
 	for n := 2; ; {
 		before, rest, found := strings.Cut(format, "%")
-		out.WriteString(before)
+		out.add(before)
 		if !found {
 			return t.pushString(out.String())
 		}
 		if strings.HasPrefix(rest, "%") {
-			out.WriteByte('%')
+			out.add("%")
 			format = rest[1:]
 			continue
 		}
@@ -38,8 +37,7 @@ func stringFormat(t *thread) int {
 		}
 		var c conversion
 		c, format = t.parseConversion(rest)
-		out.WriteString(t.convert(c, n))
-		t.checkStringSize(float64(out.Len()))
+		out.add(t.convert(c, n))
 		n++
 	}
 }

@@ -114,7 +114,7 @@ func (t *thread) openFile(path string, flags int) (*file, error) {
 	} else {
 		t.vm.options.OnFile(path)
 	}
-	handle, err := os.OpenFile(path, flags, 0o666)
+	handle, err := await(t.vm, mayBlock(path), func() (*os.File, error) { return os.OpenFile(path, flags, 0o666) })
 	if err != nil {
 		return nil, err
 	}
@@ -169,11 +169,12 @@ func (lib *ioLibrary) popen(t *thread) int {
 		ours, theirs = theirs, ours
 		command.Stdin = theirs
 	}
-	if err := errors.Join(command.Start(), theirs.Close()); err != nil {
+	wait, err := t.vm.launch(command)
+	if err := errors.Join(err, theirs.Close()); err != nil {
 		return t.pushOutcome(errors.Join(err, ours.Close()), line)
 	}
 	f := t.vm.track(ours, line, reading, !reading)
-	f.wait = func() error { return t.vm.await(command) }
+	f.wait = wait
 	return t.push(lib.wrap(f))
 }
 
@@ -268,34 +269,22 @@ func (t *thread) readOne(f *file, format string, size int) (lua.LValue, error) {
 	if err == io.EOF && format != "a" {
 		return lua.LNil, nil
 	}
-	text := ""
+	text := builder{t: t}
 	switch {
 	case err != nil:
 	case format == "n":
-		if text, err = readNumeral(f.reader); err == nil || err == io.EOF {
-			if n, ok := parseNumber(text); ok {
-				return lua.LNumber(n), nil
-			}
-			return lua.LNil, nil
-		}
+		return readNumber(f.reader)
 	case format == "l" || format == "L":
-		if text, err = f.reader.ReadString('\n'); format == "l" {
-			text = strings.TrimSuffix(text, "\n")
-		}
+		err = readLine(f.reader, &text, format == "L")
+	case format == "a" || size < 0:
+		_, err = io.Copy(&text, f.reader)
 	default:
-		if format == "a" || size < 0 {
-			size = longestString
-		}
-		var all strings.Builder
-		if _, err = io.CopyN(&all, f.reader, int64(min(size, longestString))); all.Len() == longestString {
-			t.fail("the file holds more than the %d bytes that a string can", longestString)
-		}
-		text = all.String()
+		_, err = io.CopyN(&text, f.reader, int64(size))
 	}
 	if err == io.EOF {
 		err = nil
 	}
-	return lua.LString(text), err
+	return lua.LString(text.String()), err
 }
 
 func fileSeek(t *thread) int {
@@ -314,7 +303,7 @@ func fileSetBuffering(t *thread) int {
 	if f.buffer != nil && mode == "full" {
 		f.writer = f.buffer
 	} else if f.buffer != nil {
-		f.writer = f.handle
+		f.writer = f.sink
 	}
 	return t.pushOutcome(t.vm.flush(f), "")
 }

@@ -3,7 +3,6 @@ package vm
 // The ways in which a script loads code, which all lead to VM.load.
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,7 +53,7 @@ func baseLoad(t *thread) int {
 }
 
 func (t *thread) readChunk(reader *lua.LFunction) string {
-	var source strings.Builder
+	source := builder{t: t}
 	for {
 		v := t.call1(reader)
 		piece, ok := toText(v)
@@ -64,8 +63,7 @@ func (t *thread) readChunk(reader *lua.LFunction) string {
 		if piece == "" {
 			return source.String()
 		}
-		source.WriteString(piece)
-		t.checkStringSize(float64(source.Len()))
+		source.add(piece)
 	}
 }
 
@@ -97,11 +95,11 @@ func (t *thread) loadArgument() (*lua.LFunction, error) {
 	if !t.absent(1) {
 		return t.vm.LoadFile(t.stringArg(1))
 	}
-	source, err := io.ReadAll(t.vm.stdin)
-	if err != nil {
+	source := builder{t: t}
+	if _, err := t.vm.stdin.WriteTo(&source); err != nil {
 		return nil, err
 	}
-	return t.vm.Load(string(source), "stdin")
+	return t.vm.Load(source.String(), "stdin")
 }
 
 func baseLoadFile(t *thread) int { return t.pushLoaded(t.loadArgument()) }

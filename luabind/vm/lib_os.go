@@ -96,16 +96,17 @@ func (vm *VM) shell(line string) *exec.Cmd {
 	return command
 }
 
-// await waits for a command, but after an interrupt not for its children.
-func (vm *VM) await(command *exec.Cmd) error {
-	ended := make(chan error, 1)
-	go func() { ended <- command.Wait() }()
-	select {
-	case err := <-ended:
-		return err
-	case <-vm.Context().Done():
-		return vm.Context().Err()
+// launch starts a command and returns the wait for it, which after an interrupt does not wait for its children.
+// The process is reaped even if nothing waits, as when a script drops the file of io.popen.
+func (vm *VM) launch(command *exec.Cmd) (wait func() error, err error) {
+	if err := command.Start(); err != nil {
+		return nil, err
 	}
+	ended := start(vm, func() (struct{}, error) { return struct{}{}, command.Wait() })
+	return func() error {
+		_, err := ended()
+		return err
+	}, nil
 }
 
 // osExecute returns what C's system does: on Unix, the exit code times 256.
@@ -113,10 +114,9 @@ func osExecute(t *thread) int {
 	if t.absent(1) {
 		return t.pushInt(1)
 	}
-	command := t.vm.shell(t.stringArg(1))
-	err := command.Start()
+	wait, err := t.vm.launch(t.vm.shell(t.stringArg(1)))
 	if err == nil {
-		err = t.vm.await(command)
+		err = wait()
 	}
 	t.checkHalt()
 	exit, failed := errors.AsType[*exec.ExitError](err)
@@ -160,10 +160,10 @@ func osDate(t *thread) int {
 	if format == "*t" {
 		return t.push(dateTable(moment))
 	}
-	var out strings.Builder
+	out := builder{t: t}
 	for {
 		before, rest, found := strings.Cut(format, "%")
-		out.WriteString(before)
+		out.add(before)
 		if !found {
 			return t.pushString(out.String())
 		}
@@ -171,7 +171,7 @@ func osDate(t *thread) int {
 		if !ok {
 			t.badArgument(1, "invalid conversion '%%%s'", substring(rest, 1, 1))
 		}
-		out.WriteString(text)
+		out.add(text)
 		format = rest[1:]
 	}
 }

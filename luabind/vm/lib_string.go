@@ -28,7 +28,7 @@ func (vm *VM) openString() {
 		"match":   stringMatch,
 		"rep":     stringRep,
 		"reverse": stringReverse,
-		"sub":     func(t *thread) int { return t.pushString(substring(t.stringArg(1), t.intArg(2), t.optionalInt(3, -1))) },
+		"sub":     stringSub,
 		"upper":   changeBytes(upperByte),
 	})
 	Set(library, lua.LString("gfind"), library.RawGetString("gmatch"))
@@ -49,23 +49,6 @@ func upperByte(c byte) byte {
 		return c &^ 0x20
 	}
 	return c
-}
-
-// pieceSize is how much of a long string is made between two looks for an interrupt.
-const pieceSize = 1 << 16
-
-// pushMade pushes a string of that size. write fills each piece, given its offset.
-func (t *thread) pushMade(size int, write func(piece []byte, offset int)) int {
-	var out strings.Builder
-	out.Grow(size)
-	piece := make([]byte, min(size, pieceSize))
-	for out.Len() < size {
-		t.checkHalt()
-		piece = piece[:min(len(piece), size-out.Len())]
-		write(piece, out.Len())
-		out.Write(piece)
-	}
-	return t.pushString(out.String())
 }
 
 func changeBytes(change func(byte) byte) builtin {
@@ -93,6 +76,11 @@ func substring(text string, first, last int) string {
 		return ""
 	}
 	return text[first-1 : last]
+}
+
+func stringSub(t *thread) int {
+	text := t.stringArg(1)
+	return t.push(excerpt(substring(text, t.intArg(2), t.optionalInt(3, -1)), text))
 }
 
 func stringByte(t *thread) int {
@@ -123,10 +111,16 @@ func stringRep(t *thread) int {
 		return t.pushString("")
 	}
 	t.checkStringSize(float64(count)*float64(len(text)+len(separator)) - float64(len(separator)))
-	unit := text + separator
-	size := count*len(unit) - len(separator)
-	units := strings.Repeat(unit, min(count, pieceSize/max(len(unit), 1)+2)) // any piece lies within these
-	return t.pushMade(size, func(piece []byte, offset int) { copy(piece, units[offset%len(unit):]) })
+	unit := string(t.join([]lua.LValue{lua.LString(text), lua.LString(separator)}, ""))
+	if len(unit) < pieceSize {
+		unit = strings.Repeat(unit, min(count, pieceSize/max(len(unit), 1)))
+	}
+	size, out := count*(len(text)+len(separator))-len(separator), builder{t: t}
+	out.reserve(size)
+	for ; size > 0; size -= len(unit) {
+		out.add(unit[:min(size, len(unit))])
+	}
+	return t.pushString(out.String())
 }
 
 func stringReverse(t *thread) int {
@@ -163,7 +157,7 @@ func (t *thread) capture(m *pattern.Matcher, number int) lua.LValue {
 	if found.IsPosition() {
 		return integer(found.Start + 1)
 	}
-	return lua.LString(m.Subject[found.Start:found.End])
+	return excerpt(m.Subject[found.Start:found.End], m.Subject)
 }
 
 // pushCaptures pushes all captures, and at least that many.
@@ -229,39 +223,38 @@ func stringGsub(t *thread) int {
 	if m.Anchored() {
 		limit = min(limit, 1)
 	}
-	var out strings.Builder
+	out := builder{t: t}
 	count, copied := 0, 0
 	for from := 0; count < limit && m.Find(from); from = after(m.Match) {
-		out.WriteString(m.Subject[copied:m.Match.Start])
+		out.add(m.Subject[copied:m.Match.Start])
 		if isTemplate {
 			t.expand(&out, template, m)
 		} else {
-			out.WriteString(t.lookUpReplacement(replacement, m))
+			out.add(t.lookUpReplacement(replacement, m))
 		}
-		t.checkStringSize(float64(out.Len()))
 		count, copied = count+1, m.Match.End
 	}
-	out.WriteString(m.Subject[copied:])
+	out.add(m.Subject[copied:])
 	return t.pushString(out.String()) + t.pushInt(count)
 }
 
 // expand writes a replacement string with its %1 filled in.
-func (t *thread) expand(out *strings.Builder, template string, m *pattern.Matcher) {
+func (t *thread) expand(out *builder, template string, m *pattern.Matcher) {
 	for {
 		before, rest, found := strings.Cut(template, "%")
-		out.WriteString(before)
+		out.add(before)
 		switch {
 		case !found:
 			return
 		case rest == "":
 			t.fail("the replacement string ends with '%%'; write '%%%%' for a percent sign")
 		case rest[0] == '0':
-			out.WriteString(m.Subject[m.Match.Start:m.Match.End])
+			out.add(m.Subject[m.Match.Start:m.Match.End])
 		case isDigit(rest[0]):
 			text, _ := toText(t.capture(m, int(rest[0]-'1')))
-			out.WriteString(text)
+			out.add(text)
 		default:
-			out.WriteByte(rest[0])
+			out.add(rest[:1])
 		}
 		template = rest[1:]
 	}

@@ -79,13 +79,19 @@ func TestStandardFunctions(t *testing.T) {
 			io.output(name); io.write "new"; io.close(); io.input(name); print(io.read "*a", io.open(name):write "x")
 			print(os.rename(name, name .. "2"), os.remove(name .. "2"), (os.remove(name)), io.open "no/such/file")
 			f = io.tmpfile(); f:write "scratch"; f:seek("set", 3); print(f:lines()(), io.stdout:close())`,
+		"long lines": `
+			local f = io.tmpfile(); f:write(("x"):rep(4095), "\n", ("y"):rep(4096), "\n", ("z"):rep(2e5)); f:seek "set"
+			for line in f:lines() do print(#line, line:sub(-2)) end; f:seek "set"; print(#f:read(1e5), #f:read(1e6))
+			print(table.concat({("a"):rep(7e4), 1, ("b"):rep(7e4)}, ", "):sub(69999, 70009))`,
 		"processes": `
 			local p = io.popen "echo piped"; print(p:read "*a", p:close(), os.execute "exit 3"); io.stdout:flush()
 			p = io.popen("cat", "w"); p:write "through\n"; p:close()`,
 		"debug": `
 			local up = 1; local function named() return debug.getinfo(1), up end; local info = named()
 			print(info.name, info.namewhat, info.what, info.currentline, info.linedefined, info.nups, info.func == named, debug.getinfo(print).what)
-			print(debug.getupvalue(named, 1), debug.getinfo(99), debug.traceback("m"):match "^m\nstack traceback:\n", debug.traceback(true))`,
+			print(debug.getupvalue(named, 1), debug.getinfo(99), debug.traceback("m"):match "^m\nstack traceback:\n", debug.traceback(true))
+			local co = coroutine.create(function() coroutine.yield() end); coroutine.resume(co); print(debug.getinfo(co, 1).currentline)
+			print(debug.getmetatable(setmetatable({}, {__metatable = 1})).__metatable, debug.getmetatable "".__index == string)`,
 	})
 }
 
@@ -202,6 +208,12 @@ func TestStreamsAndUnclosedFiles(t *testing.T) {
 	if got := fmt.Sprintf("%q %s %s %v", out.String(), messages.String(), late, written); got != `"7, rest\n\ninf" note kept [early late]` {
 		t.Error(got)
 	}
+}
+
+func TestDroppedProcessesAreReaped(t *testing.T) {
+	prints(t, map[string]string{`
+		local pid = io.popen "echo $$":read "*n"
+		print(os.execute("for i in $(seq 2000); do kill -0 " .. pid .. " || exit 0; sleep 0.01; done; exit 1"))`: "0"})
 }
 
 func TestCloseReportsLostData(t *testing.T) {

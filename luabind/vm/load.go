@@ -14,7 +14,7 @@ import (
 // LoadFile compiles a file. A syntax error is an [*Error]; a failure to read wraps the system's error.
 func (vm *VM) LoadFile(path string) (*lua.LFunction, error) {
 	vm.options.OnFile(path)
-	source, err := os.ReadFile(path)
+	source, err := await(vm, mayBlock(path), func() ([]byte, error) { return os.ReadFile(path) })
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, withoutPath(err))
 	}
@@ -36,11 +36,17 @@ func (vm *VM) load(source, name string, flags uint8) (*lua.LFunction, error) {
 	if flags != stringCode {
 		source = withoutPreamble(source)
 	}
-	proto, failure := compile(source, name, flags)
-	if failure != nil {
+	proto, err := await(vm, len(source) > pieceSize, func() (*lua.FunctionProto, error) {
+		proto, failure := compile(source, name, flags)
+		if failure == nil {
+			return proto, nil
+		}
 		failure.File, failure.source, failure.described = name, source, true
 		failure.value = lua.LString(failure.Error())
 		return nil, failure
+	})
+	if err != nil {
+		return nil, err
 	}
 	return vm.L.NewFunctionFromProto(proto), nil
 }

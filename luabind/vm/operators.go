@@ -8,15 +8,11 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/runtime/spell"
 )
-
-// longestString keeps a runaway script from exhausting memory, which would end the process.
-const longestString = math.MaxInt32
 
 var arithmeticEvents = [...]string{
 	lua.OP_ADD: "__add", lua.OP_SUB: "__sub", lua.OP_MUL: "__mul", lua.OP_DIV: "__div",
@@ -91,26 +87,6 @@ func (t *thread) concatenate(first, last int) lua.LValue {
 		}
 	}
 	return right
-}
-
-// join concatenates strings and numbers.
-func (t *thread) join(values []lua.LValue, separator string) lua.LString {
-	var few [8]string
-	parts, size := slices.Grow(few[:0], len(values)), 0.0
-	for _, v := range values {
-		t.checkHalt()
-		text, _ := toText(v)
-		parts = append(parts, text)
-		size += float64(len(text) + len(separator))
-	}
-	t.checkStringSize(size)
-	return lua.LString(strings.Join(parts, separator))
-}
-
-func (t *thread) checkStringSize(bytes float64) {
-	if bytes > longestString {
-		t.fail("a string of %s bytes is past the limit of %d", FormatNumber(bytes), longestString)
-	}
 }
 
 // measure is the operator #.

@@ -18,6 +18,7 @@ const (
 	doNothing
 	dropNext      // this instruction and the next do nothing
 	closeUpvalues // of the registers from this one up
+	useConstant   // in place of the name of a global
 	loadConstant
 	lendTable
 )
@@ -32,10 +33,11 @@ func (r *rewriter) repairCode(p *lua.FunctionProto, source string, flags uint8) 
 	p.NumUsedRegisters++ // a tail call drops the last register, which may be the table arg
 	p.DbgCalls = slices.Clone(p.DbgCalls)
 	addNote(p, sourceNote, source)
+	pool := constantPool{p, map[lua.LValue]int{}}
 	for pc, line := range p.DbgSourcePositions {
 		s := r.siteAt(line)
 		p.DbgSourcePositions[pc] = s.line
-		p.Code[pc] = uint32(s.carryOut(p, pc))
+		p.Code[pc] = uint32(s.carryOut(pool, pc))
 		s.noteOperands(p, pc)
 	}
 	storeEachBatchOnce(p.Code)
@@ -44,8 +46,24 @@ func (r *rewriter) repairCode(p *lua.FunctionProto, source string, flags uint8) 
 	}
 }
 
+// constantPool adds constants to a function, each once.
+type constantPool struct {
+	*lua.FunctionProto
+	places map[lua.LValue]int
+}
+
+func (p constantPool) place(constant lua.LValue, line int) int {
+	if _, pooled := p.places[constant]; !pooled {
+		if len(p.Constants) == mostConstants {
+			panic(syntaxError(line, "the function has more than %d constants", mostConstants))
+		}
+		p.places[constant], p.Constants = len(p.Constants), append(p.Constants, constant)
+	}
+	return p.places[constant]
+}
+
 // carryOut returns the instruction that the site wants at pc.
-func (s site) carryOut(p *lua.FunctionProto, pc int) instruction {
+func (s site) carryOut(p constantPool, pc int) instruction {
 	switch i := instruction(p.Code[pc]); {
 	case s.task == dropNext:
 		p.Code[pc+1] = uint32(i.withOp(lua.OP_NOP))
@@ -55,10 +73,9 @@ func (s site) carryOut(p *lua.FunctionProto, pc int) instruction {
 	case s.task == closeUpvalues:
 		return i.withOp(lua.OP_CLOSE)
 	case s.task == loadConstant && i.op() == lua.OP_GETGLOBAL:
-		if p.Constants = append(p.Constants, s.constant); len(p.Constants) > mostConstants {
-			panic(syntaxError(s.line, "the function has more than %d constants", mostConstants))
-		}
-		return i.withOp(lua.OP_LOADK).withBx(len(p.Constants) - 1)
+		return i.withOp(lua.OP_LOADK).withBx(p.place(s.constant, s.line))
+	case s.task == useConstant && (i.op() == lua.OP_GETGLOBAL || i.op() == lua.OP_SETGLOBAL):
+		return i.withBx(p.place(s.constant, s.line))
 	case s.task == lendTable && i.op() == lua.OP_NEWTABLE:
 		return i.withB(lendingBit + s.distance)
 	default:

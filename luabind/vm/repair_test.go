@@ -72,6 +72,8 @@ func TestRepairsOfTheCompiler(t *testing.T) {
 			"up, k = {up}, nil, ...} end)('x', nil, 'z'); print(t[1], t[25551], t.k[1], unpack(t, 26000, 26006))",
 		"poolLater": "local t = {} " + numbered("t[%d] = 'v%[1]d' ", 4000) +
 			"for i = 1, 2 do print(t[i * 2000], -0.5 and 'a' .. 1, ('x'):rep(2), ({k = 1 < 2}).k) end",
+		"poolNameLater": "local up = 'u'; (function(...) " + numbered("g%d = %[1]d ", 4000) +
+			"function late() return g4000 end g1, g2, up = g2, g1, up .. g3; print(g1, g2, up, late(), arg.n, absent or up) end)(1)",
 		"repairCode tail call": `local function f(_, ...) return arg end; print((function() return f(1, 2) end)().n)`,
 		"numeral":              `print(0017, 00.5, 0xff, 0Xa, 1E+2, 5., 0x1p4, 1 .. 2, (loadstring "return 1e"), (loadstring "return 3..2"))`,
 		"quoted":               "print('\\0659\\\r\nb', (loadstring [[return '\\256']]), '//+=&')",

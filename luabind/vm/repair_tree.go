@@ -198,20 +198,30 @@ func literal(origin ast.PositionHolder, n float64) ast.Expr {
 	return at(origin, &ast.NumberExpr{Value: strconv.FormatFloat(n, 'g', -1, 64)})
 }
 
-// constant is an expression for any value, which the compiler takes for a global.
-func (r *rewriter) constant(origin ast.PositionHolder, value lua.LValue) ast.Expr {
+// constant is an expression that the compiler takes for a global, and repairCode completes as the task says.
+func (r *rewriter) constant(origin ast.PositionHolder, job task, value lua.LValue) ast.Expr {
 	e := at(origin, &ast.IdentExpr{Value: "(constant)"})
-	r.tag(e, site{task: loadConstant, constant: value})
+	r.tag(e, site{task: job, constant: value})
 	return e
 }
 
+// longFunction is the number of nodes from which poolLater and poolNameLater act.
+const longFunction = 8000
+
 // poolLater hides the literals of a very long function, since the compiler searches all earlier ones for each.
 func (r *rewriter) poolLater(e ast.Expr, value lua.LValue) ast.Expr {
-	const longFunction = 8000 // nodes
 	if r.nodes < longFunction {
 		return e
 	}
-	return r.constant(e, value)
+	return r.constant(e, loadConstant, value)
+}
+
+// poolNameLater is poolLater for the names of globals. The compiler makes arg a local of its own accord.
+func (r *rewriter) poolNameLater(e *ast.IdentExpr) ast.Expr {
+	if r.nodes < longFunction || e.Value == "arg" || r.kindOf(e.Value) != "global" {
+		return e
+	}
+	return r.constant(e, useConstant, lua.LString(e.Value))
 }
 
 // cutKeyedFieldToOneValue mends {1, x = f()}, where the compiler also adds the results to the list.
@@ -259,7 +269,7 @@ func (r *rewriter) splitLongConstructor(e *ast.TableExpr, sizes []int, varargs b
 			key = literal(e, float64(items))
 		}
 		if cut := oneValueFlag(field.Value); last && cut != nil && !*cut {
-			store := r.constant(e, &lua.LFunction{IsG: true, GFunction: builtin(storeValues).goFunction})
+			store := r.constant(e, loadConstant, &lua.LFunction{IsG: true, GFunction: builtin(storeValues).goFunction})
 			call := at(e, &ast.FuncCallExpr{Func: store, Args: []ast.Expr{result[0], key, field.Value}})
 			piece = append(piece, at(e, &ast.FuncCallStmt{Expr: call}))
 		} else {

@@ -138,7 +138,8 @@ func (t *table) set(key, value lua.LValue) {
 		return
 	}
 	if i > len(t.array)+widestGap {
-		if t.setHashed(key, value); len(t.keys) == cap(t.keys) { // seldom enough to stay linear
+		spare := cap(t.keys) - len(t.keys)
+		if t.setHashed(key, value); spare == 1 && len(t.keys) == cap(t.keys) { // seldom enough to stay linear
 			t.absorbIfDense()
 		}
 		return

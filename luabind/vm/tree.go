@@ -22,7 +22,7 @@ type site struct {
 	line     int
 	names    []string // of the operands, such as "global x"; of a method call, the method and its object
 	task     task
-	constant lua.LValue // for loadConstant
+	constant lua.LValue // for loadConstant and useConstant
 	distance int        // for lendTable, the argument's number
 }
 
@@ -68,16 +68,11 @@ func (r *rewriter) nameOperands(node ast.Expr, operands ...ast.Expr) {
 func (r *rewriter) nameOf(e ast.Expr) string {
 	switch e := e.(type) {
 	case *ast.IdentExpr:
-		kind := "local "
-		for s := &r.scope; s != nil; s, kind = s.outer, "upvalue " {
-			if slices.Contains(s.locals, e.Value) {
-				return kind + e.Value
-			}
-		}
-		if r.onGlobal != nil {
+		kind := r.kindOf(e.Value)
+		if kind == "global" && r.onGlobal != nil {
 			r.onGlobal(e.Value)
 		}
-		return "global " + e.Value
+		return kind + " " + e.Value
 	case *ast.AttrGetExpr:
 		if key, ok := e.Key.(*ast.StringExpr); ok && !strings.Contains(key.Value, operandSeparator) {
 			return "field " + key.Value
@@ -85,6 +80,16 @@ func (r *rewriter) nameOf(e ast.Expr) string {
 		return "field ?"
 	}
 	return ""
+}
+
+// kindOf tells what a name stands for here: a "local", an "upvalue" or a "global".
+func (r *rewriter) kindOf(name string) string {
+	for s, kind := &r.scope, "local"; s != nil; s, kind = s.outer, "upvalue" {
+		if slices.Contains(s.locals, name) {
+			return kind
+		}
+	}
+	return "global"
 }
 
 func (r *rewriter) enter(node ast.PositionHolder) {
@@ -210,6 +215,8 @@ func (r *rewriter) expression(e ast.Expr) ast.Expr {
 		return r.poolLater(literal(e, value), lua.LNumber(value))
 	case *ast.StringExpr:
 		return r.poolLater(e, lua.LString(e.Value))
+	case *ast.IdentExpr:
+		return r.poolNameLater(e)
 	case *ast.Comma3Expr:
 		r.varargs++
 	case *ast.AttrGetExpr:

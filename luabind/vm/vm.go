@@ -41,8 +41,6 @@ type VM struct {
 
 	options Options
 	nested  int // calls from Go into Lua that have not returned
-	// borrowers is the environment that marks the functions made by NewBorrower.
-	borrowers *lua.LTable
 	// raised is the last error from Raise, whose cause a script passes on by rethrowing its text.
 	raised   Error
 	patterns map[string]*pattern.Pattern
@@ -72,7 +70,7 @@ func New(options Options) *VM {
 	if options.OnWrite == nil {
 		options.OnWrite = func(string) {}
 	}
-	vm := &VM{options: options, borrowers: newTable(), patterns: map[string]*pattern.Pattern{}}
+	vm := &VM{options: options, patterns: map[string]*pattern.Pattern{}}
 	vm.unflushed = map[*file]struct{}{}
 	vm.Resume()
 	vm.L = lua.NewState(threadOptions)

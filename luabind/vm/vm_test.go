@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 	"weak"
 
 	lua "github.com/yuin/gopher-lua"
@@ -62,6 +66,10 @@ func newWithCallbacks(options Options) *VM {
 
 func TestInterruptStopsEverything(t *testing.T) {
 	cause := errors.New("timed out")
+	fifo := filepath.Join(t.TempDir(), "fifo")
+	if err := exec.CommandContext(t.Context(), "mkfifo", fifo).Run(); err != nil {
+		t.Fatal(err)
+	}
 	for _, source := range []string{
 		"while true do end",
 		"::again:: goto again",
@@ -79,9 +87,16 @@ func TestInterruptStopsEverything(t *testing.T) {
 		"io.read()",
 		"os.execute 'exec sleep 100'",
 		"io.popen 'exec sleep 100':read()",
+		"io.popen('exec 3<&0; sleep 3 >&- 2>&- & wait', 'w'):write(('x'):rep(1e6))",
+		"('x'):rep(1e5):gsub('.+', ('%0'):rep(1e6))",
+		"os.date(('%U'):rep(1e8))",
+		"io.lines '/dev/zero'()",
+		"io.open(fifo)",
+		"dofile(fifo)",
 	} {
 		silent, _ := io.Pipe()
 		vm := newWithCallbacks(Options{Stdin: silent})
+		vm.L.SetGlobal("fifo", lua.LString(fifo))
 		vm.L.Register("block", func(L *lua.LState) int {
 			<-From(L).Context().Done()
 			L.RaiseError("gave up")
@@ -98,7 +113,7 @@ func TestInterruptStopsEverything(t *testing.T) {
 		if results, err := run(vm, "return coroutine.running(), pcall(type, 1)"); err != nil || fmt.Sprint(results) != "[nil true number]" {
 			t.Errorf("%s: after Resume got %v, %v", source, results, err)
 		}
-		if err := errors.Join(vm.Context().Err(), silent.Close(), vm.Close()); err != nil {
+		if err := errors.Join(vm.Context().Err(), silent.Close(), vm.Close()); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Error(err)
 		}
 	}
@@ -149,6 +164,29 @@ func TestLentTablesAreUnseen(t *testing.T) {
 		assert(risky(function() return 7 end) == "a=1,b=7" and paused(8) == "a=1,b=8")`)
 	if err != nil {
 		t.Error(report(err))
+	}
+}
+
+func TestFunctionsMadeByABorrowerMayKeepTheirArguments(t *testing.T) {
+	vm := New(Options{})
+	vm.L.SetGlobal("make", NewBorrower(vm.L, func(L *lua.LState) int {
+		L.Push(L.NewFunction(func(*lua.LState) int { return 1 }))
+		return 1
+	}))
+	if _, err := run(vm, `assert(make(){x = 1}.x == 1)`); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestSmallPartsLetGoOfALongString(t *testing.T) {
+	results, err := run(New(Options{}), `local s = ("x"):rep(1e5); return s, s:sub(1, 3), s:match "..", s:gmatch "(.)"()`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, part := range results[1:] {
+		if unsafe.StringData(part.String()) == unsafe.StringData(results[0].String()) {
+			t.Errorf("%s shares the memory of the whole", part)
+		}
 	}
 }
 
