@@ -103,7 +103,7 @@ func (d *Device) Stats() Stats {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !d.closed {
-		d.sweep()
+		d.sweepAfterCycle()
 	}
 	stats := d.stats
 	stats.LiveBuffers, stats.UsedBytes, stats.ReservedBytes = d.pool.userCount, d.pool.userBytes, d.heap.reserved

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
-	"unsafe"
 )
 
 // uncachedReadBytes can be read across the bus in less time than a copy command takes.
@@ -16,20 +14,19 @@ func (r *resource) Read(ctx context.Context, dst []byte) error {
 	if len(dst) != r.size {
 		return fmt.Errorf("cannot read %d bytes into room for %d", r.size, len(dst))
 	}
-	return r.download(ctx, false, func(offset int, piece []byte) error {
+	return r.download(ctx, false, copyInto(dst))
+}
+
+func copyInto(dst []byte) visitor {
+	return func(offset int, piece []byte) error {
 		copy(dst[offset:], piece)
 		return nil
-	})
+	}
 }
 
 // Bytes waits for the work that writes the contents, and returns them.
 func (r *resource) Bytes(ctx context.Context) ([]byte, error) {
-	r.dev.collectBefore(r.size)
-	// A Builder is the one way to get memory that Go has not zeroed, which takes as long as the download.
-	var room strings.Builder
-	room.Grow(r.size + 1)
-	room.WriteByte(0)
-	data := unsafe.Slice(unsafe.StringData(room.String()), r.size)
+	data := r.dev.hostMemory(r.size)
 	if err := r.Read(ctx, data); err != nil {
 		return nil, err
 	}
@@ -79,18 +76,27 @@ func (r *resource) download(ctx context.Context, inOrder bool, fn visitor) error
 		}
 		s = texels.whole()
 	}
+	if err := d.fetch(ctx, stream, s, inOrder, fn); err != nil {
+		return err
+	}
+	return d.settle(ctx)
+}
+
+// fetch waits for the work that writes a buffer's span, and visits its bytes.
+func (d *Device) fetch(ctx context.Context, stream *Stream, s span, inOrder bool, fn visitor) error {
 	if !s.isMapped() || !s.block.cached && s.size > uncachedReadBytes {
-		if err := d.share(s.size, inOrder, func(p *pieces) error { return d.downloadPieces(ctx, stream, s, p, fn) }); err != nil {
-			return err
-		}
-		return d.settle(ctx)
+		return d.share(s.size, inOrder, func(p *pieces) error { return d.downloadPieces(ctx, stream, s, p, fn) })
 	}
 	if s.unzeroed > 0 {
 		if err := d.zeroAll(ctx, stream); err != nil {
 			return err
 		}
 	}
-	if err := d.finish(ctx, d.lastUse(s.allocation, false)); err != nil {
+	written := s.written
+	if s.addressed {
+		written = d.lastUse(s.allocation, false)
+	}
+	if err := d.awaitAll(ctx, written); err != nil {
 		return err
 	}
 	return d.visitMapping(ctx, s, inOrder, fn)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // Errors that callers can tell apart with [errors.Is].
@@ -58,15 +59,8 @@ func (s Site) String() string {
 
 // byteCount words a size, such as "134217728 bytes (128 MiB)".
 func byteCount(n int) string {
-	value, unit := float64(n), ""
-	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB"} {
-		if value < 1024 {
-			break
-		}
-		value, unit = value/1024, larger
-	}
-	if unit == "" {
+	if n < 1024 {
 		return fmt.Sprintf("%d bytes", n)
 	}
-	return fmt.Sprintf("%d bytes (%.4g %s)", n, value, unit)
+	return fmt.Sprintf("%d bytes (%s)", n, units.Bytes(n))
 }

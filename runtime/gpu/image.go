@@ -52,6 +52,7 @@ func (d *Device) NewImage(format *Format, size []int, opts ImageOptions) (*Image
 		return nil, err
 	}
 	ctx := context.Background()
+	d.collectAhead(bytes)
 	d.collectIfDue(bytes)
 	a, err := d.allocate(ctx, poolClass{MemoryDevice, bytes}, func() (vk.Resource, error) {
 		image, err := d.vk.NewImage(format.vk, parts.dims, parts.extent, parts.support)

@@ -31,6 +31,7 @@ type lowering struct {
 	temporaries []*storage               // in use until the steps are recorded
 	spare       map[poolClass][]*storage // of a recording's earlier ops, which barriers set apart from this one
 	probes      []probe
+	views       texelViews // of a recording; nil on a stream
 
 	chunk     *storage
 	chunkUsed int

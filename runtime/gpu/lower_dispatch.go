@@ -56,6 +56,9 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 	code := o.kernel.code
 	for i := range l.bound {
 		b := &l.bound[i]
+		if b.texels != nil && len(b.views) > mostViews {
+			l.d.retireViews(b.allocation)
+		}
 		switch slot := &code.slots[b.slot]; {
 		case !slot.Used || slot.alignment == 0:
 		case b.storage == nil:
@@ -133,7 +136,7 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, groups [3]int) error {
 	firstDescriptor, firstAccess := len(l.descriptors), len(l.accesses)
 	for i := range l.bound {
 		if b := &l.bound[i]; code.slots[b.slot].Used {
-			descriptor, err := l.d.descriptor(b, code.slots[b.slot].Kind)
+			descriptor, err := l.descriptor(b, code.slots[b.slot].Kind)
 			if err != nil {
 				return err
 			}
@@ -160,7 +163,7 @@ func (l *lowering) bindOwn(s span) {
 	l.accesses = append(l.accesses, access{s, untracked})
 }
 
-func (d *Device) descriptor(b *bound, kind spirv.BindingKind) (vk.Descriptor, error) {
+func (l *lowering) descriptor(b *bound, kind spirv.BindingKind) (vk.Descriptor, error) {
 	switch {
 	case kind == spirv.Sampler:
 		return vk.ImageDescriptor(0, b.sampler), nil
@@ -173,17 +176,6 @@ func (d *Device) descriptor(b *bound, kind spirv.BindingKind) (vk.Descriptor, er
 	case b.texels == nil:
 		return vk.BufferDescriptor(b.Buffer, b.offset, b.size), nil
 	}
-	a, key := b.allocation, texelKey{b.texels, b.offset, b.size}
-	view, found := a.texels[key]
-	if !found {
-		var err error
-		if view, err = d.vk.NewBufferView(b.Buffer, b.texels.vk, b.offset, b.size); err != nil {
-			return vk.Descriptor{}, err
-		}
-		if a.texels == nil {
-			a.texels = map[texelKey]vk.BufferView{}
-		}
-		a.texels[key] = view
-	}
-	return vk.TexelDescriptor(view), nil
+	view, err := l.viewOf(b)
+	return vk.TexelDescriptor(view), err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"time"
 	"weak"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -18,6 +17,7 @@ const (
 	sharedCache   = 384 << 20 // what the cache may hold where memory is the host's too
 	handleWeight  = 16 << 10  // counted for each cached allocation, so that tiny ones are bounded as well
 	smallestClass = 256
+	cheapSpare    = 1 << 20 // below this, a second allocation costs less than a barrier
 )
 
 // pool recycles allocations, and finds those whose storage was dropped.
@@ -31,10 +31,7 @@ type pool struct {
 	releases             uint64
 	retiredBytes         int
 	waiting              []*allocation // released while a host transfer, or a held kernel with addresses, may still use them
-
-	bytesAfter, countAfter int // live after the last collection
-	collectTime            time.Duration
-	sinceCycle             weak.Pointer[[32]byte] // becomes nil when Go collects
+	collector
 }
 
 type poolClass struct {
@@ -44,7 +41,7 @@ type poolClass struct {
 
 func (p *pool) init(info *Info) {
 	p.cache, p.limit = map[poolClass][]*allocation{}, info.Memory.localSize()/8
-	if info.Type != "discrete" {
+	if p.ownMemory = info.Type == "discrete"; !p.ownMemory {
 		p.limit = sharedCache
 	}
 }
@@ -61,6 +58,7 @@ func (d *Device) newStorage(ctx context.Context, memory Memory, size int) (*stor
 		return nil, err
 	}
 	class := poolClass{memory, sizeClass(size)}
+	d.collectAhead(class.bytes)
 	a := d.recycle(class)
 	if a == nil && d.collectIfDue(class.bytes) {
 		a = d.recycle(class)
@@ -111,25 +109,40 @@ func (d *Device) handOut(s *storage, name string) {
 	}
 }
 
-// recycle takes the newest device allocation, which the GPU's caches may still hold. The host writes to the
-// other kinds at once, so of those it takes the oldest, and only if the device is done with it.
+// recycle returns a cached allocation, or nil.
 func (d *Device) recycle(class poolClass) *allocation {
 	p := &d.pool
 	list := p.cache[class]
-	if len(list) == 0 {
+	at := d.bestToRecycle(list, class)
+	if at < 0 {
 		return nil
 	}
-	a := list[len(list)-1]
-	if class.memory == MemoryDevice {
-		list = list[:len(list)-1]
-	} else if a = list[0]; d.reached(d.lastUse(a, true)) {
-		list = list[1:]
+	a := list[at]
+	if at == 0 {
+		p.cache[class] = list[1:]
 	} else {
-		return nil
+		p.cache[class] = slices.Delete(list, at, at+1)
 	}
-	p.cache[class] = list
 	p.cachedWeight -= class.bytes + handleWeight
 	return a
+}
+
+// bestToRecycle returns an index into a class's cache, or -1.
+func (d *Device) bestToRecycle(list []*allocation, class poolClass) int {
+	newest := len(list) - 1
+	switch {
+	case newest < 0:
+		return -1
+	case class.memory != MemoryDevice: // the host writes to it at once, so the device must be done with it
+		if d.reached(d.lastUse(list[0], true)) {
+			return 0
+		}
+		return -1
+	case class.bytes < cheapSpare && d.queues[0].hazards.find(list[newest]) != nil:
+		return newest - 1 // two temporaries that take turns need no barrier between one's last use and the next's first
+	default:
+		return newest // which the GPU's caches may still hold
+	}
 }
 
 // allocate creates a resource and its memory. When memory runs out it reclaims all that it can and tries once more.
@@ -201,7 +214,7 @@ func (d *Device) release(a *allocation) {
 	p.live[a.index], last.index = last, a.index
 	p.live = p.live[:len(p.live)-1]
 	p.liveBytes -= a.class.bytes
-	p.bytesAfter, p.countAfter = min(p.bytesAfter, p.liveBytes), min(p.countAfter, len(p.live))
+	p.kept = amount{min(p.kept.bytes, p.liveBytes), min(p.kept.count, len(p.live))}
 	d.shelve(a)
 }
 
@@ -219,10 +232,7 @@ func (d *Device) shelve(a *allocation) {
 		d.retireAllocation(a)
 		return
 	}
-	if views := a.texels; views != nil {
-		a.texels = nil
-		d.retire(d.lastUse(a, true), 0, func() { d.destroyViews(views) })
-	}
+	d.retireViews(a)
 	p.releases++
 	a.released = p.releases
 	p.cache[a.class] = append(p.cache[a.class], a)
@@ -271,7 +281,7 @@ func (d *Device) retireAllocation(a *allocation) {
 }
 
 func (d *Device) destroyAllocation(a *allocation) {
-	d.destroyViews(a.texels)
+	d.destroyViews(a.views)
 	if a.image != nil {
 		d.vk.DestroyImageView(a.image.view)
 	}

@@ -11,7 +11,7 @@ import (
 const (
 	smallBatch  = 64 // commands
 	largeBatch  = 512
-	heavyBytes  = 16 << 20 // a command that touches this much is worth a batch of its own
+	heavyBytes  = 16 << 20 // a command that touches this much is worth sending at once to an idle device
 	lookahead   = 3        // batches in flight that keep the device busy
 	maxInFlight = 64       // recording waits beyond this
 	maxOnHost   = 16       // likewise on a software device, whose queued commands crowd the caches that it computes with
@@ -96,8 +96,10 @@ func (q *queue) record(s *step, wild bool) {
 	}
 	b := q.batch()
 	b.add(&s.command)
-	if heavy := q.use(s.accesses, wild) >= heavyBytes; heavy || len(b.commands) >= b.nextLook {
-		q.flushIfUseful(heavy)
+	if q.use(s.accesses, wild) >= heavyBytes && q.isIdle() {
+		q.flush(true)
+	} else if len(b.commands) >= b.nextLook {
+		q.flushIfUseful()
 	}
 }
 
@@ -186,11 +188,16 @@ func (q *queue) use(accesses []access, wild bool) (bytes int) {
 	return bytes
 }
 
-func (q *queue) flushIfUseful(heavy bool) {
+func (q *queue) isIdle() bool {
+	q.poll()
+	return len(q.inFlight) == 0
+}
+
+func (q *queue) flushIfUseful() {
 	b := q.open
 	b.nextLook = len(b.commands) + smallBatch
 	if q.poll(); len(b.commands) >= largeBatch || len(q.inFlight) < lookahead {
-		q.flush(heavy && len(q.inFlight) == 0)
+		q.flush(false)
 	}
 }
 

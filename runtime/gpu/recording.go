@@ -1,10 +1,8 @@
 package gpu
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"maps"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
@@ -25,116 +23,6 @@ type recording struct {
 
 	encoded map[uint32][]*vk.Commands // by queue family
 	object  *object
-}
-
-func (c *CommandBuffer) lower(ctx context.Context) (*recording, error) {
-	d := c.dev
-	r := &recording{ops: c.ops, codes: maps.Clone(c.codes), stats: c.stats}
-	r.commands = make([]command, 0, len(c.ops)+c.stats.AddedBarriers)
-	l := &lowering{d: d, mayDispatch: c.opts.Kind == KindCompute}
-	var (
-		touched = map[*storage]*touchedRanges{}
-		work    scope // of all its commands
-		added   []int // the barriers, whose masks are known only at the end
-		pending bool  // the last op's own steps are not covered by what the checker saw
-		err     error
-	)
-	addBarrier := func() {
-		added = append(added, len(r.commands))
-		r.add(&command{kind: commandBarrier})
-	}
-	reusable := map[poolClass][]*storage{}
-	for i, o := range c.ops {
-		made := len(l.temporaries)
-		if len(reusable) > 0 {
-			l.spare = maps.Clone(reusable)
-		}
-		if err = l.lower(ctx, o); err != nil {
-			break
-		}
-		for _, s := range l.temporaries[made:] {
-			if s.class.memory == MemoryDevice {
-				reusable[s.class] = append(reusable[s.class], s)
-			}
-		}
-		if len(l.steps) == 0 {
-			continue
-		}
-		several := l.disguised
-		for j := 1; j < len(l.steps); j++ {
-			several = several || !l.steps[j].joined
-		}
-		for j := range l.steps {
-			s := &l.steps[j]
-			if j == 0 && (c.fenced[i] || several || pending) && len(r.commands) > 0 || j > 0 && !s.joined {
-				addBarrier()
-			}
-			r.add(&s.command)
-			for _, a := range s.accesses {
-				if r.touch(touched, a); a.stages != 0 {
-					work = work.with(a.scope)
-				}
-			}
-		}
-		if pending = several; o.kind == opFill || o.kind == opUpdate || o.kind == opCopy || o.isWild() {
-			r.transfers = append(r.transfers, o)
-		}
-		r.wild, r.needsCompute = r.wild || o.isWild(), r.needsCompute || o.needsCompute()
-		r.reports = r.reports || o.kind == opDispatch && o.kernel.code.plain.reports()
-	}
-	l.endChunk()
-	r.temporaries, r.probes = l.temporaries, l.probes
-	for _, temporary := range r.temporaries {
-		temporary.track()
-	}
-	if err != nil {
-		return nil, err
-	}
-	if r.wild || work.stages == 0 {
-		work = everything
-	}
-	for _, index := range added {
-		r.commands[index] = barrierCommand(scope{work.stages, work.access &^ workReads}, work.asTarget())
-	}
-	r.setFootprint(touched)
-	encoded := map[uint32][]*vk.Commands{}
-	r.encoded, r.object = encoded, own(d, r, func() {
-		for _, parts := range encoded {
-			destroyAll(parts)
-		}
-	})
-	return r, nil
-}
-
-// touchedRanges is what a recording reads and writes of one storage, in any order.
-type touchedRanges struct{ reads, writes []interval }
-
-func (r *recording) touch(touched map[*storage]*touchedRanges, a access) {
-	ranges := touched[a.storage]
-	if ranges == nil {
-		ranges = &touchedRanges{}
-		touched[a.storage], r.storages = ranges, append(r.storages, a.storage)
-	}
-	list := &ranges.reads
-	if a.writes() {
-		list = &ranges.writes
-	}
-	if n := len(*list); n == 0 || (*list)[n-1] != a.interval() {
-		*list = append(*list, a.interval())
-	}
-}
-
-func (r *recording) setFootprint(touched map[*storage]*touchedRanges) {
-	r.hostReads = r.wild
-	for _, s := range r.storages {
-		for _, part := range unite(touched[s].reads) {
-			r.footprint = append(r.footprint, access{span{s, part.lo, part.hi - part.lo}, untracked})
-		}
-		for _, part := range unite(touched[s].writes) {
-			r.footprint = append(r.footprint, access{span{s, part.lo, part.hi - part.lo}, untrackedEdit})
-			r.hostReads = r.hostReads || s.isMapped()
-		}
-	}
 }
 
 // dropRecording releases the recording early, unless a held submission may still need it.

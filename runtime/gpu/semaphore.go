@@ -185,7 +185,7 @@ func WaitAny(ctx context.Context, points ...Point) (int, error) {
 		p := points[slices.IndexFunc(points, Point.isPromised)]
 		for i, serial := range p.Semaphore.when(p.Value) {
 			if serial > 0 && serial > d.queues[i].completed {
-				if err := d.nap(ctx, d.queues[i], serial, time.Since(start) < spinTime, slice); err != nil {
+				if err := d.nap(ctx, d.queues[i], serial, time.Since(start) < waitSlice, slice); err != nil {
 					return 0, err
 				}
 			}

@@ -50,17 +50,7 @@ func (s *Snapshot) Read(ctx context.Context, scratch []byte) ([]byte, error) {
 		return nil, err
 	}
 	data := slices.Grow(scratch[:0], from.size)[:from.size]
-	keep := func(offset int, piece []byte) error {
-		copy(data[offset:], piece)
-		return nil
-	}
-	if !from.isMapped() || !from.block.cached {
-		return data, d.share(from.size, false, func(p *pieces) error { return d.downloadPieces(ctx, d.main, from, p, keep) })
-	}
-	if err := d.awaitAll(ctx, from.written); err != nil {
-		return nil, err
-	}
-	return data, d.visitMapping(ctx, from, false, keep)
+	return data, d.fetch(ctx, d.main, from, false, copyInto(data))
 }
 
 // Free releases the copy. It must be called, and not during a Read.

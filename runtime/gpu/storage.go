@@ -31,7 +31,7 @@ type allocation struct {
 	class   poolClass
 	address uint64
 	image   *imageParts
-	texels  map[texelKey]vk.BufferView
+	views   texelViews
 
 	read, written serials // the last submissions that do so
 	lastWriter    *queue

@@ -8,10 +8,18 @@ import (
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
+// texelViews are the views through which ranges of buffers are bound as texels. A recording has its own, and streams
+// use those of the allocation.
+type texelViews map[texelKey]vk.BufferView
+
 type texelKey struct {
+	buffer       vk.Buffer
 	format       *Format
 	offset, size int
 }
+
+// mostViews bounds those of an allocation, which may be bound through ever new slices.
+const mostViews = 256
 
 // bindTexels takes the format from the shader, or else from the buffer's type.
 func (d *Device) bindTexels(entry *bound, slot *slot, buffer *Buffer) error {
@@ -37,7 +45,30 @@ func (d *Device) bindTexels(entry *bound, slot *slot, buffer *Buffer) error {
 	return checkAmounts(d.info, need{"texels", buffer.size / format.TexelSize(), d.info.Limits.MaxTexelBufferElements, "max_texel_buffer_elements"})
 }
 
-func (d *Device) destroyViews(views map[texelKey]vk.BufferView) {
+func (l *lowering) viewOf(b *bound) (view vk.BufferView, err error) {
+	views, key := l.views, texelKey{b.Buffer, b.texels, b.offset, b.size}
+	if views == nil {
+		if b.views == nil {
+			b.views = texelViews{}
+		}
+		views = b.views
+	}
+	if view = views[key]; view == 0 {
+		if view, err = l.d.vk.NewBufferView(b.Buffer, b.texels.vk, b.offset, b.size); err == nil {
+			views[key] = view
+		}
+	}
+	return view, err
+}
+
+func (d *Device) retireViews(a *allocation) {
+	if views := a.views; views != nil {
+		a.views = nil
+		d.retire(d.lastUse(a, true), 0, func() { d.destroyViews(views) })
+	}
+}
+
+func (d *Device) destroyViews(views texelViews) {
 	for _, view := range views {
 		d.vk.DestroyBufferView(view)
 	}

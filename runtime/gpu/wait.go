@@ -10,12 +10,9 @@ import (
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
-const (
-	// spinTime is spent polling before a wait blocks, which would add about as long as a small job takes.
-	spinTime = 2 * time.Millisecond
-	// waitSlice bounds a blocking wait, so that a context or a lost device is noticed.
-	waitSlice = 10 * time.Millisecond
-)
+// waitSlice is how long a wait goes without noticing a context or a lost device. Its first slice is spent polling,
+// since waking a thread that has blocked can take as long as several small jobs.
+const waitSlice = 10 * time.Millisecond
 
 type soleKey struct{}
 
@@ -101,7 +98,7 @@ func (b *batch) block(spin bool, slice time.Duration) bool {
 	)
 	timeout, patience := slice, time.Duration(0)
 	if spin {
-		timeout, patience = 0, min(spinTime, slice)
+		timeout, patience = 0, slice
 	}
 	for start := time.Now(); ; {
 		switch {

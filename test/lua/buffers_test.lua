@@ -238,7 +238,7 @@ end)
 test("asking for 1 TiB is an error, after which work goes on", function()
   local x = vk.array("u32", {1})
   for _, memory in ipairs{"device", "upload", "readback"} do
-    refuses(function() vk.buffer("u8", 2 ^ 40, {memory = memory}) end, "memory", "1 TiB")
+    refuses(function() vk.buffer("u8", 2 ^ 40, {memory = memory}) end, "memory", "1.00 TiB")
   end
   t.add()(1, {src = x, dst = x, add = 1})
   same(x, {2})
