@@ -7,10 +7,16 @@ local files = #arg > 0 and arg or {vk.path "main.lua", vk.path "count_lines.comp
 local CHUNK = 16 * 2 ^ 20
 local text, lines = vk.buffer("u8", CHUNK), vk.buffer("u32", 1)
 
+local function next_chunk(file)
+  local chunk, problem = file:read(CHUNK)
+  assert(not problem, problem)
+  return chunk
+end
+
 for i = 1 + vk.job.rank, #files, vk.job.count do
   local file = assert(io.open(files[i], "rb"))
   lines:fill(0)
-  for chunk in function() return file:read(CHUNK) end do
+  for chunk in next_chunk, file do
     count(#chunk, {text = text:write(chunk):slice(0, #chunk), lines = lines})
   end
   file:close()
