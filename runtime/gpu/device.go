@@ -57,6 +57,7 @@ type Stats struct {
 	LiveBuffers     int `json:"live_buffers"` // and images; a dropped one counts until the next collection
 	UsedBytes       int `json:"used_bytes"`
 	ReservedBytes   int `json:"reserved_bytes"`
+	Objects         int `json:"-"` // kernels, events and recordings, and what waits for work to end before it is destroyed
 }
 
 // adopt builds a Device on a VkDevice. The caller holds in.mu, or alone knows the instance.
@@ -107,6 +108,7 @@ func (d *Device) Stats() Stats {
 	}
 	stats := d.stats
 	stats.LiveBuffers, stats.UsedBytes, stats.ReservedBytes = d.pool.userCount, d.pool.userBytes, d.heap.reserved
+	stats.Objects = len(d.objects) + len(d.retired)
 	return stats
 }
 
