@@ -95,45 +95,54 @@ func (p *program) diagnose(log string, failed bool) error {
 
 // parse reads one line of the log, and reports false if it tells of no fault.
 func (p *program) parse(line string) (Diagnostic, bool) {
-	d := Diagnostic{File: p.files[0].path}
 	_, message, isError := strings.Cut(line, "error: ")
 	if !isError || strings.Contains(line, ": warning: ") || strings.Contains(line, "compilation terminated") {
-		return d, false
+		return Diagnostic{}, false
 	}
+	label, number := "", 0
 	if match := placedError().FindStringSubmatch(line); match != nil {
-		message = match[5]
-		label := match[1] + match[3]
-		if label == optionsLabel && strings.HasPrefix(message, "'"+p.options.Entry+"' : no matching") {
-			message = p.missingEntry()
-		}
-		if label != optionsLabel && !strings.HasPrefix(label, textPrefix) {
-			d.File = label // stays for a name from the shader's own #line
-			d.Line, _ = strconv.Atoi(match[2] + match[4])
-		}
-		if i := slices.IndexFunc(p.files, func(f *file) bool { return f.label() == label }); i >= 0 {
-			d.File, d.Source = p.files[i].path, p.files[i].line(d.Line)
-		}
+		label, message = match[1]+match[3], match[5]
+		number, _ = strconv.Atoi(match[2] + match[4])
 	}
-	if main := p.files[0]; d.Line == 0 && strings.Contains(message, "end of file") {
+	main := p.files[0]
+	d := p.locate(label, number)
+	if d.Line == 0 && strings.Contains(message, "end of file") {
 		d.Line = main.firstLine + strings.Count(strings.TrimRight(main.text, " \t\n"), "\n")
 	}
-	if main := p.files[0]; d.File == main.path && d.Line >= main.firstLine && d.Line-main.firstLine < len(p.lines) {
-		d.Line = p.lines[d.Line-main.firstLine]
+	if index := d.Line - main.firstLine; d.File == main.path && index >= 0 && index < len(p.sourceLines) {
+		d.Line = p.sourceLines[index]
 	}
-	if strings.Contains(message, "Missing entry point") {
-		message = p.missingEntry()
+	d.Message = p.reword(label, message)
+	return d, true
+}
+
+// locate turns the compiler's name for a file, and a line of it, into the user's.
+func (p *program) locate(label string, number int) Diagnostic {
+	if i := slices.IndexFunc(p.files, func(f *file) bool { return f.label == label }); i >= 0 {
+		return Diagnostic{File: p.files[i].path, Line: number, Source: p.files[i].line(number)}
 	}
-	if strings.HasPrefix(message, "'vk_assert' : no matching") {
-		message = "vk_assert needs #include <vkscript/debug.glsl>"
+	if label == "" || label == optionsLabel || strings.HasPrefix(label, textPrefix) {
+		return Diagnostic{File: p.files[0].path}
 	}
-	if strings.Contains(message, "too large; see gl_MaxComputeWorkGroupSize") {
+	return Diagnostic{File: label, Line: number} // from a #line of the shader's own
+}
+
+// reword names the cure for the faults whose own messages hide it.
+func (p *program) reword(label, message string) string {
+	switch {
+	case strings.Contains(message, "Missing entry point"),
+		label == optionsLabel && strings.HasPrefix(message, "'"+p.options.Entry+"' : no matching"):
+		return p.missingEntry()
+	case strings.HasPrefix(message, "'vk_assert' : no matching"):
+		return "vk_assert needs #include <vkscript/debug.glsl>"
+	case strings.Contains(message, "too large; see gl_MaxComputeWorkGroupSize"):
 		message = "the local size is past the compiler's limit of 1024 on x and y, and 64 on z"
 		if size := p.options.LocalSize; size != [3]uint32{} {
 			message += fmt.Sprintf("; local_size is {%d, %d, %d}", size[0], size[1], size[2])
 		}
+		return message
 	}
-	d.Message = strings.ToValidUTF8(strings.TrimSpace(strings.TrimPrefix(message, "'' :")), "a character outside ASCII")
-	return d, true
+	return strings.ToValidUTF8(strings.TrimSpace(strings.TrimPrefix(message, "'' :")), "a character outside ASCII")
 }
 
 func (p *program) missingEntry() string {
@@ -145,9 +154,11 @@ func (p *program) missingEntry() string {
 
 // line returns the text of the line with that number, or "" if f has none.
 func (f *file) line(number int) string {
-	lines := strings.Split(f.text, "\n")
-	if index := number - f.firstLine; index >= 0 && index < len(lines) {
-		return lines[index]
+	if f.lines == nil {
+		f.lines = strings.Split(f.text, "\n")
+	}
+	if index := number - f.firstLine; index >= 0 && index < len(f.lines) {
+		return f.lines[index]
 	}
 	return ""
 }

@@ -53,7 +53,7 @@ func (p *program) include(from *file, d directive) string {
 	for _, f := range p.stack[start:] {
 		cycle = append(cycle, f.path)
 	}
-	problem := lineDirective(from.firstLine+d.line, from.label()) +
+	problem := lineDirective(from.firstLine+d.line, from.label) +
 		p.errorLine("includes form a cycle: "+strings.Join(append(cycle, target.path), " -> "))
 	p.texts = append(p.texts, fmt.Sprintf(
 		"#ifdef vkscript_inside_%d\n%s\n#else\n#define vkscript_inside_%[1]d\n%[3]s\n#undef vkscript_inside_%[1]d\n#endif\n",

@@ -47,11 +47,11 @@ var commonExtensions = []string{
 
 // program gathers one shader's files and rewrites them into a job.
 type program struct {
-	builtin fs.FS
-	options Options
-	hlsl    bool
-	lines   []int  // Source.Lines
-	version string // the main source's #version line
+	builtin     fs.FS
+	options     Options
+	hlsl        bool
+	sourceLines []int  // Source.Lines
+	version     string // the main source's #version line
 
 	files    []*file // files[0] is the main source
 	known    map[location]*file
@@ -65,10 +65,12 @@ type program struct {
 // file is a source text as its author wrote it, with the changes that the compiler's copy gets.
 type file struct {
 	location
-	index     int // in program.texts
+	index     int    // in program.texts
+	label     string // the path, in the form that a #line directive can hold
 	firstLine int
 	text      string
-	code      string // text with its comments blanked
+	code      string   // text with its comments blanked
+	lines     []string // of text, once an error needs one
 	edits     []edit
 	once      bool // has #pragma once, which the compiler lacks
 }
@@ -93,7 +95,7 @@ func (p *program) prepare(source Source) (*job, error) {
 	if err != nil {
 		return nil, &Error{Diagnostics: []Diagnostic{{File: source.Path, Message: err.Error()}}}
 	}
-	main.firstLine, p.lines = max(source.Line, 1), source.Lines
+	main.firstLine, p.sourceLines = max(source.Line, 1), source.Lines
 	if !source.Inline {
 		p.known[main.identity()] = main
 	}
@@ -130,7 +132,7 @@ func (p *program) add(where location, text string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{location: where, index: len(p.texts), firstLine: 1, text: text, code: blankComments(text)}
+	f := &file{location: where, index: len(p.texts), label: labelOf(where.path), firstLine: 1, text: text, code: blankComments(text)}
 	p.files, p.texts = append(p.files, f), append(p.texts, "")
 	return f, nil
 }
@@ -195,21 +197,20 @@ func defineLines(defines map[string]string) (string, error) {
 
 // rewritten returns the compiler's copy of f, in which errors and OpLine give f's own name and lines.
 func (f *file) rewritten() string {
-	text := lineDirective(f.firstLine, f.label()) + applyEdits(f.text, f.edits) + "\n\n"
+	text := lineDirective(f.firstLine, f.label) + applyEdits(f.text, f.edits) + "\n\n"
 	if f.once {
 		return fmt.Sprintf("#ifndef vkscript_once_%d\n#define vkscript_once_%[1]d\n%s#endif\n", f.index, text)
 	}
 	return text
 }
 
-// label is f's path in the form that a #line directive can hold.
-func (f *file) label() string {
+func labelOf(path string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '"' || r == '\\' || r < ' ' {
 			return '_'
 		}
 		return r
-	}, filepath.ToSlash(f.path[max(0, len(f.path)-maxLabel):]))
+	}, filepath.ToSlash(path[max(0, len(path)-maxLabel):]))
 }
 
 func lineDirective(line int, label string) string {

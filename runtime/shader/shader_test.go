@@ -234,6 +234,16 @@ func TestParallelAndCancelled(t *testing.T) {
 	})
 }
 
+// glslc crashes on such a sum too, but alone.
+func TestLongSumDoesNotEndTheProcess(t *testing.T) {
+	eachCompiler(t, func(t *testing.T, c *Compiler) {
+		source := inline("#define VALUE gl_WorkGroupID.x" + strings.Repeat(" + 1u", 50000) + "\n" + storeMain)
+		if _, err := c.Compile(t.Context(), source, Options{}); err != nil && !strings.Contains(err.Error(), "glslc failed") {
+			t.Error(err)
+		}
+	})
+}
+
 func BenchmarkCompile(b *testing.B) {
 	inFolder(b, files{"k.comp": "#include <vkscript/outer.glsl>\n" + storeMain})
 	c := compilerFor(b, os.Getenv("VKSCRIPT_TEST_SHADERC"), "", cache.At("cache"))
@@ -255,4 +265,21 @@ func BenchmarkCompile(b *testing.B) {
 			mustCompile(b, c, Source{Path: "k.comp"}, Options{Defines: map[string]string{"EDIT": fmt.Sprint(edits)}})
 		}
 	})
+}
+
+// The time for each error should be the same at both sizes.
+func BenchmarkManyErrors(b *testing.B) {
+	c := compilerFor(b, os.Getenv("VKSCRIPT_TEST_SHADERC"), "", nil)
+	for _, n := range []int{2000, 20000} {
+		source := inline("void main() {\n" + strings.Repeat("1.0 + true;\n", n) + "}")
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				_, err := c.Compile(b.Context(), source, Options{})
+				if failed, ok := errors.AsType[*Error](err); !ok || len(failed.Diagnostics) != maxDiagnostics {
+					b.Fatalf("got %v", err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/error")
+		})
+	}
 }

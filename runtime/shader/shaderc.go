@@ -98,10 +98,13 @@ func (s *shaderc) compile(ctx context.Context, work *job) ([]byte, string, error
 	var code []byte
 	var log string
 	done := make(chan struct{})
-	go func() {
+	err := goOnLargeStack(func() {
 		defer close(done)
 		code, log = s.run(work)
-	}()
+	})
+	if err != nil {
+		return nil, "", err
+	}
 	select {
 	case <-done:
 		return code, log, nil
@@ -134,7 +137,8 @@ func (s *shaderc) run(work *job) (code []byte, log string) {
 // configure must ask for the same as glslcArguments.
 func (s *shaderc) configure(options uintptr, work *job) {
 	if work.hlsl {
-		if s.setLanguage(options, shadercLanguageHLSL); s.keepUnused != nil {
+		s.setLanguage(options, shadercLanguageHLSL)
+		if s.keepUnused != nil {
 			s.keepUnused(options, true)
 		}
 	}

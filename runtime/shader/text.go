@@ -27,9 +27,9 @@ func blankComments(text string) string {
 		end := i + 1
 		switch {
 		case text[i] == '"':
-			end = skipTo(text, i+1, "\"\n") + 1
+			end = stringEnd(text, i+1)
 		case strings.HasPrefix(text[i:], "//"):
-			end = skipTo(text, i, "\n")
+			end = lineEnd(text, i)
 			blank(code[i:end])
 		case strings.HasPrefix(text[i:], "/*"):
 			body, _, _ := strings.Cut(text[i+2:], "*/")
@@ -41,14 +41,24 @@ func blankComments(text string) string {
 	return string(code)
 }
 
-// skipTo returns the position of the next of stops that no backslash escapes, or the text's length.
-func skipTo(text string, from int, stops string) int {
+// stringEnd returns the position after the quote that closes a string, or after its line if none does.
+func stringEnd(text string, from int) int {
 	for i := from; i < len(text); i++ {
-		if strings.IndexByte(stops, text[i]) >= 0 {
-			return i
-		}
-		if text[i] == '\\' && (len(stops) > 1 || strings.HasPrefix(text[i+1:], "\n")) {
+		switch text[i] {
+		case '"', '\n':
+			return i + 1
+		case '\\':
 			i++
+		}
+	}
+	return len(text)
+}
+
+// lineEnd returns the position of the next line break that no backslash continues, or the text's length.
+func lineEnd(text string, from int) int {
+	for i := from + 1; i < len(text); i++ {
+		if text[i] == '\n' && text[i-1] != '\\' {
+			return i
 		}
 	}
 	return len(text)
