@@ -62,29 +62,21 @@ type barrierRig struct {
 	messages []string
 }
 
-// barrierMust is for calls that cannot fail unless the machine is broken.
-func barrierMust[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newBarrierRig(t *testing.T) *barrierRig {
 	rig := &barrierRig{Rand: rand.New(rand.NewPCG(1, 2))}
-	instance := barrierMust(gpu.NewInstance(gpu.InstanceOptions{Validate: func(message string) {
+	instance := must(gpu.NewInstance(gpu.InstanceOptions{Validate: func(message string) {
 		rig.mu.Lock()
 		defer rig.mu.Unlock()
 		rig.messages = append(rig.messages, message)
 	}}))
-	rig.device = barrierMust(instance.Open(gpu.Options{}))
+	rig.device = must(instance.Open(gpu.Options{}))
 	compiler := shader.New(shader.Config{})
 	for _, text := range barrierKernels {
-		code := barrierMust(compiler.Compile(t.Context(), shader.Source{Path: "kernel", Text: text, Inline: true}, shader.Options{}))
-		rig.kernels = append(rig.kernels, barrierMust(rig.device.NewKernel(code.SPIRV, gpu.KernelOptions{})))
+		code := must(compiler.Compile(t.Context(), shader.Source{Path: "kernel", Text: text, Inline: true}, shader.Options{}))
+		rig.kernels = append(rig.kernels, must(rig.device.NewKernel(code.SPIRV, gpu.KernelOptions{})))
 	}
 	for range 3 {
-		rig.buffers = append(rig.buffers, barrierMust(gpu.Upload(rig.device, make([]uint32, barrierCell*barrierCells))))
+		rig.buffers = append(rig.buffers, must(gpu.Upload(rig.device, make([]uint32, barrierCell*barrierCells))))
 	}
 	t.Cleanup(func() {
 		if err := instance.Close(context.Background()); err != nil {
@@ -96,7 +88,7 @@ func newBarrierRig(t *testing.T) *barrierRig {
 
 func (r *barrierRig) slice(buffer, cells int) (*gpu.Buffer, string) {
 	first := r.IntN(barrierCells - cells + 1)
-	return barrierMust(r.buffers[buffer].Slice(first*barrierCell, cells*barrierCell)), fmt.Sprintf("%c[%d:%d]", 'x'+buffer, first, first+cells)
+	return must(r.buffers[buffer].Slice(first*barrierCell, cells*barrierCell)), fmt.Sprintf("%c[%d:%d]", 'x'+buffer, first, first+cells)
 }
 
 func (r *barrierRig) work() barrierCommand {
@@ -182,7 +174,7 @@ func (r *barrierRig) command() barrierCommand {
 		text := fmt.Sprintf("wait %p %v -> %v/%v%s", event, b.SrcAccess, b.DstStage, b.DstAccess, ranges)
 		return barrierCommand{text, func(c gpu.Recorder) error { return c.WaitEvents([]*gpu.Event{event}, b) }}
 	case choice < 6:
-		event := barrierMust(r.device.NewEvent())
+		event := must(r.device.NewEvent())
 		r.events = append(events, event)
 		text := fmt.Sprintf("signal %p at %v", event, b.SrcStage)
 		return barrierCommand{text, func(c gpu.Recorder) error { return c.SignalEvent(event, b.SrcStage) }}
@@ -194,7 +186,7 @@ func (r *barrierRig) command() barrierCommand {
 // layerSays runs the commands unchecked, and returns the layer's messages.
 func (r *barrierRig) layerSays(t *testing.T, commands []barrierCommand) []string {
 	t.Helper()
-	unchecked := barrierMust(r.device.NewCommandBuffer(gpu.CommandBufferOptions{Barriers: gpu.BarriersUnchecked}))
+	unchecked := must(r.device.NewCommandBuffer(gpu.CommandBufferOptions{Barriers: gpu.BarriersUnchecked}))
 	var err error
 	for _, buffer := range r.buffers { // 1.3.239 loses the part of an access that lies past the bytes that it has seen used
 		err = errors.Join(err, unchecked.Fill(buffer, 0))
@@ -203,7 +195,7 @@ func (r *barrierRig) layerSays(t *testing.T, commands []barrierCommand) []string
 	for _, command := range commands {
 		err = errors.Join(err, command.record(unchecked.Recorder))
 	}
-	if err = errors.Join(err, barrierMust(unchecked.Submit(gpu.SubmitOptions{})).Wait(t.Context()), unchecked.Reset()); err != nil {
+	if err = errors.Join(err, must(unchecked.Submit(gpu.SubmitOptions{})).Wait(t.Context()), unchecked.Reset()); err != nil {
 		t.Fatal(err)
 	}
 	r.mu.Lock()
@@ -216,7 +208,7 @@ func (r *barrierRig) layerSays(t *testing.T, commands []barrierCommand) []string
 // checkerSays records the commands into a manual command buffer, and returns the first refusal.
 func (r *barrierRig) checkerSays(t *testing.T, commands []barrierCommand) error {
 	t.Helper()
-	manual := barrierMust(r.device.NewCommandBuffer(gpu.CommandBufferOptions{Barriers: gpu.BarriersManual}))
+	manual := must(r.device.NewCommandBuffer(gpu.CommandBufferOptions{Barriers: gpu.BarriersManual}))
 	for _, command := range commands {
 		if err := command.record(manual.Recorder); errors.Is(err, gpu.ErrHazard) {
 			return err

@@ -1,8 +1,6 @@
 package test
 
 import (
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -21,17 +19,15 @@ func TestCaptureHoldsJustItsFunctionsWork(t *testing.T) {
 		print("count", x:get(0))`)
 	dir := filepath.Dir(script)
 	renderDoc := func(args ...string) outcome {
-		cmd := exec.CommandContext(t.Context(), "renderdoccmd", args...)
-		cmd.Env = append(os.Environ(), "HOME="+dir) // where it keeps its settings
-		return finish(t, cmd)
+		return finish(t, program(t, []string{"HOME=" + dir}, "renderdoccmd", args...)) // it keeps its settings at home
 	}
 	o := renderDoc("capture", "-w", "-c", filepath.Join(dir, "run"), binary, "run", script).expect(t, 0, "count\t4")
 	_, path, _ := strings.Cut(o.stdout, "saved\t")
 	path, _, _ = strings.Cut(path, "\n")
 	listing := filepath.Join(dir, "calls.xml")
 	renderDoc("convert", "-f", path, "-o", listing, "-c", "xml").expect(t, 0)
-	calls, err := os.ReadFile(listing)
-	if n := strings.Count(string(calls), `name="vkCmdDispatch"`); err != nil || n != 2 || !strings.Contains(string(calls), "the step") {
-		t.Errorf("the capture has %d dispatches, want 2 under their label (%v)", n, err)
+	calls := readText(t, listing)
+	if n := strings.Count(calls, `name="vkCmdDispatch"`); n != 2 || !strings.Contains(calls, "the step") {
+		t.Errorf("the capture has %d dispatches, want 2 under their label", n)
 	}
 }

@@ -12,33 +12,21 @@ import (
 )
 
 const (
-	cliShader = `#version 450
+	stepShader = `#version 450
 #include "step.h"
 layout(binding = 0) buffer X { uint x[]; };
 void main() { x[0] += STEP; }
 `
-	cliScript = `local x = vk.array("u32", {40})
+	stepScript = `local x = vk.array("u32", {40})
 vk.kernel "step.comp"(1, {x = x})
 print(x:get(0), vk.stats().compiles)
 `
 )
 
-// cliPipeline writes a script that prints 42 and the number of shaders that it compiled.
-func cliPipeline(t *testing.T) string {
+// writeStepProject writes a script that prints 42 and the number of shaders that it compiled.
+func writeStepProject(t *testing.T) string {
 	t.Helper()
-	return writeFiles(t, "main.lua", cliScript, "step.comp", cliShader, "step.h", "#define STEP 2\n")
-}
-
-func cliRun(t *testing.T, env []string, source string, flags ...string) outcome {
-	t.Helper()
-	return vkscript(t, env, append([]string{"run", writeFiles(t, "main.lua", source)}, flags...)...)
-}
-
-func cliWrite(t *testing.T, path string, data []byte) {
-	t.Helper()
-	if err := os.WriteFile(path, data, 0o644); err != nil {
-		t.Fatal(err)
-	}
+	return writeFiles(t, "main.lua", stepScript, "step.comp", stepShader, "step.h", "#define STEP 2\n")
 }
 
 func TestWrongUsageExitsWith2(t *testing.T) {
@@ -64,14 +52,14 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 
 func TestFailingScriptsExitWith1(t *testing.T) {
 	t.Parallel()
-	o := cliRun(t, nil, "print 'before'\nerror 'on purpose'").expect(t, 1, "main.lua:2: on purpose")
+	o := runSource(t, nil, "print 'before'\nerror 'on purpose'").expect(t, 1, "main.lua:2: on purpose")
 	if o.stdout != "before\n" {
 		t.Errorf("standard output is %q", o.stdout)
 	}
-	cliRun(t, nil, "\nlocal = 1").expect(t, 1, "main.lua:2")
-	cliRun(t, nil, "vk.glsl [[\nvoid main() {\n  wrong;\n}]]").expect(t, 1, "main.lua:3", "wrong")
+	runSource(t, nil, "\nlocal = 1").expect(t, 1, "main.lua:2")
+	runSource(t, nil, "vk.glsl [[\nvoid main() {\n  wrong;\n}]]").expect(t, 1, "main.lua:3", "wrong")
 	vkscript(t, nil, "run", "absent.lua").expect(t, 1, "absent.lua")
-	cliRun(t, nil, "vk.buffer('u32', 1):fill(1) os.exit(7)", "--validate").expect(t, 7)
+	runSource(t, nil, "vk.buffer('u32', 1):fill(1) os.exit(7)", "--validate").expect(t, 7)
 }
 
 func TestArgumentsReachTheScript(t *testing.T) {
@@ -98,26 +86,24 @@ func TestAFileInPlaceOfACommandIsRun(t *testing.T) {
 	vkscript(t, nil, script, "a", "--timeout", "60", "run").expect(t, 0, "got\ta\trun\n")
 	vkscript(t, nil, "--timeout", "60", script, "a").expect(t, 0, "got\ta\n")
 	vkscript(t, nil, "absent.lua").expect(t, 1, "cannot open absent.lua")
-	cmd := command(t, nil, "info", "--help")
-	cmd.Dir = filepath.Dir(script)
-	finish(t, cmd).expect(t, 0, "vkscript info")
+	inFolder(t, filepath.Dir(script), nil, "info", "--help").expect(t, 0, "vkscript info")
 }
 
 func TestChoosingADevice(t *testing.T) {
 	t.Parallel()
 	const source = "print(vk.device().name)"
-	name := strings.TrimSpace(cliRun(t, nil, source).expect(t, 0).stdout)
-	cliRun(t, nil, source, "--device", "0").expect(t, 0, name)
-	cliRun(t, []string{"VKSCRIPT_DEVICE=absent"}, source, "--device", strings.ToUpper(name[1:6])).expect(t, 0, name)
-	cliRun(t, []string{"VKSCRIPT_DEVICE=absent"}, source).expect(t, 3, "'absent'", name)
-	cliRun(t, nil, source, "--device", "42").expect(t, 3, "'42'", name)
-	cliRun(t, []string{"VKSCRIPT_DISABLE=unified_memroy"}, source).expect(t, 1, "VKSCRIPT_DISABLE", "'unified_memory'")
+	name := strings.TrimSpace(runSource(t, nil, source).expect(t, 0).stdout)
+	runSource(t, nil, source, "--device", "0").expect(t, 0, name)
+	runSource(t, []string{"VKSCRIPT_DEVICE=absent"}, source, "--device", strings.ToUpper(name[1:6])).expect(t, 0, name)
+	runSource(t, []string{"VKSCRIPT_DEVICE=absent"}, source).expect(t, 3, "'absent'", name)
+	runSource(t, nil, source, "--device", "42").expect(t, 3, "'42'", name)
+	runSource(t, []string{"VKSCRIPT_DISABLE=unified_memroy"}, source).expect(t, 1, "VKSCRIPT_DISABLE", "'unified_memory'")
 }
 
 func TestDisablingTakesTheFeatureAway(t *testing.T) {
 	t.Parallel()
 	env := append(drivers()["newer"], "VKSCRIPT_DISABLE=push_descriptors,unified_memory, timeline_semaphores,dedicated_allocation,robustness2")
-	cliRun(t, env, `
+	runSource(t, env, `
 		for _, name in ipairs{"push_descriptors", "unified_memory", "timeline_semaphore", "dedicated_allocation", "robust_buffer_access2"} do
 			assert(vk.device().features[name] == false, name)
 		end`).expect(t, 0)
@@ -130,17 +116,17 @@ func TestWithoutVulkanItSaysWhatToInstall(t *testing.T) {
 		"libvulkan1":          {"LD_LIBRARY_PATH=" + filepath.Dir(broken)},
 		"mesa-vulkan-drivers": {"VK_DRIVER_FILES=absent.json", "VK_ICD_FILENAMES=absent.json"},
 	} {
-		cliRun(t, env, "vk.buffer('f32', 1)").expect(t, 3, install)
+		runSource(t, env, "vk.buffer('f32', 1)").expect(t, 3, install)
 		vkscript(t, env, "info").expect(t, 3, install)
-		cliRun(t, env, "print(vk.now() >= 0, pcall(vk.device) or 'caught')").expect(t, 0, "true\tcaught")
+		runSource(t, env, "print(vk.now() >= 0, pcall(vk.device) or 'caught')").expect(t, 0, "true\tcaught")
 	}
-	cliRun(t, []string{"VK_LAYER_PATH=" + t.TempDir()}, "vk.device()", "--validate").expect(t, 3, "vulkan-validationlayers")
+	runSource(t, []string{"VK_LAYER_PATH=" + t.TempDir()}, "vk.device()", "--validate").expect(t, 3, "vulkan-validationlayers")
 }
 
 func TestWithoutACompilerOnlySPIRVRuns(t *testing.T) {
 	t.Parallel()
 	env := []string{"VKSCRIPT_DISABLE=shaderc", "PATH=", "VULKAN_SDK=", "CONDA_PREFIX=", "VKSCRIPT_CACHE=" + t.TempDir()}
-	vkscript(t, env, "run", cliPipeline(t)).expect(t, 3, "glslc")
+	vkscript(t, env, "run", writeStepProject(t)).expect(t, 3, "glslc")
 	vkscript(t, env, "info").expect(t, 3, "glslc")
 	vkscript(t, env, "test", "lua/kernels_test.lua", "-k", "SPIR-V without names").expect(t, 0, "1 passed")
 }
@@ -155,7 +141,7 @@ func TestAWarmRunNeverStartsTheCompiler(t *testing.T) {
 	if err := os.Chmod(wrapper, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	script := cliPipeline(t)
+	script := writeStepProject(t)
 	env := []string{"VKSCRIPT_DISABLE=shaderc", "PATH=" + filepath.Dir(wrapper), "VKSCRIPT_CACHE=" + t.TempDir()}
 	started := func(want string) bool {
 		vkscript(t, env, "run", script).expect(t, 0, want)
@@ -164,7 +150,7 @@ func TestAWarmRunNeverStartsTheCompiler(t *testing.T) {
 	if cold, warm := started("42\t1"), started("42\t0"); !cold || warm {
 		t.Errorf("the compiler started in the cold run: %t; in the warm run: %t", cold, warm)
 	}
-	cliWrite(t, filepath.Join(filepath.Dir(script), "step.h"), []byte("#define STEP 3\n"))
+	writeText(t, filepath.Join(filepath.Dir(script), "step.h"), "#define STEP 3\n")
 	if !started("43\t1") {
 		t.Error("the compiler did not start after an include changed")
 	}
@@ -172,7 +158,7 @@ func TestAWarmRunNeverStartsTheCompiler(t *testing.T) {
 
 func TestADamagedCacheIsRebuilt(t *testing.T) {
 	t.Parallel()
-	script, cache := cliPipeline(t), t.TempDir()
+	script, cache := writeStepProject(t), t.TempDir()
 	env := append(drivers()["newer"], "VKSCRIPT_CACHE="+cache)
 	vkscript(t, env, "run", script).expect(t, 0, "42\t1")
 	for _, damage := range []func([]byte) []byte{
@@ -182,7 +168,7 @@ func TestADamagedCacheIsRebuilt(t *testing.T) {
 	} {
 		if err := filepath.WalkDir(cache, func(path string, _ fs.DirEntry, err error) error {
 			if data, _ := os.ReadFile(path); len(data) > 0 { // a folder has none
-				cliWrite(t, path, damage(data))
+				writeText(t, path, string(damage(data)))
 			}
 			return err
 		}); err != nil {
@@ -195,7 +181,7 @@ func TestADamagedCacheIsRebuilt(t *testing.T) {
 
 func TestAnUnwritableCacheIsNoError(t *testing.T) {
 	t.Parallel()
-	script := cliPipeline(t)
+	script := writeStepProject(t)
 	// Below a file, not even root can write.
 	if o := vkscript(t, []string{"VKSCRIPT_CACHE=" + filepath.Join(script, "cache")}, "run", script).expect(t, 0, "42\t1"); o.stderr != "" {
 		t.Error(o.stderr)
@@ -204,31 +190,28 @@ func TestAnUnwritableCacheIsNoError(t *testing.T) {
 
 func TestBadSPIRVGetsAClearError(t *testing.T) {
 	t.Parallel()
-	good, err := os.ReadFile("lua/shaders/two_entries.spv")
-	if err != nil {
-		t.Fatal(err)
-	}
+	good := readText(t, "lua/shaders/two_entries.spv")
 	fragment, err := exec.Command("glslc", "-o", "-", writeFiles(t, "empty.frag", "#version 450\nvoid main() {}")).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ data, cause string }{
-		{"", "0 bytes"}, {cliShader, "not SPIR-V"}, {string(good[:len(good)-6]), "cut short"}, {string(good[:len(good)-4]), "cut short"},
-		{string(good[:20]), "cut short"}, {string(fragment), "compute"},
+		{"", "0 bytes"}, {stepShader, "not SPIR-V"}, {good[:len(good)-6], "cut short"}, {good[:len(good)-4], "cut short"},
+		{good[:20], "cut short"}, {string(fragment), "compute"},
 	} {
 		script := writeFiles(t, "main.lua", `vk.kernel "bad.spv"`, "bad.spv", c.data)
 		vkscript(t, nil, "run", script).expect(t, 1, "main.lua:1", "bad.spv", c.cause)
 	}
 }
 
-// cliBusy keeps work pending for ever, in dispatches that each end soon.
-const cliBusy = `
+// busyStart and any of endlessRests keep work pending for ever, in dispatches that each end soon.
+const busyStart = `
 	local k, x = vk.glsl "layout(binding = 0) buffer X { uint x; }; void main() { x++; }", vk.buffer("u32", 1)
 	print "started"
 	io.stdout:flush()
 `
 
-var cliEndless = map[string]string{
+var endlessRests = map[string]string{
 	"dispatching": "while true do k(1, {x = x}) end",
 	"catching":    "while true do pcall(function() k(1, {x = x}) x:read() end) end",
 	"waiting":     "vk.command_buffer():dispatch(k, 1, {x = x}):submit() vk.semaphore():wait(1, 3600)",
@@ -236,8 +219,8 @@ var cliEndless = map[string]string{
 
 func TestCtrlCEndsARunWithWorkPending(t *testing.T) {
 	t.Parallel()
-	for name, rest := range cliEndless {
-		cmd := command(t, nil, "run", "--validate", writeFiles(t, "main.lua", cliBusy+rest))
+	for name, rest := range endlessRests {
+		cmd := command(t, nil, "run", "--validate", writeFiles(t, "main.lua", busyStart+rest))
 		var stderr strings.Builder
 		cmd.Stderr = &stderr
 		stdout, err := cmd.StdoutPipe()
@@ -261,14 +244,14 @@ func TestCtrlCEndsARunWithWorkPending(t *testing.T) {
 
 func TestTimeoutEndsARunWithWorkPending(t *testing.T) {
 	t.Parallel()
-	for _, rest := range cliEndless {
-		cliRun(t, nil, cliBusy+rest, "--timeout", "500ms").expect(t, 124, "timed out after 500ms")
+	for _, rest := range endlessRests {
+		runSource(t, nil, busyStart+rest, "--timeout", "500ms").expect(t, 124, "timed out after 500ms")
 	}
 }
 
 func TestWorkThatOutlastsTheTimeoutIsAbandoned(t *testing.T) {
 	t.Parallel()
-	cliRun(t, nil, `
+	runSource(t, nil, `
 		local k, x = vk.glsl [[
 			layout(binding = 0) buffer X { uint x; };
 			void main() { uint v = x; for (int i = 0; i < 50000; i++) v = v * v + 1; x = v; }]], vk.buffer("u32", 1)
@@ -284,7 +267,7 @@ func TestPendingWorkFinishesBeforeTheEnd(t *testing.T) {
 		void main() { debugPrintfEXT("from the device"); }]](1)
 	`
 	for _, ending := range []string{"", "os.exit(0)"} {
-		cliRun(t, nil, source+ending).expect(t, 0, "from the device")
+		runSource(t, nil, source+ending).expect(t, 0, "from the device")
 	}
 }
 
@@ -292,7 +275,7 @@ func TestASubmitThatIsNeverMetFailsTheRun(t *testing.T) {
 	t.Parallel()
 	const source = "local gate = vk.semaphore()\nvk.command_buffer():fill(vk.buffer('u32', 1), 1):submit{wait = {[gate] = 1}}\n"
 	for _, ending := range []string{"", "os.exit(0)", "vk.device():close()"} {
-		if o := cliRun(t, nil, source+ending, "--validate").expect(t, 1, "never", "main.lua:2"); strings.Contains(o.stderr, "validation") {
+		if o := runSource(t, nil, source+ending, "--validate").expect(t, 1, "never", "main.lua:2"); strings.Contains(o.stderr, "validation") {
 			t.Error(o.stderr)
 		}
 	}
@@ -302,13 +285,13 @@ func TestAValidationMessageFailsTheRun(t *testing.T) {
 	t.Parallel()
 	const source = `local x = vk.buffer("u32", 1)
 		vk.command_buffer{barriers = "unchecked"}:fill(x, 1):fill(x, 1):submit()`
-	cliRun(t, nil, source).expect(t, 0)
-	cliRun(t, nil, source, "--validate").expect(t, 1, "WRITE-AFTER-WRITE")
+	runSource(t, nil, source).expect(t, 0)
+	runSource(t, nil, source, "--validate").expect(t, 1, "WRITE-AFTER-WRITE")
 }
 
 func TestCheckReportsAReadOfDiscardedMemory(t *testing.T) {
 	t.Parallel()
-	cliRun(t, nil, `local x, y = vk.buffer("u32", 2, {name = "x"}), vk.buffer("u32", 1)
+	runSource(t, nil, `local x, y = vk.buffer("u32", 2, {name = "x"}), vk.buffer("u32", 1)
 		vk.recorder():discard(x):fill(x:slice(0, 1), 1):copy(y, x:slice(0, 1))
 		vk.assert_error(function() x:read() end, "'x', which was discarded")
 		vk.assert_error(function() y:copy(x:slice(1)) end, "'x', which was discarded")
@@ -336,7 +319,7 @@ func TestInfo(t *testing.T) {
 
 func TestDroppedBuffersAreReclaimed(t *testing.T) {
 	t.Parallel()
-	cliRun(t, nil, `
+	runSource(t, nil, `
 		local k, most = vk.glsl "layout(binding = 0) buffer X { uint x[]; }; void main() { x[0]++; }", 0
 		for round = 1, 10000 do
 			local x = vk.buffer("u32", 2 ^ 20)
@@ -349,7 +332,7 @@ func TestDroppedBuffersAreReclaimed(t *testing.T) {
 
 func TestManyBuffersLiveAtOnce(t *testing.T) {
 	t.Parallel()
-	cliRun(t, nil, `
+	runSource(t, nil, `
 		local k, all = vk.glsl "layout(binding = 0) buffer X { uint x[]; }; void main() { x[0]++; }", {}
 		for i = 1, 100000 do all[i] = vk.array("u32", {i}) end
 		assert(vk.stats().live_buffers == #all)

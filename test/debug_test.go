@@ -7,16 +7,6 @@ import (
 	"testing"
 )
 
-func onEachDriver(t *testing.T, test func(t *testing.T, env []string)) {
-	t.Helper()
-	for name, env := range drivers() {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, env)
-		})
-	}
-}
-
 func TestShaderSuitesHoldUnderEveryRewrite(t *testing.T) {
 	onEachDriver(t, func(t *testing.T, env []string) {
 		suites := []string{"test", "--validate", "lua/debug_test.lua", "lua/debug_bounds_test.lua"}

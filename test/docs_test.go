@@ -10,13 +10,29 @@ import (
 )
 
 var (
-	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+	// codeBlock matches the paragraph before a block, the block's language and its text.
+	codeBlock = regexp.MustCompile("(?m)((?:^[^`\n].*\n|^`[^`].*\n)*)\n?^```(\\w*)\n((?s:.*?))^```$")
 	blockFile = regexp.MustCompile(`^(?:--|//) (\w+\.\w+)\n`) // a first line that names the block's file
 	printed   = regexp.MustCompile(`--> (.*)`)                // a comment with what its line prints
+	prompted  = regexp.MustCompile(`(?m)^vk> (.*\n)`)         // what is typed in a session at the REPL
 	link      = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
-	// notRun are the commands that CI runs itself, or that need another machine.
-	notRun = regexp.MustCompile(`^(make|git|cd|export|micromamba|ssh|srun|renderdoccmd) `)
+
+	// runsHere matches the shell lines that are known to stay on this machine and in their folder.
+	runsHere = regexp.MustCompile(`^(?:(?:bin/)?vkscript|mpirun -n|renderdoccmd capture|echo) `)
+	// needsAnotherMachine matches the only blocks that nothing runs, and their page must say so.
+	needsAnotherMachine = regexp.MustCompile(`^(?:(?:srun|ssh) [^\n]*\n$|apiVersion: batch/)`)
 )
+
+// runElsewhere has the shell lines that build in the checkout or download, which a test must not do. Each names the
+// script that does the same for CI, and a pattern for the place.
+var runElsewhere = map[string]struct{ script, pattern string }{
+	"make demo":                    {".ci/run", `make .* demo\b`},
+	"make test":                    {".ci/run", `make .* test\n`},
+	"make install PREFIX=~/.local": {"tools/test-install.sh", `make .* install PREFIX="~/`},
+
+	"micromamba create -p ~/shaderc -c conda-forge shaderc": {"tools/setup.sh", `from_conda_forge vulkan shaderc`},
+	"export VKSCRIPT_SHADERC=~/shaderc/lib/libshaderc.so.1": {"tools/test-env.sh", `SHADERC=.*/lib/libshaderc\.so\.1`},
+}
 
 func docPages(t *testing.T) []string {
 	t.Helper()
@@ -27,19 +43,10 @@ func docPages(t *testing.T) []string {
 	return append(pages, "../README.md")
 }
 
-func readText(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
 func TestDocLinks(t *testing.T) {
 	t.Parallel()
 	for _, page := range docPages(t) {
-		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(readText(t, page), ""), -1) {
+		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(readText(t, page), "$1"), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}
@@ -51,95 +58,109 @@ func TestDocLinks(t *testing.T) {
 // docs/PAGE.lua makes them first.
 func TestDocBlocks(t *testing.T) {
 	t.Parallel()
-	root, err := filepath.Abs("..")
-	if err != nil {
-		t.Fatal(err)
-	}
+	root := must(filepath.Abs(".."))
 	for _, path := range docPages(t) {
 		name := strings.TrimSuffix(filepath.Base(path), ".md")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			page := docPage{t: t, root: root, dir: t.TempDir()}
-			if given := filepath.Join(root, "test", "docs", name+".lua"); isFile(given) {
+			page, text := docPage{T: t, root: root, dir: t.TempDir()}, readText(t, path)
+			given := filepath.Join(root, "test", "docs", name+".lua")
+			if _, err := os.Stat(given); err == nil {
 				page.prelude = "dofile [[" + given + "]] "
 			}
 			for _, shared := range []string{"README.md", "LICENSE"} {
 				page.write(shared, readText(t, filepath.Join(root, shared)))
 			}
-			for _, block := range codeBlock.FindAllStringSubmatch(readText(t, path), -1) {
-				page.run(block[1], block[2])
+			blocks := codeBlock.FindAllStringSubmatch(text, -1)
+			if fences := strings.Count(text, "```"); fences != 2*len(blocks) {
+				t.Fatalf("%d fences make %d blocks; an indented block would not be run", fences, len(blocks))
+			}
+			for _, block := range blocks {
+				page.run(block[1], block[2], block[3])
 			}
 		})
 	}
 }
 
-func isFile(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 type docPage struct {
-	t                  *testing.T
+	*testing.T
 	root, dir, prelude string
 }
 
 func (p docPage) write(name, text string) string {
 	path := filepath.Join(p.dir, name)
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		p.t.Fatal(err)
-	}
+	writeText(p.T, path, text)
 	return path
 }
 
-func (p docPage) run(language, text string) {
-	t, name := p.t, "block."+language
+func (p docPage) run(introduction, language, text string) {
+	name := "block." + language
 	if named := blockFile.FindStringSubmatch(text); named != nil {
 		name = named[1]
 	}
-	var cmd *exec.Cmd
 	switch {
+	case needsAnotherMachine.MatchString(text):
+		if !strings.Contains(strings.Join(strings.Fields(introduction), " "), "has not been run") {
+			p.Errorf("the paragraph before this block must say that it has not been run:\n%s", text)
+		}
 	case language == "lua" && strings.Contains(text, "vk.test("):
-		cmd = command(t, nil, "test", "--validate", p.write(name, p.prelude+text))
+		p.expectComments(text, p.dir, command(p.T, nil, "test", "--validate", p.write(name, p.prelude+text)))
 	case language == "lua":
-		cmd = command(t, nil, "run", "--validate", "--frames", "3", p.write(name, p.prelude+text))
+		p.expectComments(text, p.dir, command(p.T, nil, "run", "--validate", "--frames", "3", p.write(name, p.prelude+text)))
 	case language == "glsl":
-		cmd = command(t, nil, "inspect", p.write(name, text))
+		p.expectComments(text, p.dir, command(p.T, nil, "inspect", p.write(name, text)))
 	case language == "go":
-		cmd = exec.CommandContext(t.Context(), "go", "run", p.write(name, text))
-		cmd.Dir = p.root
+		p.expectComments(text, p.root, program(p.T, nil, "go", "run", p.write(name, text)))
 	case language == "sh":
 		for line := range strings.Lines(text) {
-			p.runShell(strings.TrimSpace(line))
+			p.runShell(line)
 		}
-		return
-	case language == "text" || language == "yaml":
-		return
-	default:
-		t.Fatalf("no test runs a block of %q:\n%s", language, text)
+	case language == "text" && prompted.MatchString(text):
+		p.runSession(text)
+	case language != "text": // which is a sample of output
+		p.Errorf("no test runs a block of %q:\n%s", language, text)
 	}
-	if cmd.Dir == "" {
-		cmd.Dir = p.dir
-	}
+}
+
+// expectComments requires that a command succeeds, and prints what the comments in its text say.
+func (p docPage) expectComments(text, dir string, cmd *exec.Cmd) {
 	var wanted []string
 	for _, match := range printed.FindAllStringSubmatch(text, -1) {
 		wanted = append(wanted, match[1])
 	}
-	finish(t, cmd).expect(t, 0, wanted...)
+	cmd.Dir = dir
+	finish(p.T, cmd).expect(p.T, 0, wanted...)
 }
 
-func (p docPage) runShell(line string) {
-	line, _, _ = strings.Cut(line, " #")
-	if notRun.MatchString(line) {
+func (p docPage) runShell(text string) {
+	line, _, _ := strings.Cut(text, " #")
+	line = strings.TrimSpace(line)
+	if other, found := runElsewhere[line]; found {
+		if !regexp.MustCompile(other.pattern).MatchString(readText(p.T, filepath.Join(p.root, other.script))) {
+			p.Errorf("%s no longer stands in for: %s", other.script, line)
+		}
 		return
 	}
-	code := 0
-	if strings.Contains(line, "--watch") { // it would run until Ctrl-C
-		line, code = line+" --timeout 1", 124
+	if !runsHere.MatchString(line) {
+		p.Fatalf("no test runs this line; add it to runsHere or to runElsewhere: %s", line)
 	}
-	line = strings.ReplaceAll(strings.TrimPrefix(line, "bin/"), " examples/", " "+p.root+"/examples/")
-	cmd := exec.CommandContext(p.t.Context(), "sh", "-c", line)
-	cmd.Dir = p.dir
-	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
-	finish(p.t, cmd).expect(p.t, code)
+	if strings.Contains(line, "--watch") { // it would run until Ctrl-C, after an error too
+		line += " --frames 3 --timeout 2m"
+	}
+	line = strings.ReplaceAll(strings.TrimPrefix(line, "bin/"), " examples/", " '"+p.root+"'/examples/")
+	env := append([]string{"HOME=" + p.dir, "PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH")}, mpiEnv...)
+	p.expectComments(text, p.dir, program(p.T, env, "sh", "-c", line))
+}
+
+// runSession types what follows the prompts, and requires the other lines as the answers.
+func (p docPage) runSession(text string) {
+	typed := ""
+	for _, match := range prompted.FindAllStringSubmatch(text, -1) {
+		typed += match[1]
+	}
+	cmd := command(p.T, nil, "repl", "--validate")
+	cmd.Dir, cmd.Stdin = p.dir, strings.NewReader(typed)
+	if got, want := finish(p.T, cmd).expect(p.T, 0).stdout, prompted.ReplaceAllString(text, ""); got != want {
+		p.Errorf("the REPL answers\n%swhere the page has\n%s", got, want)
+	}
 }

@@ -27,15 +27,8 @@ var exampleRuns = map[string]struct {
 
 func TestExamples(t *testing.T) {
 	t.Parallel()
-	root, err := filepath.Abs("../examples")
-	if err != nil {
-		t.Fatal(err)
-	}
-	folders, err := os.ReadDir(root)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, folder := range folders {
+	root := must(filepath.Abs("../examples"))
+	for _, folder := range must(os.ReadDir(root)) {
 		if !folder.IsDir() {
 			continue
 		}
@@ -45,9 +38,26 @@ func TestExamples(t *testing.T) {
 			if !known {
 				t.Fatal("exampleRuns does not say how to run it")
 			}
-			cmd := command(t, nil, append([]string{"run", "--validate", filepath.Join(root, folder.Name(), run.script)}, run.args...)...)
-			cmd.Dir = t.TempDir() // for the files that it writes
-			finish(t, cmd).expect(t, 0, run.prints)
+			args := append([]string{"run", "--validate", filepath.Join(root, folder.Name(), run.script)}, run.args...)
+			inFolder(t, t.TempDir(), nil, args...).expect(t, 0, run.prints)
 		})
+	}
+}
+
+func TestColumnStatsOfAnNPYFile(t *testing.T) {
+	script := writeFiles(t, "make.lua", `vk.save(vk.path "a.npy", vk.array("f32", {{1, 9}, {2, 0 / 0}, {3, 2}, {4, 4}}))`)
+	vkscript(t, nil, "run", script).expect(t, 0)
+	sorted := filepath.Join(filepath.Dir(script), "sorted.csv")
+	vkscript(t, nil, "run", "../examples/column_stats/main.lua", filepath.Join(filepath.Dir(script), "a.npy"), "2", sorted).
+		expect(t, 0, "3 values, 1 missing", "mean       5\n", "least      2, in row 3", "quartiles  3, 4, 6.5")
+	if text, err := os.ReadFile(sorted); string(text) != "2.0\n4.0\n9.0\nnan\n" {
+		t.Errorf("the sorted file has %q (%v)", text, err)
+	}
+}
+
+func TestExamplesThatReadFilesRefuseAFolder(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{"bytestats/pipeline.lua", "shards/main.lua"} {
+		vkscript(t, nil, "run", "../examples/"+script, t.TempDir()).expect(t, 1, "directory")
 	}
 }

@@ -101,14 +101,3 @@ func TestSlowFileShowsProgressOnATerminal(t *testing.T) {
 		t.Errorf("the line was not erased: %q (%v)", rest, err)
 	}
 }
-
-func TestColumnStatsOfAnNPYFile(t *testing.T) {
-	script := writeFiles(t, "make.lua", `vk.save(vk.path "a.npy", vk.array("f32", {{1, 9}, {2, 0 / 0}, {3, 2}, {4, 4}}))`)
-	vkscript(t, nil, "run", script).expect(t, 0)
-	sorted := filepath.Join(filepath.Dir(script), "sorted.csv")
-	vkscript(t, nil, "run", "../examples/column_stats/main.lua", filepath.Join(filepath.Dir(script), "a.npy"), "2", sorted).
-		expect(t, 0, "3 values, 1 missing", "mean       5\n", "least      2, in row 3", "quartiles  3, 4, 6.5")
-	if text, err := os.ReadFile(sorted); string(text) != "2.0\n4.0\n9.0\nnan\n" {
-		t.Errorf("the sorted file has %q (%v)", text, err)
-	}
-}

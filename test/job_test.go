@@ -2,8 +2,6 @@ package test
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,10 +12,7 @@ import (
 func TestShardsUnderMpirun(t *testing.T) {
 	t.Parallel()
 	const ranks, files = 3, 7
-	args := []string{"--oversubscribe", "-n", fmt.Sprint(ranks), binary, "run", "../examples/shards/main.lua"}
-	if os.Geteuid() == 0 {
-		args = append([]string{"--allow-run-as-root"}, args...)
-	}
+	args := []string{"-n", fmt.Sprint(ranks), binary, "run", "../examples/shards/main.lua"}
 	var want []string
 	for i := range files {
 		path := writeFiles(t, "part.txt", strings.Repeat("a line\n", 1000*i))
@@ -25,8 +20,7 @@ func TestShardsUnderMpirun(t *testing.T) {
 	}
 	folder := t.TempDir()
 	cache := "VKSCRIPT_CACHE=" + folder
-	job := exec.CommandContext(t.Context(), "mpirun", args...)
-	job.Env = append(os.Environ(), cache)
+	job := program(t, append([]string{cache}, mpiEnv...), "mpirun", args...)
 	if out := finish(t, job).expect(t, 0, want...).stdout; strings.Count(out, "\n") != files {
 		t.Errorf("some files were counted twice:\n%s", out)
 	}

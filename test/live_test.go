@@ -81,7 +81,7 @@ func (p *liveProcess) await(patterns ...string) (match []string) {
 func (p *liveProcess) save(files ...string) {
 	p.Helper()
 	for i := 0; i < len(files); i += 2 {
-		p.must(os.WriteFile(filepath.Join(p.dir, files[i]), []byte(files[i+1]), 0o644))
+		writeText(p.T, filepath.Join(p.dir, files[i]), files[i+1])
 	}
 }
 

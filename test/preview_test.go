@@ -125,7 +125,7 @@ end, {fps = 200})`
 
 func TestLiveFunctionsRefuseBadCalls(t *testing.T) {
 	t.Parallel()
-	vkscript(t, nil, "run", writeFiles(t, "main.lua", `
+	runSource(t, nil, `
 local b, nothing = vk.buffer("f32", 4), function() end
 local function recorded(fn) return function() vk.command_buffer():record(fn) end end
 for message, fn in pairs {
@@ -147,5 +147,5 @@ for message, fn in pairs {
 } do
   local ok, got = pcall(fn)
   assert(not ok and got:find(message, 1, true), message .. ": " .. tostring(got))
-end`)).expect(t, 0)
+end`).expect(t, 0)
 }

@@ -2,7 +2,6 @@ package test
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -49,11 +48,7 @@ func checkTrace(t *testing.T, path string) {
 			Args    struct{ Label string }
 		}
 	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &trace)
-	}
-	if err != nil {
+	if err := json.Unmarshal([]byte(readText(t, path)), &trace); err != nil {
 		t.Fatal(err)
 	}
 	var called, ran []float64

@@ -19,10 +19,7 @@ func TestNewWritesAProjectThatRuns(t *testing.T) {
 	var settings struct {
 		Library []string `json:"workspace.library"`
 	}
-	data, err := os.ReadFile(filepath.Join(dir, ".luarc.json"))
-	if err == nil {
-		err = json.Unmarshal(data, &settings)
-	}
+	err := json.Unmarshal([]byte(readText(t, filepath.Join(dir, ".luarc.json"))), &settings)
 	if err == nil {
 		_, err = os.Stat(filepath.Join(dir, settings.Library[0], "vk.lua"))
 	}

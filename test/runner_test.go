@@ -2,21 +2,12 @@ package test
 
 import (
 	"encoding/xml"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
-
-// inFolder runs the command in a folder.
-func inFolder(t *testing.T, dir string, env []string, args ...string) outcome {
-	t.Helper()
-	cmd := command(t, env, args...)
-	cmd.Dir = dir
-	return finish(t, cmd)
-}
 
 func runnerFailures(o outcome) (names []string) {
 	for _, match := range regexp.MustCompile(`(?m)^FAIL  \S+: (.*)$`).FindAllStringSubmatch(o.stdout, -1) {
@@ -71,10 +62,8 @@ func TestRunnerBlamesTheTestThatCausedAFailure(t *testing.T) {
 			Message string `xml:"message,attr"`
 		} `xml:"testsuite>testcase>failure"`
 	}
-	data, err := os.ReadFile(filepath.Join(dir, "out", "report.xml"))
-	if err == nil {
-		err = xml.Unmarshal(data, &report)
-	}
+	data := readText(t, filepath.Join(dir, "out", "report.xml"))
+	err := xml.Unmarshal([]byte(data), &report)
 	if err != nil || report.Tests != 15 || report.Failures != 7 || len(report.Failed) != 7 || !strings.Contains(report.Failed[1].Message, "<&") {
 		t.Errorf("the JUnit report is wrong (%v):\n%s", err, data)
 	}

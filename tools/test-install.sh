@@ -44,7 +44,9 @@ check() {
 	echo "ok   $1"
 }
 
-make --silent install PREFIX="$work/a prefix"
+# make test-install has built the binary, and Go would not find its cache in this home.
+# shellcheck disable=SC2088 # the tilde is for make
+HOME=$work make --silent --old-file=build install PREFIX="~/a prefix"
 check "make install" "$work/a prefix"
 make --silent uninstall PREFIX="$work/a prefix"
 [ -z "$(find "$work/a prefix" -type f)" ] || fail "make uninstall left files"
