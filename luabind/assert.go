@@ -23,14 +23,8 @@ func assertClose(c call) int {
 		c.check(err)
 		return array
 	}
-	tolerance := func(name string) *float64 {
-		if value := opts.get(name); value != lua.LNil {
-			return new(c.number(name, value))
-		}
-		return nil
-	}
 	c.check(compare.Close(operand(c.Get(1)), operand(c.Get(2)), compare.Options{
-		Source: luaValues{}, Relative: tolerance("rtol"), Absolute: tolerance("atol"),
+		Source: luaValues{}, Relative: opts.givenNumber("rtol"), Absolute: opts.givenNumber("atol"),
 	}))
 	return c.push(lua.LTrue) // so that it can end the check of vk.tune
 }

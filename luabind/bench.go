@@ -10,16 +10,10 @@ import (
 
 func benchmark(c call) int {
 	fn, opts := c.callback("fn", c.Get(1)), c.options(c.Get(2), "bytes", "flops", "cold")
-	amount := func(name string) float64 {
-		if value := opts.get(name); value != lua.LNil {
-			return c.number(name, value)
-		}
-		return 0
-	}
-	how := bench.Options{Bytes: amount("bytes"), Flops: amount("flops"), Cold: c.flag("cold", opts.get("cold"))}
+	how := bench.Options{Bytes: opts.number("bytes"), Flops: opts.number("flops"), Cold: opts.flag("cold")}
 	ctx, stream := c.waiting(), c.recorderOn(c.device().Device)
 	r := c.recorderToTime(stream)
-	c.recordInto(r, fn, r.value)
+	c.check(c.recordInto(r, fn, r.value))
 	result, err := bench.Run(ctx, stream, r.commands, how)
 	c.check(err)
 	c.check(r.commands.Reset()) // which lets go of its temporaries

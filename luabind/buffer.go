@@ -11,11 +11,11 @@ func (c call) buffer(name string, value lua.LValue) *gpu.Buffer {
 }
 
 func (c call) bufferOptions(value lua.LValue) gpu.BufferOptions {
-	opts := c.options(value, "name", "memory")
-	return gpu.BufferOptions{
-		Name:   c.optionalText("name", opts.get("name")),
-		Memory: gpu.Memory(c.choice("memory", opts.get("memory"), gpu.MemoryNames)),
-	}
+	return c.options(value, "name", "memory").forBuffer()
+}
+
+func (o options) forBuffer() gpu.BufferOptions {
+	return gpu.BufferOptions{Name: o.text("name"), Memory: gpu.Memory(o.choice("memory", gpu.MemoryNames))}
 }
 
 func bufferConstructors() []function {
@@ -38,7 +38,7 @@ func bufferConstructors() []function {
 	}
 }
 
-// slice unpacks the offset and count in arguments 2 and 3.
+// slice returns the part from offset on, whose count is argument 3.
 func (c call) slice(b *gpu.Buffer, offset int) *gpu.Buffer {
 	part, err := b.From(offset)
 	if c.Get(3) != lua.LNil {
@@ -61,7 +61,7 @@ func readBuffer(c call) int {
 func defineBuffer() definition {
 	self := func(c call) *gpu.Buffer { return c.buffer("self", c.Get(1)) }
 	return withResourceMembers(definition{
-		name: "Buffer", kind: "buffer", noun: "a buffer",
+		name: "Buffer", kind: "buffer",
 		methods: []function{
 			{"read", 3, readBuffer},
 			{"get", 2, func(c call) int {

@@ -1,12 +1,9 @@
 package luabind
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -35,6 +32,13 @@ func (c call) check(err error) {
 		err = fmt.Errorf("%s: %w", c.label, err)
 	}
 	vm.Raise(c.LState, err)
+}
+
+// passOnHalt raises an error that no script may catch: an interrupt, or os.exit.
+func (c call) passOnHalt(err error) {
+	if _, exiting := errors.AsType[*vm.ExitError](err); exiting || c.script.VM.Context().Err() != nil {
+		c.check(err)
+	}
 }
 
 // failf raises an error. Its result lets a function end with `return c.failf(...)`.
@@ -68,16 +72,13 @@ func (c call) made(id classID, object any, err error) int {
 
 // object returns the Go value behind one of the module's objects.
 func object[T any](c call, name string, value lua.LValue, noun string) T {
-	if data, ok := value.(*lua.LUserData); ok {
-		if object, ok := data.Value.(T); ok {
-			return object
-		}
-	}
-	if name == "self" {
+	object, ok := userValue(value).(T)
+	if !ok && name == "self" {
 		c.failf("expected %s before the method, got %s; call methods with a colon", noun, describe(value))
+	} else if !ok {
+		c.expected(name, noun, value)
 	}
-	c.expected(name, noun, value)
-	panic("unreachable")
+	return object
 }
 
 // maxExact is the largest whole number below which a Lua number skips none.
@@ -126,6 +127,13 @@ func (c call) text(name string, value lua.LValue) string {
 		c.expected(name, "a string", value)
 	}
 	return string(text)
+}
+
+func (c call) optionalText(name string, value lua.LValue) string {
+	if value == lua.LNil {
+		return ""
+	}
+	return c.text(name, value)
 }
 
 // texts unpacks nothing, a string or a list of them.
@@ -186,86 +194,22 @@ func (c call) list(name string, value lua.LValue) []lua.LValue {
 	return vm.List(table)
 }
 
+// oneOrList unpacks nothing, an object or a list.
+func (c call) oneOrList(name string, value lua.LValue) []lua.LValue {
+	switch value.(type) {
+	case *lua.LNilType:
+		return nil
+	case *lua.LUserData:
+		return []lua.LValue{value}
+	default:
+		return c.list(name, value)
+	}
+}
+
 func (c call) callback(name string, value lua.LValue) *lua.LFunction {
 	fn, ok := value.(*lua.LFunction)
 	if !ok {
 		c.expected(name, "a function", value)
 	}
 	return fn
-}
-
-// options is a table of options, which may be absent.
-type options struct{ table *lua.LTable }
-
-// options unpacks nothing, or a table with only the known keys.
-func (c call) options(value lua.LValue, known ...string) options {
-	if value == lua.LNil {
-		return options{}
-	}
-	table := c.table("options", value)
-	vm.Each(table, func(key, _ lua.LValue) {
-		name, named := key.(lua.LString)
-		if !named {
-			c.failf("options go by name, as in {%s = ...}, but one has the key %s", known[0], keyText(key))
-		}
-		if !slices.Contains(known, string(name)) {
-			c.check(spell.Unknown("option", string(name), known))
-		}
-	})
-	return options{table}
-}
-
-func (o options) get(name string) lua.LValue {
-	if o.table == nil {
-		return lua.LNil
-	}
-	return o.table.RawGetString(name)
-}
-
-func (c call) optionalText(name string, value lua.LValue) string {
-	if value == lua.LNil {
-		return ""
-	}
-	return c.text(name, value)
-}
-
-// waiting returns the context for a call that waits without a time limit, which is an error while recording.
-func (c call) waiting() context.Context {
-	if c.script.recording() {
-		c.failf("a call that waits cannot be recorded into a command buffer")
-	}
-	return c.script.untimed()
-}
-
-// untimed ends when the script is interrupted. Only the script signals its semaphores, so a wait under it that
-// needs a later signal is an error.
-func (s *Script) untimed() context.Context {
-	if ctx := s.VM.Context(); ctx != s.interruptible {
-		s.interruptible, s.sole = ctx, gpu.SoleSignaller(ctx)
-	}
-	return s.sole
-}
-
-var errTimedOut = errors.New("the wait timed out")
-
-// waitUpTo runs a wait with a time-out in seconds or none, and tells whether it ended in time.
-func (c call) waitUpTo(timeout lua.LValue, wait func(context.Context) error) bool {
-	ctx := c.waiting()
-	if timeout != lua.LNil {
-		seconds := c.number("timeout", timeout)
-		if !(seconds >= 0) {
-			c.expected("timeout", "a number of seconds from 0", timeout)
-		}
-		if seconds < math.MaxInt64/2e9 { // any longer is for ever
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeoutCause(c.script.interruptible, time.Duration(seconds*1e9), errTimedOut)
-			defer cancel()
-		}
-	}
-	err := wait(ctx)
-	if errors.Is(err, errTimedOut) {
-		return false
-	}
-	c.check(err)
-	return true
 }

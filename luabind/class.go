@@ -2,8 +2,6 @@ package luabind
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -45,7 +43,6 @@ const (
 type definition struct {
 	name       string // as in the editor's type definitions
 	kind       string // as vk.kind gives it
-	noun       string // as messages word it
 	methods    []function
 	properties map[string]property
 	operators  []function // metamethods
@@ -76,7 +73,7 @@ func (s *Script) class(id classID) *class {
 	operators := []function{
 		{"__index", 2, cl.index},
 		{"__newindex", 3, func(c call) int {
-			return c.failf("cannot assign to %s of %s", keyText(c.Get(2)), cl.noun+cl.positionHint(c.Get(2), "set and write"))
+			return c.failf("cannot assign to %s of %s", keyText(c.Get(2)), describe(c.Get(1))+cl.positionHint(c.Get(2), "set and write"))
 		}},
 		{"__tostring", 1, func(c call) int { return c.push(lua.LString(cl.kind)) }},
 	}
@@ -102,9 +99,9 @@ func (cl *class) index(c call) int {
 		}
 	}
 	if name == "" {
-		return c.failf("cannot index %s with %s", cl.noun, keyText(key)+cl.positionHint(key, "get and read"))
+		return c.failf("cannot index %s with %s", describe(c.Get(1)), keyText(key)+cl.positionHint(key, "get and read"))
 	}
-	return c.failf("%s: %w", cl.noun, spell.Unknown("field", string(name), c.script.Members(c.Get(1))))
+	return c.failf("%s: %w", describe(c.Get(1)), spell.Unknown("field", string(name), c.script.Members(c.Get(1))))
 }
 
 func (cl *class) positionHint(key lua.LValue, methods string) string {
@@ -159,45 +156,10 @@ func (s *Script) classOf(value lua.LValue) *class {
 	return nil
 }
 
-// Members lists the fields and methods of the vk module or of one of its objects, in order; else nothing.
-func (s *Script) Members(value lua.LValue) []string {
-	if value == s.module {
-		return s.moduleNames()
-	}
-	if cl := s.classOf(value); cl != nil {
-		return s.membersOf(cl)
+// userValue returns the Go value behind a userdata, or nil.
+func userValue(value lua.LValue) any {
+	if data, ok := value.(*lua.LUserData); ok {
+		return data.Value
 	}
 	return nil
-}
-
-func (s *Script) membersOf(cl *class) []string {
-	names := slices.Concat(slices.Collect(maps.Keys(cl.bound)), slices.Collect(maps.Keys(cl.properties)), s.libraryNames(cl.name+"."))
-	if cl.kind == "device" {
-		names = append(append(names, deviceFields()...), libraryConstructors...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// ClassName returns the name of an object's type, such as "Buffer", or "".
-func (s *Script) ClassName(value lua.LValue) string {
-	if cl := s.classOf(value); cl != nil {
-		return cl.name
-	}
-	return ""
-}
-
-// Names lists all that the module offers, such as "vk.buffer" and "Buffer.read".
-func (s *Script) Names() []string {
-	var names []string
-	for _, name := range s.moduleNames() {
-		names = append(names, "vk."+name)
-	}
-	for id := range classCount {
-		cl := s.class(id)
-		for _, name := range s.membersOf(cl) {
-			names = append(names, cl.name+"."+name)
-		}
-	}
-	return names
 }

@@ -60,7 +60,7 @@ func defineDevice() definition {
 		methods = append(methods, function{f.name, f.maxArgs + 1, func(c call) int { return c.onDevice(func() int { return f.run(c) }) }})
 	}
 	return definition{
-		name: "Device", kind: "device", noun: "a device", methods: methods,
+		name: "Device", kind: "device", methods: methods,
 		operators: []function{
 			{"__tostring", 1, func(c call) int {
 				info := self(c).Info()
@@ -174,21 +174,20 @@ func instanceFunctions() []function {
 
 func openDevice(c call) int {
 	opts := c.options(c.Get(2), "extensions", "features", "optional_extensions", "optional_features")
-	names := func(option string) []string { return c.texts(option, opts.get(option)) }
-	options := gpu.Options{
-		Extensions: names("extensions"), OptionalExtensions: names("optional_extensions"),
-		Features: names("features"), OptionalFeatures: names("optional_features"),
+	request := gpu.Options{
+		Extensions: opts.texts("extensions"), OptionalExtensions: opts.texts("optional_extensions"),
+		Features: opts.texts("features"), OptionalFeatures: opts.texts("optional_features"),
 	}
 	choice := c.Get(1)
 	if description, ok := choice.(*lua.LTable); ok { // an item of vk.devices()
 		choice = lua.LNumber(c.count("the device's index", description.RawGetString("index")))
 	}
 	if _, isIndex := choice.(lua.LNumber); isIndex {
-		options.Device = strconv.Itoa(c.count("index", choice))
+		request.Device = strconv.Itoa(c.count("index", choice))
 	} else {
-		options.Device = c.optionalText("the device's index or name", choice)
+		request.Device = c.optionalText("the device's index or name", choice)
 	}
-	d, err := c.script.open(options)
+	d, err := c.script.open(request)
 	c.check(err)
 	return c.push(c.script.deviceFor(d).value)
 }

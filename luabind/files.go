@@ -54,14 +54,10 @@ func eachArray(file *arrayfile.File, value func(*arrayfile.Array) lua.LValue) lu
 
 func loadFile(c call) int {
 	path, opts := c.dataPath(c.Get(1)), c.options(c.Get(2), append(readOptionNames(), "out", "name", "memory")...)
-	how, part := c.readOptions(opts), c.filePart(opts)
-	create := gpu.BufferOptions{
-		Name:   c.optionalText("name", opts.get("name")),
-		Memory: gpu.Memory(c.choice("memory", opts.get("memory"), gpu.MemoryNames)),
-	}
+	how, part, create := c.readOptions(opts), c.filePart(opts), opts.forBuffer()
 	var out contents
-	if opts.get("out") != lua.LNil {
-		if out = c.resource("out", opts.get("out")); opts.get("name") != lua.LNil || opts.get("memory") != lua.LNil {
+	if opts.has("out") {
+		if out = c.resource("out", opts.get("out")); opts.has("name") || opts.has("memory") {
 			c.failf("'name' and 'memory' describe a new buffer, so they cannot go with 'out'")
 		}
 	}
@@ -126,7 +122,7 @@ func (c call) loadInto(out gpu.Resource, opts options, a *arrayfile.Array) lua.L
 			c.failf("the picture is %s %dx%d, but out is %s", a.Format, a.Shape[1], a.Shape[0], dst.Signature())
 		}
 	case *gpu.Buffer:
-		if a.Len() < dst.Len() || opts.get("shape") != lua.LNil && !slices.Equal(a.Shape, dst.Shape()) {
+		if a.Len() < dst.Len() || opts.has("shape") && !slices.Equal(a.Shape, dst.Shape()) {
 			part, err := dst.Slice(0, a.Len())
 			c.check(err)
 			part, err = part.View(dst.Type(), a.Shape)
@@ -212,9 +208,7 @@ func saveFile(c call) int {
 	} else {
 		items = append(items, fileItem("", c.resource("the value to save", c.Get(2))))
 	}
-	if c.script.opts.OnWrite != nil {
-		c.script.opts.OnWrite(path)
-	}
+	c.script.opts.OnWrite(path)
 	defer showProgress(c.script.opts.Stderr, "writing", path, opts.Progress)()
 	if isTable {
 		c.check(arrayfile.SaveTable(ctx, path, items, opts))

@@ -17,15 +17,15 @@ func readOptionNames() []string {
 }
 
 func (c call) readOptions(opts options) arrayfile.Options {
-	how := arrayfile.Options{As: c.optionalText("as", opts.get("as")), CSV: c.csvOptions(opts)}
-	if value := opts.get("names"); value != lua.LNil {
-		how.Names = append([]string{}, c.texts("names", value)...)
+	how := arrayfile.Options{As: opts.text("as"), CSV: c.csvOptions(opts)}
+	if opts.has("names") {
+		how.Names = append([]string{}, opts.texts("names")...)
 	}
 	if value := opts.get("type"); value != lua.LNil {
 		how.Type = c.elementType("type", value)
 	}
-	if value := opts.get("format"); value != lua.LNil {
-		format, err := gpu.ParseFormat(c.text("format", value))
+	if opts.has("format") {
+		format, err := gpu.ParseFormat(opts.text("format"))
 		c.check(err)
 		how.Format = pixelFormat(format)
 	}
@@ -33,47 +33,20 @@ func (c call) readOptions(opts options) arrayfile.Options {
 }
 
 func (c call) filePart(opts options) arrayfile.Part {
-	part := arrayfile.Part{Offset: c.givenCount(opts, "offset"), Count: c.givenCount(opts, "count")}
+	part := arrayfile.Part{Offset: opts.givenCount("offset"), Count: opts.givenCount("count")}
 	if value := opts.get("shape"); value != lua.LNil {
 		part.Shape = c.counts("shape", value)
 	}
 	return part
 }
 
-// givenCount unpacks an option for which 0 differs from nothing.
-func (c call) givenCount(opts options, name string) *int {
-	if opts.get(name) == lua.LNil {
-		return nil
-	}
-	return new(c.count(name, opts.get(name)))
-}
-
-// positive unpacks an option from 1, or nothing as 0.
-func (c call) positive(opts options, name string) int {
-	if value := opts.get(name); value == lua.LNumber(0) {
-		c.expected(name, "at least 1", value)
-	}
-	return c.optionalCount(name, opts.get(name), 0)
-}
-
-func (c call) character(opts options, name string) rune {
-	if opts.get(name) == lua.LNil {
-		return 0
-	}
-	text := []rune(c.text(name, opts.get(name)))
-	if len(text) != 1 {
-		c.expected(name, "one character", opts.get(name))
-	}
-	return text[0]
-}
-
 func (c call) csvOptions(opts options) arrayfile.CSVOptions {
 	csv := arrayfile.CSVOptions{
-		Skip: c.optionalCount("skip", opts.get("skip"), 0), Footer: c.givenCount(opts, "footer"),
-		Separator: c.character(opts, "separator"), Decimal: c.character(opts, "decimal"),
+		Skip: opts.count("skip", 0), Footer: opts.givenCount("footer"),
+		Separator: opts.character("separator"), Decimal: opts.character("decimal"),
 	}
-	if value := opts.get("empty_rows"); value != lua.LNil {
-		csv.EmptyRows = arrayfile.SkipEmptyRows + arrayfile.EmptyRows(c.choice("empty_rows", value, []string{"skip", "nan"}))
+	if opts.has("empty_rows") {
+		csv.EmptyRows = arrayfile.SkipEmptyRows + arrayfile.EmptyRows(opts.choice("empty_rows", []string{"skip", "nan"}))
 	}
 	switch opts.get("header") {
 	case lua.LTrue:
@@ -81,7 +54,7 @@ func (c call) csvOptions(opts options) arrayfile.CSVOptions {
 	case lua.LFalse:
 		csv.Header = arrayfile.NoHeader
 	default:
-		csv.Header = c.positive(opts, "header")
+		csv.Header = opts.positive("header")
 	}
 	columns := opts.get("columns")
 	if _, isList := columns.(*lua.LTable); isList {
@@ -109,8 +82,8 @@ func (c call) columnChoice(value lua.LValue) arrayfile.ColumnChoice {
 func (c call) saveOptions(value lua.LValue) arrayfile.SaveOptions {
 	opts := c.options(value, "as", "columns", "compress", "quality", "bits")
 	return arrayfile.SaveOptions{
-		As: c.optionalText("as", opts.get("as")), Columns: c.texts("columns", opts.get("columns")),
-		Compress: c.flag("compress", opts.get("compress")), Quality: c.positive(opts, "quality"), Bits: c.positive(opts, "bits"),
+		As: opts.text("as"), Columns: opts.texts("columns"),
+		Compress: opts.flag("compress"), Quality: opts.positive("quality"), Bits: opts.positive("bits"),
 		Progress: new(progress.Counter),
 	}
 }

@@ -6,9 +6,11 @@ package luabind
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,10 +27,10 @@ type HostOptions struct {
 	Device *gpu.Device
 	// Choice chooses the device that the host opens, as for [gpu.Instance.Find].
 	Choice string
-	// Validate, Check and OneComputeQueue are as in [gpu.InstanceOptions] and [gpu.Options].
-	OneComputeQueue bool
-	Validate        func(message string)
-	Check           bool
+	// Validate is as in [gpu.InstanceOptions].
+	Validate func(message string)
+	// Check and OneComputeQueue are as in [gpu.Options].
+	Check, OneComputeQueue bool
 	// Stdout takes what shaders print; nil is standard output.
 	Stdout io.Writer
 	// OnOpen hears of every device that the host opens, before any script uses it.
@@ -70,6 +72,9 @@ func (h *Host) Compiler() *shader.Compiler { return h.compiler }
 // Cache returns the cache on disk, which may be nil.
 func (h *Host) Cache() *cache.Cache { return h.cache }
 
+// Profile returns the profile of the host's options, which may be nil.
+func (h *Host) Profile() *profile.Profile { return h.opts.Profile }
+
 // Instance returns the Vulkan instance, which it creates at the first call.
 func (h *Host) Instance() (*gpu.Instance, error) {
 	h.mu.Lock()
@@ -84,21 +89,23 @@ func (h *Host) instanceLocked() (_ *gpu.Instance, err error) {
 	return h.instance, err
 }
 
-// Device returns the default device, which it opens at the first call.
+// Device returns the default device, which it opens at the first call, and again after a script has closed it.
 func (h *Host) Device() (_ *gpu.Device, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.device == nil {
+	if h.device == nil || h.opts.Device == nil && isClosed(h.device) {
 		h.device, err = h.openLocked(gpu.Options{})
 	}
 	return h.device, err
 }
 
-// Opened returns the devices that the host has opened, some of which scripts may have closed.
+func isClosed(d *gpu.Device) bool { return errors.Is(d.Err(), gpu.ErrClosed) }
+
+// Opened returns the devices that the host has opened. One that is closed stays among them until another is opened.
 func (h *Host) Opened() []*gpu.Device {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.opened[:len(h.opened):len(h.opened)]
+	return slices.Clone(h.opened)
 }
 
 func (h *Host) open(opts gpu.Options) (*gpu.Device, error) {
@@ -122,16 +129,15 @@ func (h *Host) openLocked(opts gpu.Options) (*gpu.Device, error) {
 		return nil, err
 	}
 	if h.opts.Profile != nil {
-		if err := h.opts.Profile.Attach(device); err != nil {
-			return nil, err
-		}
+		err = h.opts.Profile.Attach(device)
 	}
-	if h.opts.OnOpen != nil {
-		if err := h.opts.OnOpen(device); err != nil {
-			return nil, err
-		}
+	if err == nil && h.opts.OnOpen != nil {
+		err = h.opts.OnOpen(device)
 	}
-	h.opened = append(h.opened, device)
+	if err != nil {
+		return nil, errors.Join(err, device.Close(context.Background()))
+	}
+	h.opened = append(slices.DeleteFunc(h.opened, isClosed), device)
 	return device, nil
 }
 

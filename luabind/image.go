@@ -12,7 +12,7 @@ func imageConstructors() []function {
 	return []function{{"image", 3, func(c call) int {
 		format, err := gpu.ParseFormat(c.text("format", c.Get(1)))
 		c.check(err)
-		size, name := c.counts("size", c.Get(2)), c.optionalText("name", c.options(c.Get(3), "name").get("name"))
+		size, name := c.counts("size", c.Get(2)), c.options(c.Get(3), "name").text("name")
 		image, err := c.device().NewImage(format, size, gpu.ImageOptions{Name: name})
 		return c.made(imageClass, image, err)
 	}}}
@@ -24,7 +24,7 @@ func defineImage() definition {
 		return func(c call) lua.LValue { return lua.LNumber(self(c).Extent()[axis]) }
 	}
 	return withResourceMembers(definition{
-		name: "Image", kind: "image", noun: "an image",
+		name: "Image", kind: "image",
 		methods: []function{
 			{"read", 1, func(c call) int {
 				format, data := self(c).Format(), c.bytesOf(self(c))
@@ -40,8 +40,7 @@ func defineImage() definition {
 			}},
 			{"sampled", 2, func(c call) int {
 				opts := c.options(c.Get(2), "filter", "wrap")
-				sampled, err := self(c).Sampled(
-					gpu.Filter(c.choice("filter", opts.get("filter"), gpu.FilterNames)), gpu.WrapMode(c.choice("wrap", opts.get("wrap"), gpu.WrapNames)))
+				sampled, err := self(c).Sampled(gpu.Filter(opts.choice("filter", gpu.FilterNames)), gpu.WrapMode(opts.choice("wrap", gpu.WrapNames)))
 				return c.made(sampledClass, sampled, err)
 			}},
 		},
@@ -54,5 +53,5 @@ func defineImage() definition {
 }
 
 func defineSampled() definition {
-	return definition{name: "Sampled", kind: "sampled", noun: "a sampled image"}
+	return definition{name: "Sampled", kind: "sampled"}
 }

@@ -3,11 +3,13 @@ package luabind
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/live/keep"
+	"github.com/vkscript/vkscript/luabind/live/panel"
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/layout"
@@ -16,9 +18,21 @@ import (
 
 // keptInputs is what a call of vk.keep ran and read.
 type keptInputs struct {
+	ran     map[*Source]bool // only while its function runs
 	shaders fileStamps
-	inline  []string       // the texts of inline shaders from outside its function
-	data    map[string]int // each file's count of edits
+	inline  []string                  // the texts of inline shaders from outside its function
+	data    map[string]int            // each file's count of edits
+	params  map[panel.Declaration]any // the value of each
+}
+
+// noteFile tells hot reload, and the values that are being made, of a file that the script reads.
+func (s *Script) noteFile(path string) {
+	s.opts.OnFile(path)
+	for _, inputs := range s.live.building {
+		if absolute, err := filepath.Abs(path); err == nil {
+			inputs.data[absolute] = s.live.editsOf(absolute)
+		}
+	}
 }
 
 func keepValue(c call) int {
@@ -30,17 +44,18 @@ func keepValue(c call) int {
 	file, line := vm.Where(c.LState)
 	kept, err := s.keptScope().Keep(name, fmt.Sprintf("%s:%d", file, line), fn, l.inFrame, func() (lua.LValue, keep.Inputs) { return c.buildKept(fn) })
 	c.check(err)
-	if kept.LeftOut != "" && s.opts.Stderr != nil {
+	if kept.LeftOut != "" {
 		fmt.Fprintf(s.opts.Stderr, "vk.keep: '%s' had been given %s, which is not kept across reloads\n", name, kept.LeftOut)
 	}
 
 	// A value that was carried over has not loaded its shaders in this version, yet depends on them still.
 	inputs := kept.Inputs.(*keptInputs)
 	for path := range inputs.shaders {
-		l.onShaderFile(path)
+		s.opts.OnShaderFile(path)
 	}
 	for _, outer := range l.building {
 		maps.Copy(outer.shaders, inputs.shaders)
+		maps.Copy(outer.params, inputs.params)
 		outer.inline = append(outer.inline, inputs.inline...)
 	}
 	return c.push(kept.Value)
@@ -48,21 +63,22 @@ func keepValue(c call) int {
 
 func (c call) buildKept(fn *lua.LFunction) (lua.LValue, *keptInputs) {
 	s, l := c.script, c.script.live
-	inputs := &keptInputs{shaders: fileStamps{}, data: map[string]int{}}
-	ran, outer, outside := map[*Source]bool{}, s.onKernel, s.inlineTexts()
-	l.building, s.onKernel = append(l.building, inputs), func(source *Source) { ran[source] = true }
+	inputs := &keptInputs{ran: map[*Source]bool{}, shaders: fileStamps{}, data: map[string]int{}, params: map[panel.Declaration]any{}}
+	outside := s.inlineTexts()
+	l.building = append(l.building, inputs)
 	results, err := vm.Call(c.LState, fn)
-	l.building, s.onKernel = l.building[:len(l.building)-1], outer
+	l.building = l.building[:len(l.building)-1]
 	c.check(err)
 	if len(results) != 1 {
 		c.failf("fn must return one value, such as a table of buffers, but returned %d", len(results))
 	}
-	for source := range ran {
+	for source := range inputs.ran {
 		maps.Copy(inputs.shaders, source.stamps())
 		if text := source.inlineText(); outside[text] {
 			inputs.inline = append(inputs.inline, text)
 		}
 	}
+	inputs.ran = nil
 	return results[0], inputs
 }
 
@@ -93,7 +109,7 @@ func (s *Script) ForgetKeptSites() {
 	}
 }
 
-// KeptOutdated tells whether a value that the script keeps was made with a kernel or a file that has changed since.
+// KeptOutdated tells whether a value that the script keeps was made with a kernel, a file or a parameter that has changed since.
 func (s *Script) KeptOutdated() bool { return s.live.scope != nil && s.live.scope.Outdated() }
 
 // keptObjects is [keep.Objects] for a script.
@@ -112,6 +128,12 @@ func (k keptObjects) Changed(recorded keep.Inputs) bool {
 	for path, edits := range inputs.data {
 		k.noteFile(path) // the script depends on it whether or not it reads it again
 		if k.live.editsOf(path) != edits {
+			return true
+		}
+	}
+	for declared, was := range inputs.params {
+		// Likewise its control stays, and moving that runs the script again.
+		if value, err := k.live.Panel.Param(declared, false); err != nil || value != was {
 			return true
 		}
 	}
@@ -160,35 +182,4 @@ func capturedKernel(k *kernel) string {
 	spec := k.spec
 	spec.source.Text = ""
 	return fmt.Sprint(spec.key(), slices.Compact(types))
-}
-
-// NameOf returns the name of a built-in function, such as "vk.buffer", "Buffer.read" or "math.sin", or else "".
-func (s *Script) NameOf(fn *lua.LFunction) (name string) {
-	look := func(prefix string, value lua.LValue) {
-		if table, ok := value.(*lua.LTable); ok {
-			vm.Each(table, func(key, value lua.LValue) {
-				if value == fn && name == "" {
-					name = prefix + key.String()
-				}
-			})
-		}
-	}
-	look("vk.", s.module)
-	for _, library := range []string{"math", "string", "table", "bit", "io", "os", "coroutine"} {
-		look(library+".", s.VM.L.G.Global.RawGetString(library))
-	}
-	for id := range s.classes {
-		for method, bound := range s.classes[id].bound {
-			if bound == fn {
-				name = s.classes[id].name + "." + method
-			}
-		}
-	}
-	for public, loaded := range s.library.loaded {
-		if loaded == fn && name == "" {
-			name = public
-		}
-	}
-	look("", s.VM.L.G.Global)
-	return name
 }

@@ -34,8 +34,8 @@ func (c call) dispatch(r gpu.Recorder, k *kernel, first int) {
 	if value := c.Get(first + 1); value != lua.LNil {
 		args = c.table("a dispatch's arguments", value)
 	}
-	if onKernel := c.script.onKernel; onKernel != nil && k.source != nil {
-		onKernel(k.source)
+	if building := c.script.live.building; len(building) > 0 && k.source != nil {
+		building[len(building)-1].ran[k.source] = true
 	}
 	c.label = "" // the runtime's errors name the kernel
 	c.check(r.Dispatch(k.Kernel, size, args))
@@ -79,7 +79,7 @@ func (c call) axes(value lua.LValue, groups bool) gpu.Size {
 func defineKernel() definition {
 	self := func(c call) *kernel { return c.kernel("self", c.Get(1)) }
 	return definition{
-		name: "Kernel", kind: "kernel", noun: "a kernel",
+		name: "Kernel", kind: "kernel",
 		methods: []function{
 			{"with", 2, func(c call) int { return c.made(kernelClass, c.variant(self(c), c.Get(2)), nil) }},
 			{"type", 2, func(c call) int {

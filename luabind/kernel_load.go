@@ -99,18 +99,19 @@ func (c call) withOptions(spec kernelSpec, value lua.LValue) kernelSpec {
 			spec.kernel.LocalSize[axis] = uint32(count)
 		}
 	}
-	for _, folder := range c.texts("include", opts.get("include")) {
+	for _, folder := range opts.texts("include") {
 		spec.compile.Include = append(slices.Clip(spec.compile.Include), c.beside(folder))
 	}
-	for option, field := range map[string]*string{"entry": &spec.kernel.Entry, "name": &spec.kernel.Name} {
-		if text := opts.get(option); text != lua.LNil {
-			*field = c.text(option, text)
-		}
+	if opts.has("entry") {
+		spec.kernel.Entry = opts.text("entry")
 	}
-	if untyped := opts.get("untyped"); untyped != lua.LNil {
-		spec.kernel.Untyped = c.flag("untyped", untyped)
+	if opts.has("name") {
+		spec.kernel.Name = opts.text("name")
 	}
-	spec.kernel.SubgroupSize = c.optionalCount("subgroup_size", opts.get("subgroup_size"), spec.kernel.SubgroupSize)
+	if opts.has("untyped") {
+		spec.kernel.Untyped = opts.flag("untyped")
+	}
+	spec.kernel.SubgroupSize = opts.count("subgroup_size", spec.kernel.SubgroupSize)
 	return spec
 }
 

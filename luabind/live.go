@@ -3,7 +3,6 @@ package luabind
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"sync"
 
 	lua "github.com/yuin/gopher-lua"
@@ -56,43 +55,26 @@ func (l *Live) editsOf(path string) int {
 type scriptLive struct {
 	*Live
 	Loops
-	onFile, onShaderFile func(path string)
 
 	scope      *keep.Scope
-	building   []*keptInputs // of the calls of vk.keep that are under way
-	successors map[*gpu.Kernel]*gpu.Kernel
-	opens      map[string]int
-	loops      int // that the script has started
+	building   []*keptInputs               // of the calls of vk.keep that are under way
+	successors map[*gpu.Kernel]*gpu.Kernel // see FollowArguments
+	opens      map[string]int              // how often vk.open has had each request
+	loops      int                         // that the script has started
 	inFrame    bool
 	draws      uint32              // see drawUnseeded
 	sites      map[gpu.Site]string // the default names of pictures
 	deferred   map[string]deferredPicture
 }
 
-// newScriptLive also makes the options tell it of each file that is read.
-func newScriptLive(opts *ScriptOptions) *scriptLive {
+func newScriptLive(shared *Live) *scriptLive {
 	l := &scriptLive{
-		Live: cmp.Or(opts.Live, &Live{}), onFile: opts.OnFile, onShaderFile: opts.OnShaderFile,
-		successors: map[*gpu.Kernel]*gpu.Kernel{},
-		opens:      map[string]int{}, sites: map[gpu.Site]string{}, deferred: map[string]deferredPicture{},
+		Live: cmp.Or(shared, &Live{}), successors: map[*gpu.Kernel]*gpu.Kernel{},
+		opens: map[string]int{}, sites: map[gpu.Site]string{}, deferred: map[string]deferredPicture{},
 	}
 	l.Between = make(chan func(), 1)
 	if l.Panel == nil {
 		l.Panel = panel.New(nil)
-	}
-	if l.onFile == nil {
-		l.onFile = func(string) {}
-	}
-	if l.onShaderFile == nil {
-		l.onShaderFile = l.onFile
-	}
-	opts.OnFile = func(path string) {
-		l.onFile(path)
-		if absolute, err := filepath.Abs(path); err == nil {
-			for _, inputs := range l.building {
-				inputs.data[absolute] = l.editsOf(absolute)
-			}
-		}
 	}
 	return l
 }
@@ -125,18 +107,6 @@ func (s *Script) open(opts gpu.Options) (_ *gpu.Device, err error) {
 		l.devices[key], err = s.host.open(opts)
 	}
 	return l.devices[key], err
-}
-
-// ArgumentsOf lists a kernel's argument names, and is nil for other values.
-func (s *Script) ArgumentsOf(value lua.LValue) (names []string) {
-	if data, ok := value.(*lua.LUserData); ok {
-		if k, ok := data.Value.(*kernel); ok {
-			for _, argument := range s.latest(k).Arguments() {
-				names = append(names, argument.Name)
-			}
-		}
-	}
-	return names
 }
 
 // ForgetDevices makes the script use the host's default device anew. Call it after closing the host.

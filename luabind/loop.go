@@ -79,7 +79,8 @@ type loopClock struct {
 type loop struct {
 	call
 	*scriptLive
-	clock    *loopClock
+	clock    loopClock
+	handover *loopClock // for the next version, whose loop may end and reset it before that version fails
 	period   time.Duration
 	stopped  <-chan struct{}
 	due      time.Time
@@ -94,11 +95,12 @@ type loop struct {
 
 func runLoop(c call) int {
 	fn, l := c.callback("fn", c.Get(1)), &loop{call: c, scriptLive: c.script.live}
-	if fps := c.options(c.Get(2), "fps").get("fps"); fps != lua.LNil {
-		if rate := c.number("fps", fps); !(rate >= 1e-6) || math.IsInf(rate, 0) {
-			c.expected("fps", "a finite number above 0", fps)
+	if opts := c.options(c.Get(2), "fps"); opts.has("fps") {
+		fps := opts.number("fps")
+		if !(fps >= 1e-6) || math.IsInf(fps, 0) {
+			c.expected("fps", "a finite number above 0", opts.get("fps"))
 		}
-		l.period = time.Duration(float64(time.Second) / c.number("fps", fps))
+		l.period = time.Duration(float64(time.Second) / fps)
 	}
 	if l.Loops.Status().Running {
 		c.failf("a loop is already running; there can be only one at a time")
@@ -108,7 +110,8 @@ func runLoop(c call) int {
 	if l.loops++; l.loops > len(l.clocks) {
 		l.clocks = append(l.clocks, &loopClock{})
 	}
-	l.clock, l.stopped, l.due = l.clocks[l.loops-1], ctx.Done(), time.Now()
+	l.handover = l.clocks[l.loops-1]
+	l.clock, l.stopped, l.due = *l.handover, ctx.Done(), time.Now()
 	l.held = l.Preview != nil && l.Panel.Status().Paused
 	l.measured.from, l.measured.busy = l.due, map[*gpu.Device]time.Duration{}
 	l.update(func() { l.status, l.stop = LoopStatus{Running: true, Started: true}, stop })
@@ -122,22 +125,20 @@ func runLoop(c call) int {
 
 	if l.Preview != nil {
 		l.timeDevices(l.Panel.Watched())
+		defer l.timeDevices(false)
 	}
 	for l.frame(fn) && l.awaitTurn() {
 	}
 	c.check(context.Cause(c.script.VM.Context()))
 	c.publishDeferred(true)
 	l.measure(true)
-	if l.Preview != nil {
-		l.timeDevices(false)
-	}
-	*l.clock = loopClock{} // a loop that has ended starts afresh in the next version
+	*l.handover = loopClock{} // a loop that has ended starts afresh in the next version
 	return 0
 }
 
 // frame runs fn once, and tells whether to go on. It returns with one frame in flight at most.
 func (l *loop) frame(fn *lua.LFunction) bool {
-	clock, now := *l.clock, time.Now()
+	clock, now := &l.clock, time.Now()
 	if clock.frames > 0 && !l.held {
 		clock.pace = now.Sub(clock.started)
 	} else if l.period > 0 {
@@ -153,7 +154,7 @@ func (l *loop) frame(fn *lua.LFunction) bool {
 	l.inFrame = false
 	l.check(err)
 	clock.frames, clock.started = clock.frames+1, now
-	*l.clock = clock
+	*l.handover = *clock
 	l.publishDeferred(false)
 	l.advanceDevices()
 

@@ -81,17 +81,6 @@ func findInModule(c call) int {
 	return c.push(value)
 }
 
-func (s *Script) moduleNames() []string {
-	names := append(s.libraryNames(""), "job")
-	vm.Each(s.module, func(key, _ lua.LValue) {
-		if name, ok := key.(lua.LString); ok {
-			names = append(names, string(name))
-		}
-	})
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // beside resolves a path against the folder of the calling Lua file.
 func (c call) beside(path string) string {
 	if filepath.IsAbs(path) {

@@ -22,17 +22,15 @@ func readParam(c call) int {
 		c.expected("default", "a number, boolean or string", fallback)
 	}
 	opts := c.options(c.Get(3), "min", "max", "step")
-	limit := func(name string) panel.Limit {
-		if opts.get(name) == lua.LNil {
-			return panel.Limit{}
-		}
-		return panel.Limit{Value: c.number(name, opts.get(name)), Given: true}
-	}
+	limit := func(name string) panel.Limit { return panel.Limit{Value: opts.number(name), Given: opts.has(name)} }
 	declared.Min, declared.Max, declared.Step = limit("min"), limit("max"), limit("step")
 
 	l := c.script.live
 	value, err := l.Panel.Param(declared, l.inFrame && len(l.building) == 0)
 	c.check(err)
+	for _, inputs := range l.building {
+		inputs.params[declared] = value
+	}
 	switch value := value.(type) {
 	case float64:
 		return c.push(lua.LNumber(value))

@@ -9,9 +9,6 @@ import (
 	"github.com/vkscript/vkscript/runtime/profile"
 )
 
-// Profile returns the profile of the host's options, which may be nil.
-func (h *Host) Profile() *profile.Profile { return h.opts.Profile }
-
 // profiled runs a function and reports its time on the host, also where it raises an error.
 func (c call) profiled(f function) int {
 	s, timed := c.script, c.identify(f)
@@ -50,11 +47,4 @@ func (c call) identify(f function) (timed profile.Call) {
 		timed.Name = c.label
 	}
 	return timed
-}
-
-func userValue(value lua.LValue) any {
-	if data, ok := value.(*lua.LUserData); ok {
-		return data.Value
-	}
-	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vkscript/vkscript/luabind"
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
 var (
@@ -32,7 +33,9 @@ func TestRandomCalls(t *testing.T) {
 		t.Setenv("VKSCRIPT_SHADERC", library)
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(10))
-	host := luabind.NewHost(luabind.HostOptions{Validate: func(message string) {
+	var devices []*gpu.Device
+	onOpen := func(d *gpu.Device) error { devices = append(devices, d); return nil }
+	host := luabind.NewHost(luabind.HostOptions{OnOpen: onOpen, Validate: func(message string) {
 		// Random commands in an unchecked command buffer do race.
 		if !strings.Contains(message, "SYNC-") {
 			t.Error(message)
@@ -56,7 +59,6 @@ func TestRandomCalls(t *testing.T) {
 			t.Errorf("%s never succeeded, so the test does not get far", name)
 		}
 	}
-	devices := host.Opened()
 	if err := host.Close(t.Context()); err != nil {
 		t.Error(err)
 	}

@@ -62,19 +62,19 @@ func (c call) constructorOn(d *device) gpu.Recorder {
 }
 
 // recordInto calls fn with r as the current recorder.
-func (c call) recordInto(r *recorder, fn lua.LValue, args ...lua.LValue) {
+func (c call) recordInto(r *recorder, fn lua.LValue, args ...lua.LValue) error {
 	s, previous := c.script, c.script.current
 	s.current = r
 	defer func() { s.current = previous }()
 	_, err := vm.Call(c.LState, fn, args...)
-	c.check(err)
+	return err
 }
 
 func recorderConstructors() []function {
 	return []function{
 		{"recorder", 0, func(c call) int { return c.push(c.script.currentOn(c.device().Device).value) }},
 		{"stream", 1, func(c call) int {
-			kind := c.choice("kind", c.options(c.Get(1), "kind").get("kind"), gpu.KindNames)
+			kind := c.options(c.Get(1), "kind").choice("kind", gpu.KindNames)
 			stream, err := c.device().NewStream(gpu.Kind(kind))
 			c.check(err)
 			return c.push(c.script.newStream(stream).value)
@@ -82,9 +82,9 @@ func recorderConstructors() []function {
 		{"command_buffer", 1, func(c call) int {
 			opts := c.options(c.Get(1), "barriers", "once", "kind")
 			commands, err := c.device().NewCommandBuffer(gpu.CommandBufferOptions{
-				Barriers: gpu.BarrierMode(c.choice("barriers", opts.get("barriers"), gpu.BarrierModeNames)),
-				Kind:     gpu.Kind(c.choice("kind", opts.get("kind"), gpu.KindNames)),
-				Once:     c.flag("once", opts.get("once")),
+				Barriers: gpu.BarrierMode(opts.choice("barriers", gpu.BarrierModeNames)),
+				Kind:     gpu.Kind(opts.choice("kind", gpu.KindNames)),
+				Once:     opts.flag("once"),
 			})
 			c.check(err)
 			return c.push(c.script.newCommandBuffer(commands).value)
@@ -133,18 +133,6 @@ func (c call) barrier(value lua.LValue) gpu.Barrier {
 	return barrier
 }
 
-// oneOrList unpacks nothing, an object or a list.
-func (c call) oneOrList(name string, value lua.LValue) []lua.LValue {
-	switch value.(type) {
-	case *lua.LNilType:
-		return nil
-	case *lua.LUserData:
-		return []lua.LValue{value}
-	default:
-		return c.list(name, value)
-	}
-}
-
 // withRecorderMembers adds what streams and command buffers share. Commands return the recorder.
 func withRecorderMembers(d definition) definition {
 	here := func(c call) gpu.Recorder { return c.here(c.selfRecorder()) }
@@ -175,16 +163,14 @@ func withRecorderMembers(d definition) definition {
 			return c.self(here(c).WaitEvents(events, c.barrier(c.Get(3))))
 		}},
 		function{"record", 2, func(c call) int {
-			c.recordInto(c.selfRecorder(), c.callback("fn", c.Get(2)), c.Get(1))
-			return c.self(nil)
+			return c.self(c.recordInto(c.selfRecorder(), c.callback("fn", c.Get(2)), c.Get(1)))
 		}},
 		function{"label", 3, func(c call) int {
 			r := c.selfRecorder()
 			name, fn, plain := c.text("name", c.Get(2)), c.callback("fn", c.Get(3)), r.Recorder
 			r.Recorder = plain.Labelled(name)
 			defer func() { r.Recorder = plain }()
-			c.recordInto(r, fn, c.Get(1))
-			return c.self(nil)
+			return c.self(c.recordInto(r, fn, c.Get(1)))
 		}},
 	)
 	d.properties["device"] = func(c call) lua.LValue { return c.script.deviceFor(c.selfRecorder().Device()).value }
@@ -205,7 +191,7 @@ func (c call) stream(name string, value lua.LValue) *recorder {
 func defineStream() definition {
 	self := func(c call) *gpu.Stream { return c.stream("self", c.Get(1)).stream }
 	return withRecorderMembers(definition{
-		name: "Stream", kind: "stream", noun: "a stream",
+		name: "Stream", kind: "stream",
 		methods: []function{
 			{"flush", 1, func(c call) int { return c.self(self(c).Flush()) }},
 			{"sync", 2, func(c call) int { return c.push(lua.LBool(c.waitUpTo(c.Get(2), self(c).Sync))) }},
@@ -227,7 +213,7 @@ func defineCommandBuffer() definition {
 		return c.selfRecorder().commands
 	}
 	return withRecorderMembers(definition{
-		name: "CommandBuffer", kind: "command_buffer", noun: "a command buffer",
+		name: "CommandBuffer", kind: "command_buffer",
 		methods: []function{
 			{"reset", 1, func(c call) int { return c.self(self(c).Reset()) }},
 			{"stats", 1, func(c call) int { return c.push(c.tableOf(self(c).Stats())) }},

@@ -48,7 +48,7 @@ type Script struct {
 	current   *recorder // inside record or label
 	sources   map[*Source]*gpu.Kernel
 	inline    map[sourceKey]*kernel // which need no look at files the second time
-	onKernel  func(*Source)         // hears of each dispatch while it is set
+	signature signature             // kept for its memory
 	testing   bool                  // inside vk.test
 	innerTime time.Duration         // that the calls inside the running one have given to the profile
 
@@ -57,14 +57,25 @@ type Script struct {
 
 // NewScript returns a Lua state with the standard library and the vk module.
 func (h *Host) NewScript(opts ScriptOptions) *Script {
-	live := newScriptLive(&opts)
-	s := &Script{
-		host: h, opts: opts, live: live,
-		devices: map[*gpu.Device]*device{}, sources: map[*Source]*gpu.Kernel{}, inline: map[sourceKey]*kernel{},
-		VM: vm.New(vm.Options{
-			Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, NoSystem: opts.NoSystem, OnFile: opts.OnFile, OnWrite: opts.OnWrite,
-		}),
+	if opts.Stderr == nil {
+		opts.Stderr = io.Discard
 	}
+	if opts.OnFile == nil {
+		opts.OnFile = func(string) {}
+	}
+	if opts.OnShaderFile == nil {
+		opts.OnShaderFile = opts.OnFile
+	}
+	if opts.OnWrite == nil {
+		opts.OnWrite = func(string) {}
+	}
+	s := &Script{
+		host: h, opts: opts, live: newScriptLive(opts.Live),
+		devices: map[*gpu.Device]*device{}, sources: map[*Source]*gpu.Kernel{}, inline: map[sourceKey]*kernel{},
+	}
+	s.VM = vm.New(vm.Options{
+		Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, NoSystem: opts.NoSystem, OnFile: s.noteFile, OnWrite: opts.OnWrite,
+	})
 	s.openModule()
 	return s
 }
@@ -143,11 +154,7 @@ func (s *Script) Wrap(object any) (lua.LValue, error) {
 
 // Unwrap returns the object of package gpu behind a Lua value, or nil.
 func Unwrap(value lua.LValue) any {
-	data, _ := value.(*lua.LUserData)
-	if data == nil {
-		return nil
-	}
-	switch object := data.Value.(type) {
+	switch object := userValue(value).(type) {
 	case *gpu.Buffer, *gpu.Image, *gpu.Sampled, *gpu.Event, *gpu.Semaphore, *gpu.Submission:
 		return object
 	case *kernel:
@@ -163,6 +170,3 @@ func Unwrap(value lua.LValue) any {
 		return nil
 	}
 }
-
-// noteFile tells hot reload of a file that the script depends on.
-func (s *Script) noteFile(path string) { s.opts.OnFile(path) }

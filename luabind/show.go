@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -25,10 +23,14 @@ func showPicture(c call) int {
 	opts := c.options(c.Get(2), "name", "channel", "range")
 	format, err := panel.FormatOf(resource, c.channel(opts.get("channel")))
 	c.check(err)
-	if ends := opts.get("range"); ends != lua.LNil {
-		format.Range = c.showRange(ends)
+	if opts.has("range") {
+		var ends []float64
+		for _, end := range c.list("range", opts.get("range")) {
+			ends = append(ends, c.number("each end of range", end))
+		}
+		c.check(format.SetRange(ends))
 	}
-	format.Name = cmp.Or(c.optionalText("name", opts.get("name")), resource.Name())
+	format.Name = cmp.Or(opts.text("name"), resource.Name())
 	if c.script.recording() {
 		c.failf("a picture cannot be recorded into a command buffer; show it after the submit")
 	}
@@ -61,17 +63,6 @@ func (c call) channel(value lua.LValue) int {
 		return c.choice("channel", value, []string{"r", "g", "b", "a"})
 	}
 	return c.optionalCount("channel", value, -1)
-}
-
-func (c call) showRange(value lua.LValue) []float64 {
-	var ends []float64
-	for _, end := range c.list("range", value) {
-		ends = append(ends, c.number("each end of range", end))
-	}
-	if len(ends) != 2 || ends[0] == ends[1] || slices.ContainsFunc(ends, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }) {
-		c.failf("range must be two different finite numbers, as in {0, 1}, got %v", ends)
-	}
-	return ends
 }
 
 // defaultPictureName numbers the calling lines in order of their first use, so that moving them changes no name.

@@ -19,33 +19,42 @@ const signatureDepth = 2
 // out from them. Buffers are alike by device, type and shape, and tables by their entries, in which any two
 // numbers are alike. Types are alike by layout, a device only to itself, and other objects all are.
 func signatureOf(c call) int {
-	text := make([]byte, 0, 192)
+	s := &c.script.signature
+	s.text = s.text[:0]
 	for i := 1; i <= c.GetTop(); i++ {
-		text = appendSignature(text, c.Get(i), 0)
+		s.add(c.Get(i), 0)
 	}
-	return c.push(lua.LString(text))
+	return c.push(lua.LString(s.text))
 }
 
-func appendSignature(text []byte, value lua.LValue, depth int) []byte {
-	text = append(text, byte(value.Type()))
+type signature struct{ text []byte }
+
+func (s *signature) add(value lua.LValue, depth int) {
+	s.text = append(s.text, byte(value.Type()))
 	switch v := value.(type) {
 	case lua.LString:
-		return append(binary.AppendUvarint(text, uint64(len(v))), v...)
+		s.text = appendText(s.text, string(v))
 	case lua.LBool:
-		return append(text, v.String()[0])
+		s.text = append(s.text, v.String()[0])
 	case lua.LNumber:
 		if depth == 0 {
-			return binary.LittleEndian.AppendUint64(text, math.Float64bits(float64(v)))
+			s.text = binary.LittleEndian.AppendUint64(s.text, math.Float64bits(float64(v)))
 		}
 	case *lua.LTable:
 		if depth < signatureDepth {
-			vm.Each(v, func(key, item lua.LValue) { text = appendSignature(appendSignature(text, key, 0), item, depth+1) })
+			vm.Each(v, func(key, item lua.LValue) {
+				s.add(key, 0)
+				s.add(item, depth+1)
+			})
 		}
-		return append(text, '}', byte(v.Metatable.Type()))
+		s.text = append(s.text, '}', byte(v.Metatable.Type()))
 	case *lua.LUserData:
-		return appendObject(text, v.Value)
+		s.text = appendObject(s.text, v.Value)
 	}
-	return text
+}
+
+func appendText(text []byte, more string) []byte {
+	return append(binary.AppendUvarint(text, uint64(len(more))), more...)
 }
 
 func appendObject(text []byte, object any) []byte {
@@ -54,7 +63,7 @@ func appendObject(text []byte, object any) []byte {
 		if o.Kind == layout.KindScalar {
 			return binary.AppendUvarint(append(text, 's', byte(o.Scalar)), uint64(o.Size))
 		}
-		return appendSignature(text, lua.LString(o.Detail()), 0)
+		return appendText(append(text, 't'), o.Detail())
 	case *device:
 		return appendObject(text, o.Device)
 	case *gpu.Device:

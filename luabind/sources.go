@@ -47,8 +47,8 @@ type sourceKey struct {
 
 // Source is a shader under one set of options, and its kernel on one device.
 type Source struct {
-	host *Host
-	key  sourceKey
+	host   *Host
+	device *gpu.Device
 
 	users int // open scripts that have it; guarded by host.mu
 
@@ -89,18 +89,21 @@ func (h *Host) ForgetUnusedSources() {
 	maps.DeleteFunc(h.sources, func(_ sourceKey, s *Source) bool { return s.users == 0 })
 }
 
-// sourceFor returns the entry for a shader, which the script then holds until it is closed.
-func (s *Script) sourceFor(key sourceKey, spec kernelSpec) *Source {
-	h := s.host
+// sourceFor returns the one entry for a shader. Hot reload follows it until the holder, if there is one, is closed.
+func (h *Host) sourceFor(device *gpu.Device, spec kernelSpec, holder *Script) *Source {
+	key := sourceKey{device, spec.key()}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	source := h.sources[key]
 	if source == nil {
-		source = &Source{host: h, key: key, spec: spec}
+		source = &Source{host: h, device: device, spec: spec}
 		h.sources[key] = source
 	}
-	if _, held := s.sources[source]; !held {
-		s.sources[source] = nil
+	if holder == nil {
+		return source
+	}
+	if _, held := holder.sources[source]; !held {
+		holder.sources[source] = nil
 		source.users++
 	}
 	return source
@@ -108,18 +111,17 @@ func (s *Script) sourceFor(key sourceKey, spec kernelSpec) *Source {
 
 // loadSource returns a shader's kernel, and tells hot reload of its files.
 func (s *Script) loadSource(device *gpu.Device, spec kernelSpec) (*Source, *gpu.Kernel, error) {
-	key, l := sourceKey{device, spec.key()}, s.live
-	source := s.sourceFor(key, spec)
+	source, l := s.host.sourceFor(device, spec, s), s.live
 	// A loop that names its shader in every frame gets edits by the swap, and so outlives a broken save.
 	if kernel := s.sources[source]; kernel != nil && l.inFrame && l.Reloads != nil && l.Reloads(source.Files()) {
 		return source, kernel, nil
 	}
 	if path, err := filepath.Abs(spec.source.Path); err == nil && !spec.source.Inline {
-		l.onShaderFile(path)
+		s.opts.OnShaderFile(path)
 	}
 	kernel, err := source.load(s.VM.Context(), spec)
 	for _, path := range source.Files() {
-		l.onShaderFile(path)
+		s.opts.OnShaderFile(path)
 	}
 	s.sources[source] = kernel
 	return source, kernel, err
@@ -207,8 +209,8 @@ func (s *Source) compile(ctx context.Context) (*gpu.Kernel, fileStamps, error) {
 	if path, err := filepath.Abs(s.spec.source.Path); err == nil && !s.spec.source.Inline && len(files) == 0 {
 		files = stamp(path)
 	}
-	device, options := s.key.device, s.spec.compile
-	options.Vulkan, options.Entry, options.LocalSize = device.Info().VulkanMinor(), s.spec.kernel.Entry, s.spec.kernel.LocalSize
+	options := s.spec.compile
+	options.Vulkan, options.Entry, options.LocalSize = s.device.Info().VulkanMinor(), s.spec.kernel.Entry, s.spec.kernel.LocalSize
 	result, err := s.host.compiler.Compile(ctx, s.spec.source, options)
 	if s.wanted = result.Files; err != nil {
 		return nil, nil, err
@@ -224,7 +226,7 @@ func (s *Source) compile(ctx context.Context) (*gpu.Kernel, fileStamps, error) {
 	}
 	named := s.spec.kernel
 	named.Name = s.spec.name()
-	kernel, err := device.NewKernel(result.SPIRV, named)
+	kernel, err := s.device.NewKernel(result.SPIRV, named)
 	return kernel, files, err
 }
 

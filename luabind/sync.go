@@ -64,7 +64,7 @@ func waitFunctions() []function {
 
 func defineEvent() definition {
 	self := func(c call) *gpu.Event { return c.event("self", c.Get(1)) }
-	return definition{name: "Event", kind: "event", noun: "an event", methods: []function{
+	return definition{name: "Event", kind: "event", methods: []function{
 		{"set", 1, func(c call) int { return c.self(self(c).Set(c.waiting())) }},
 		{"reset", 1, func(c call) int { return c.self(self(c).Reset(c.waiting())) }},
 		{"is_set", 1, func(c call) int {
@@ -83,7 +83,7 @@ func defineSemaphore() definition {
 		return value
 	}
 	return definition{
-		name: "Semaphore", kind: "semaphore", noun: "a semaphore",
+		name: "Semaphore", kind: "semaphore",
 		methods: []function{
 			{"value", 1, func(c call) int { return c.push(lua.LNumber(value(c))) }},
 			{"signal", 2, func(c call) int {
@@ -105,7 +105,7 @@ func defineSemaphore() definition {
 
 func defineSubmission() definition {
 	self := func(c call) *gpu.Submission { return object[*gpu.Submission](c, "self", c.Get(1), "a submission") }
-	return definition{name: "Submission", kind: "submission", noun: "a submission", methods: []function{
+	return definition{name: "Submission", kind: "submission", methods: []function{
 		{"wait", 2, func(c call) int { return c.push(lua.LBool(c.waitUpTo(c.Get(2), self(c).Wait))) }},
 		{"done", 1, func(c call) int {
 			done, err := self(c).Done()

@@ -2,12 +2,10 @@ package luabind
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/vkscript/vkscript/luabind/vm"
-	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
 // TestRunner hears of a script's calls of vk.test. Without one, the first test that fails ends the script.
@@ -48,38 +46,4 @@ func runTest(c call) int {
 		c.check(fmt.Errorf("the test '%s' failed: %w", name, failure))
 	}
 	return 0
-}
-
-// passOnHalt raises an error that no script may catch: an interrupt, or os.exit.
-func (c call) passOnHalt(err error) {
-	if _, exiting := errors.AsType[*vm.ExitError](err); exiting || c.script.VM.Context().Err() != nil {
-		c.check(err)
-	}
-}
-
-// FinishWork waits for all work on the devices that the script has used, and returns the first fault.
-// Submissions that can never run are such a fault, and are dropped so that they fail nothing else.
-func (s *Script) FinishWork() error {
-	return s.eachDevice(func(d *device) error {
-		err := d.Sync(s.untimed())
-		if errors.Is(err, gpu.ErrDeadlock) {
-			d.AbandonHeld()
-			_ = d.Sync(s.untimed()) // a second fault of the same work must not come up later
-		}
-		return err
-	})
-}
-
-func (s *Script) finishStarted() error {
-	return s.eachDevice(func(d *device) error { return d.FinishStarted(s.untimed()) })
-}
-
-// eachDevice visits all the open ones, and returns the first error.
-func (s *Script) eachDevice(visit func(*device) error) (err error) {
-	for _, d := range s.devices {
-		if !errors.Is(d.Err(), gpu.ErrClosed) {
-			err = cmp.Or(err, visit(d))
-		}
-	}
-	return err
 }

@@ -3,7 +3,6 @@ package luabind
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -27,8 +26,6 @@ func tuneKernel(c call) int {
 	}
 	ctx := c.waiting()
 	t.stream = c.recorderOn(k.Device())
-	kept := maps.Clone(s.sources)
-	defer s.keepOnlySources(kept)
 	t.addVariants(c.tuningAxes(c.Get(2)))
 
 	var steps progress.Counter
@@ -42,24 +39,11 @@ func tuneKernel(c call) int {
 		})
 	}()
 	c.check(err)
-	if searched && s.opts.Stderr != nil {
+	if searched {
 		fmt.Fprintf(s.opts.Stderr, "tuned %s on %s:\n%s\n", k.Name(), k.Device().Info().Name, ranking)
 	}
 	best := c.variant(k, t.variants[ranking[0].Index].opts)
-	kept[best.source] = best.Kernel
 	return c.push(s.wrap(kernelClass, best), listOf(ranking, t.result))
-}
-
-// keepOnlySources lets go of the shaders that a search has added, so that hot reload does not compile the losers.
-func (s *Script) keepOnlySources(kept map[*Source]*gpu.Kernel) {
-	s.host.mu.Lock()
-	defer s.host.mu.Unlock()
-	for source := range s.sources {
-		if _, keep := kept[source]; !keep {
-			source.users--
-			delete(s.sources, source)
-		}
-	}
 }
 
 // axis is the values to try for one option, or for one key of it.
@@ -138,7 +122,7 @@ func (t *tuning) addVariants(axes []axis) {
 			vm.Set(opts.RawGetString(a.option).(*lua.LTable), a.key, value)
 		}
 		spec := t.variantSpec(t.kernel, opts)
-		source := t.script.sourceFor(sourceKey{t.kernel.Device(), spec.key()}, spec)
+		source := t.script.host.sourceFor(t.kernel.Device(), spec, nil) // hot reload need not compile the losers
 		t.variants = append(t.variants, candidate{name: strings.Join(words, " "), opts: opts, spec: spec, source: source})
 	}
 }
@@ -176,11 +160,8 @@ func (t *tuning) arguments(i int) []lua.LValue {
 }
 
 func (t *tuning) Record(i int) (*gpu.CommandBuffer, error) {
-	s, r := t.script, t.recorderToTime(t.stream)
-	previous := s.current
-	s.current = r
-	_, err := vm.Call(t.LState, t.fn, t.arguments(i)...)
-	s.current = previous
+	r := t.recorderToTime(t.stream)
+	err := t.recordInto(r, t.fn, t.arguments(i)...)
 	t.passOnHalt(err)
 	return r.commands, err
 }

@@ -29,7 +29,7 @@ func defineType() definition {
 	self := func(c call) *layout.Type { return object[*layout.Type](c, "self", c.Get(1), "a type") }
 	name := func(c call) lua.LValue { return lua.LString(self(c).String()) }
 	return definition{
-		name: "Type", kind: "type", noun: "a type",
+		name: "Type", kind: "type",
 		properties: map[string]property{
 			"name": name,
 			"size": func(c call) lua.LValue { return lua.LNumber(self(c).Size) },

@@ -75,14 +75,14 @@ func describe(value lua.LValue) string { return luaValues{}.Inspect(value).Strin
 
 func (luaValues) Index(list any, i int) any {
 	table := list.(*lua.LTable)
-	if items := vm.List(table); i < len(items) {
+	if items := vm.Slots(table); i < len(items) {
 		return items[i]
 	}
 	return vm.Get(table, lua.LNumber(i+1))
 }
 
 func (luaValues) Numbers(list any, start int, dst []float64) int {
-	for i, item := range vm.List(list.(*lua.LTable))[start:][:len(dst)] {
+	for i, item := range vm.Slots(list.(*lua.LTable))[start:][:len(dst)] {
 		n, ok := item.(lua.LNumber)
 		if !ok {
 			return i
@@ -119,7 +119,7 @@ func (luaValues) List(values []any) any {
 func (luaValues) Record(names []string, values []any) any {
 	table := newTable()
 	for i, name := range names {
-		table.RawSetString(name, values[i].(lua.LValue))
+		vm.Set(table, lua.LString(name), values[i].(lua.LValue))
 	}
 	return table
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,11 +18,8 @@ import (
 	"github.com/vkscript/vkscript/luabind/live/panel"
 )
 
-const (
-	// lastFrameTime is what a loop's frame gets to finish in after Ctrl-C.
-	lastFrameTime = time.Second
-	profilePace   = 500 * time.Millisecond
-)
+// profilePace is how often the preview gets --profile's table.
+const profilePace = 500 * time.Millisecond
 
 // liveFlags are the flags for working live.
 type liveFlags struct {
@@ -144,36 +140,8 @@ func (s *session) runOnce(ctx context.Context, options luabind.ScriptOptions, ru
 		}
 	}
 	err := s.withLoopInterrupt(script.Loops, func() error { return run(ctx, script) })
-	if closeErr := script.Close(); closeErr != nil {
-		return closeErr
+	if err == nil {
+		err = options.Live.Panel.CheckSettings()
 	}
-	if err != nil {
-		return err
-	}
-	return options.Live.Panel.CheckSettings()
-}
-
-// withLoopInterrupt runs body such that a first Ctrl-C only ends a running vk.loop: the lines after it may save results.
-func (s *session) withLoopInterrupt(loops func() *luabind.Loops, body func() error) error {
-	var interrupted atomic.Bool
-	handle := func() bool { return !interrupted.Swap(true) && stopLoop(loops(), func() { s.stop(errInterrupted) }) }
-	s.onInterrupt.Store(&handle)
-	err := body()
-	if err == nil && interrupted.Load() {
-		return errInterrupted
-	}
-	return err
-}
-
-// stopLoop asks a running loop to return, and calls force if its frame does not end. It is false if none is running.
-func stopLoop(loops *luabind.Loops, force func()) bool {
-	if loops == nil || !loops.Stop() {
-		return false
-	}
-	time.AfterFunc(lastFrameTime, func() {
-		if status := loops.Status(); status.Running && status.Stopped {
-			force()
-		}
-	})
-	return true
+	return s.closeScript(script, err)
 }

@@ -33,13 +33,15 @@ func addREPL(root *cobra.Command, std streams) {
 		flags.register(command)
 		mode.registerShared(command)
 		command.RunE = func(*cobra.Command, []string) error {
-			return runSession(std, &flags, nil, func(ctx context.Context, s *session) error { return mode.run(ctx, s, "", nil) })
+			return runSession(std, &flags, luabind.HostOptions{}, func(ctx context.Context, s *session) error {
+				return mode.run(ctx, s, "", nil)
+			})
 		}
 	}
 }
 
 // runREPL runs the script, if path names one, and then the prompt.
-func runREPL(ctx context.Context, s *session, options luabind.ScriptOptions, path string, args []string) (err error) {
+func runREPL(ctx context.Context, s *session, options luabind.ScriptOptions, path string, args []string) error {
 	setup := repl.Options{Stdout: s.out, Stderr: s.err}
 	if s.in == os.Stdin && s.out == os.Stdout && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
 		setup.Colour = os.Getenv("NO_COLOR") == ""
@@ -59,17 +61,17 @@ func runREPL(ctx context.Context, s *session, options luabind.ScriptOptions, pat
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, prompt.Close()) }()
 	binding := &promptBinding{Prompt: prompt, ctx: ctx}
 	if handle := binding.interrupt; setup.Input == nil {
 		s.onInterrupt.Store(&handle)
 	}
 	setup.Binding = binding
 	defer context.AfterFunc(ctx, func() { prompt.Script.VM.Interrupt(context.Cause(ctx)) })()
-	if err := repl.New(prompt.Script.VM, setup).Run(ctx, path, prompt.Script.SetArguments(path, args)); !errors.Is(err, repl.ErrLinesFailed) {
-		return err
+	err = repl.New(prompt.Script.VM, setup).Run(ctx, path, prompt.Script.SetArguments(path, args))
+	if errors.Is(err, repl.ErrLinesFailed) {
+		err = exitFailed
 	}
-	return exitFailed
+	return s.closeScript(prompt, err)
 }
 
 // promptBinding is [repl.Binding] for the vk module.

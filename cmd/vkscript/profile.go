@@ -38,13 +38,14 @@ func (f *profileFlag) String() string { return string(*f) }
 func (*profileFlag) Type() string     { return "TRACE.json" }
 
 // runSession reports however the session ends, since Ctrl-C is the usual end of a loop.
-func (f profileFlag) runSession(std streams, flags *sessionFlags, body func(context.Context, *session) error) (code error) {
+func (f profileFlag) runSession(std streams, flags *sessionFlags, opts luabind.HostOptions, body func(context.Context, *session) error) (code error) {
 	if f == "" {
-		return runSession(std, flags, nil, body)
+		return runSession(std, flags, opts, body)
 	}
 	p := profile.New()
+	opts.Profile = p
 	run := func() {
-		code = runSession(std, flags, func(opts *luabind.HostOptions) { opts.Profile = p }, func(ctx context.Context, s *session) error {
+		code = runSession(std, flags, opts, func(ctx context.Context, s *session) error {
 			defer p.CountTransfers()
 			return body(ctx, s)
 		})

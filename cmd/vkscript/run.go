@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/vkscript/vkscript/luabind"
 )
 
 func runCommand(std streams) *cobra.Command {
@@ -30,8 +32,8 @@ func runCommand(std streams) *cobra.Command {
 		},
 		ValidArgsFunction: completeFiles("lua"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			flags.noStreams = !live.watch && !live.interactive && !mayCreateStreams(args[0])
-			return profile.runSession(std, &flags, func(ctx context.Context, s *session) error {
+			opts := luabind.HostOptions{OneComputeQueue: !live.watch && !live.interactive && !mayCreateStreams(args[0])}
+			return profile.runSession(std, &flags, opts, func(ctx context.Context, s *session) error {
 				return live.run(ctx, s, args[0], args[1:])
 			})
 		},
@@ -66,13 +68,13 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 }
 
 // mayCreateStreams errs towards yes. A device's queues are fixed when it opens, and the one for a second compute
-// stream would be an eighth of a short run's time.
+// stream would be an eighth of a short run's time. A wrong no costs only overlap: the stream shares the default queue.
 func mayCreateStreams(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return true
 	}
 	source, err := os.ReadFile(path)
-	return err != nil || regexp.MustCompile(`stream|require|dofile|loadfile|loadstring|[^.]load\b`).Match(source)
+	return err != nil || regexp.MustCompile(`stream|require|dofile|loadfile|loadstring|(^|[^.])load\b`).Match(source)
 }
 
 // completeFiles offers files with the extensions for a command's first argument, and any file for the others.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strconv"
@@ -25,7 +26,6 @@ type sessionFlags struct {
 	device          string
 	timeout         duration
 	validate, check bool
-	noStreams       bool // not a flag: the script is known to create none
 }
 
 func (f *sessionFlags) register(command *cobra.Command) {
@@ -71,18 +71,15 @@ type session struct {
 }
 
 // runSession runs body and then finishes pending work. It ends soon after Ctrl-C or the time-out, even where body
-// or the device never answers. configure may add to the host's options.
-func runSession(std streams, flags *sessionFlags, configure func(*luabind.HostOptions), body func(context.Context, *session) error) error {
+// or the device never answers. The flags complete the host's options.
+func runSession(std streams, flags *sessionFlags, opts luabind.HostOptions, body func(context.Context, *session) error) error {
 	s := &session{streams: std}
-	opts := luabind.HostOptions{Choice: flags.device, Check: flags.check, OneComputeQueue: flags.noStreams, Stdout: std.out}
+	opts.Choice, opts.Check, opts.Stdout = flags.device, flags.check, std.out
 	if flags.validate {
 		opts.Validate = func(message string) {
 			s.messages.Add(1)
 			fmt.Fprintln(std.err, "validation:", message)
 		}
-	}
-	if configure != nil {
-		configure(&opts)
 	}
 	s.host = luabind.NewHost(opts)
 
@@ -125,6 +122,13 @@ func (s *session) finish(ctx context.Context, code error) error {
 		closed = cmp.Or(closed, conclude(s.err, fmt.Errorf("the validation layer gave %d messages", n)))
 	}
 	return cmp.Or(code, closed)
+}
+
+// closeScript tells of a script's error, and then of any in flushing its files, which must not pass for success even
+// after os.exit(0). The first failure decides the exit code.
+func (s *session) closeScript(script io.Closer, err error) error {
+	closeErr := script.Close()
+	return cmp.Or(conclude(s.err, err), conclude(s.err, closeErr))
 }
 
 func (s *session) scriptOptions() luabind.ScriptOptions {

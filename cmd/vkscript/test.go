@@ -47,7 +47,7 @@ func testCommand(std streams) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return runSession(std, &common, nil, func(ctx context.Context, s *session) error {
+			return runSession(std, &common, luabind.HostOptions{}, func(ctx context.Context, s *session) error {
 				if flags.watch {
 					return flags.runWatched(ctx, s, paths)
 				}

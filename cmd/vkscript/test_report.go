@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/luabind/live"
 )
 
 type testCase struct {
@@ -37,7 +37,7 @@ func (r *testReport) add(suite *testSuite, test testCase) {
 	suite.cases = append(suite.cases, test)
 	if test.failure != nil {
 		suite.failed++
-		fmt.Fprintf(r.out, "FAIL  %s: %s\n      %s\n", suite.path, test.name, strings.ReplaceAll(failureText(test.failure), "\n", "\n      "))
+		fmt.Fprintf(r.out, "FAIL  %s: %s\n      %s\n", suite.path, test.name, strings.ReplaceAll(live.Report(test.failure), "\n", "\n      "))
 	} else if r.verbose {
 		fmt.Fprintf(r.out, "pass  %s: %s (%.3f s)\n", suite.path, test.name, test.took.Seconds())
 	}
@@ -57,13 +57,6 @@ func (r *testReport) totals() (passed, failed int) {
 		passed, failed = passed+len(suite.cases)-suite.failed, failed+suite.failed
 	}
 	return passed, failed
-}
-
-func failureText(err error) string {
-	if inScript, ok := err.(*vm.Error); ok { //nolint:errorlint // a wrapper has words of its own
-		return inScript.Report()
-	}
-	return err.Error()
 }
 
 // junitNode is any element of JUnit's format; what does not apply is left out.
@@ -91,7 +84,7 @@ func (r *testReport) junit() junitNode {
 		for _, test := range suite.cases {
 			node := timed("testcase", test.name, test.took)
 			if node.Class = file.Name; test.failure != nil {
-				node.Children = []junitNode{{XMLName: xml.Name{Local: "failure"}, Message: test.failure.Error(), Text: failureText(test.failure)}}
+				node.Children = []junitNode{{XMLName: xml.Name{Local: "failure"}, Message: test.failure.Error(), Text: live.Report(test.failure)}}
 			}
 			file.Children = append(file.Children, node)
 		}

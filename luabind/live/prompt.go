@@ -105,7 +105,7 @@ func (p *Prompt) follow(ctx context.Context, change watch.Change) (apply func())
 		p.broken = err != nil
 		line, problem := fmt.Sprintf("reloaded %s in %s", what, since(start)), ""
 		if err != nil {
-			line, problem = fmt.Sprintf("could not reload %s; the last good version stays in force", what), report(err)
+			line, problem = fmt.Sprintf("could not reload %s; the last good version stays in force", what), Report(err)
 			fmt.Fprintln(p.log, problem)
 		}
 		fmt.Fprintln(p.log, line)

@@ -17,10 +17,6 @@ import (
 	"github.com/vkscript/vkscript/luabind/vm"
 )
 
-// restOfSave is how long an error is held back, in case a file was read while half written, or ahead of another
-// that is saved with it. So good saves need next to no delay.
-const restOfSave = 50 * time.Millisecond
-
 // Session runs a script again and again on one host.
 //
 // A new version is on trial until it has run one frame of its loop, or ended. Only then does it replace the
@@ -47,8 +43,10 @@ type Session struct {
 	cause       reload // of the trial
 	behind      bool   // the running version, if any, is not what the files say
 	reopened    bool   // a lost device was opened again since the last save
+	warned      bool   // of a setting that no parameter takes
 	finished    bool
 	outcome     error
+	unsaved     bool // the last version to end could not write all of its files
 }
 
 // reload is why the script or its shaders are loaded again. The zero value is the first run.
@@ -82,6 +80,9 @@ func (s *Session) Serve(ctx context.Context) error {
 		case <-arrived:
 			s.trial.parked = true
 			s.accept()
+			if s.Script.Live.Frames == 0 {
+				s.warnOfSettings()
+			}
 			s.good.resume()
 		case <-ended:
 			s.conclude(ctx)
@@ -95,7 +96,15 @@ func (s *Session) Serve(ctx context.Context) error {
 	}
 	s.retire(&s.trial)
 	s.retire(&s.good)
-	return s.outcome
+	exit, exited := errors.AsType[*vm.ExitError](s.outcome)
+	switch {
+	case s.unsaved && (s.outcome == nil || exited && exit.Code == 0):
+		return errors.New("the script's files are incomplete")
+	case s.outcome == nil:
+		return s.Script.Live.Panel.CheckSettings()
+	default:
+		return s.outcome
+	}
 }
 
 func (s *Session) startWatching() (err error) {
@@ -111,9 +120,7 @@ func (s *Session) newScript() *luabind.Script {
 	options, read := s.Script, &sync.Map{}
 	if s.read = read; s.Watch {
 		options.OnFile = func(path string) {
-			if absolute, err := filepath.Abs(path); err == nil {
-				path = absolute
-			}
+			path = watch.Absolute(path)
 			s.dataFiles.Store(path, true)
 			if _, again := read.LoadOrStore(path, true); !again && s.watcher.Refresh(path) {
 				s.Script.Live.FilesChanged([]string{path})
@@ -219,9 +226,6 @@ func (s *Session) accept() {
 	s.announce(s.cause, ", script rerun")
 	s.Script.Live.Panel.DropUnused()
 	s.Host.ForgetUnusedSources()
-	if err := s.Script.Live.Panel.CheckSettings(); err != nil && s.cause.what == "" {
-		fmt.Fprintln(s.Log, "warning:", err)
-	}
 	if s.Watch {
 		s.watcher.Prune()
 	}
@@ -242,19 +246,20 @@ func (s *Session) conclude(ctx context.Context) {
 	s.Host.ForgetUnusedSources()
 	s.retire(ended)
 	lingers := err == nil && !status.Started && s.Script.Live.Frames == 0 && len(s.Script.Live.Panel.Status().Views) > 0
+	rerunFailed := ended == &s.trial && s.cause.what != "" // a control can be moved back
 	switch {
-	case ctx.Err() != nil || status.Stopped || status.Exhausted || !s.Watch && !lingers && (ended == &s.good || s.cause.what == ""):
+	case ctx.Err() != nil || status.Stopped || status.Exhausted || !s.Watch && !lingers && !rerunFailed:
 		s.finished, s.outcome = true, err
-	case err == nil && s.cause.what == "" && !s.Watch:
-		fmt.Fprintln(s.Log, "the script has ended; the preview stays up until Ctrl-C")
+		return
 	case err == nil:
+		s.warnOfSettings()
+		if s.cause.what == "" && !s.Watch {
+			fmt.Fprintln(s.Log, "the script has ended; the preview stays up until Ctrl-C")
+		}
 	case ended == &s.trial:
 		s.reject(s.cause, err)
 	default:
 		s.reject(reload{}, err)
-	}
-	if s.finished {
-		return
 	}
 	if lost(s.Host) {
 		s.reopen(ctx)
@@ -283,40 +288,11 @@ func (s *Session) retire(v **version) {
 		return
 	}
 	(*v).stop()
-	if err := (*v).script.Close(); err != nil {
+	err := (*v).script.Close()
+	if s.unsaved = err != nil; s.unsaved {
 		fmt.Fprintln(s.Log, err)
 	}
 	if *v = nil; s.Watch && s.good == nil && s.trial == nil {
 		s.watcher.DoneWriting()
 	}
-}
-
-func (s *Session) announce(cause reload, detail string) {
-	s.Script.Live.Panel.SetError("")
-	if cause.what != "" {
-		s.say(fmt.Sprintf("reloaded %s in %s%s", cause.what, since(cause.at), detail))
-	}
-}
-
-// reject shows why a version or a shader is not in force.
-func (s *Session) reject(cause reload, err error) {
-	if s.Watch && cause.what != "" && s.watcher.Expect(restOfSave) {
-		return
-	}
-	text := report(err)
-	fmt.Fprintln(s.Log, text)
-	s.Script.Live.Panel.SetError(text)
-	state := "waiting for the next change"
-	if s.good != nil || s.trial != nil {
-		state = "the last good version keeps running"
-	}
-	if cause.what != "" {
-		state = fmt.Sprintf("could not reload %s; %s", cause.what, state)
-	}
-	s.say(state)
-}
-
-func (s *Session) say(line string) {
-	fmt.Fprintln(s.Log, line)
-	s.Script.Live.Panel.SetReload(line)
 }

@@ -129,7 +129,8 @@ function Buffer:min() end
 ---@return number
 function Buffer:max() end
 
----Returns the type object for a name, or a type object as it is.
+---Returns the type object for a name, or a type object as it is. A name equals no object, so compare as in
+---`vk.type(buf.type) == kernel:type "x"`.
 ---@param type vk.TypeName|vk.Type
 ---@return vk.Type
 function vk.type(type) end

@@ -2,7 +2,8 @@
 -- Working live
 
 ---Calls a function once, and across reloads returns its buffers, images or plain data as last changed. They are made anew
----when the function's code, the plain values that it captures, the kernels that it ran or the files that it read change.
+---when the function's code, the plain values that it captures, the kernels that it ran, or the files or parameters that it
+---read change.
 ---@generic T
 ---@param name string
 ---@param fn fun(): T

@@ -110,6 +110,7 @@ test("reflection describes the arguments", function()
   same({k.args.x.access, k.args.x.type, k.args.y.access, k.args.y.binding}, {"read", "f32", "read_write", 1})
   same(k.args.a.kind, "push constant")
   same(vk.buffer(k:type "x", 1).type, "f32")
+  assert(vk.type(vk.buffer("f32", 1).type) == k:type "x")
 end)
 
 test("compile errors give the file and line", function()

@@ -97,7 +97,7 @@ func TestPageInChromium(t *testing.T) {
 	b.expect(`$("#state").textContent`, "reconnecting")
 	listener, err := net.Listen("tcp", server.address)
 	must(t, err)
-	server.closing, server.http = make(chan struct{}), &http.Server{Handler: server.http.Handler}
+	server.ctx, server.http = t.Context(), &http.Server{Handler: server.http.Handler}
 	go func() { _ = server.http.Serve(listener) }()
 	shown.SetError("")
 	b.expect(`$("#state").textContent`, "running")

@@ -2,6 +2,7 @@
 package preview
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"embed"
@@ -30,7 +31,8 @@ type Server struct {
 	token   string
 	address string
 	http    *http.Server
-	closing chan struct{}
+	ctx     context.Context // of the sockets, which the HTTP server lets go of
+	cancel  context.CancelFunc
 }
 
 // Start listens on the loopback address. Port 0 picks a free one.
@@ -39,7 +41,8 @@ func Start(shown *panel.Panel, port int) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the preview: %w", err)
 	}
-	s := &Server{panel: shown, token: rand.Text(), address: listener.Addr().String(), closing: make(chan struct{})}
+	s := &Server{panel: shown, token: rand.Text(), address: listener.Addr().String()}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = s.http.Serve(listener) }() // it returns only once closed
 	return s, nil
@@ -50,7 +53,7 @@ func (s *Server) URL() string { return "http://" + s.address + "/" + s.token + "
 
 // Close stops listening and drops the browsers.
 func (s *Server) Close() error {
-	close(s.closing)
+	s.cancel()
 	return s.http.Close()
 }
 

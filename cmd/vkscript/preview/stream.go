@@ -50,20 +50,13 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	defer func() { _ = socket.CloseNow() }()
 	socket.SetReadLimit(longestRequest)
 	c := &connection{socket: socket, panel: s.panel, drawn: make(chan struct{}, roundsAhead)}
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	go func() {
 		defer cancel()
 		_ = c.receive(ctx) // however it ends, the page connects again
 	}()
-	go func() {
-		defer cancel()
-		_ = c.send(ctx)
-	}()
-	select {
-	case <-ctx.Done():
-	case <-s.closing:
-	}
+	_ = c.send(ctx)
 }
 
 func (c *connection) receive(ctx context.Context) error {

@@ -36,9 +36,10 @@ func (r *REPL) tab(text string) (insert string, choices []string) {
 func (r *REPL) complete(text string) (word string, candidates []string) {
 	before := strings.TrimRightFunc(text, isWordCharacter)
 	word = text[len(before):]
-	brackets, inString := openBrackets(before)
+	var at nesting
+	at.read(before)
 	switch {
-	case inString:
+	case at.closer != "":
 	case before == ":":
 		candidates = []string{"help", "quit", "time"}
 	case strings.HasSuffix(before, ":") || strings.HasSuffix(before, ".") && !strings.HasSuffix(before, ".."):
@@ -48,7 +49,7 @@ func (r *REPL) complete(text string) (word string, candidates []string) {
 			candidates = slices.DeleteFunc(candidates, func(name string) bool { return r.index(owner, name).Type() != lua.LTFunction })
 		}
 	default:
-		if candidates = r.argumentNames(before, brackets); candidates == nil {
+		if candidates = r.argumentNames(before, at.open); candidates == nil {
 			candidates = slices.Concat(keywords, slices.Collect(maps.Keys(r.eval.locals)), r.members(r.L.G.Global))
 		}
 	}
@@ -57,28 +58,6 @@ func (r *REPL) complete(text string) (word string, candidates []string) {
 	})
 	slices.Sort(candidates)
 	return word, slices.Compact(candidates)
-}
-
-// openBrackets returns where the text's unclosed brackets are, and whether it ends inside a quoted string.
-func openBrackets(text string) (open []int, inString bool) {
-	var quote byte
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && c == '\\':
-			i++
-		case quote != 0:
-			if c == quote || c == '\n' {
-				quote = 0
-			}
-		case c == '"' || c == '\'':
-			quote = c
-		case c == '(' || c == '{' || c == '[':
-			open = append(open, i)
-		case (c == ')' || c == '}' || c == ']') && len(open) > 0:
-			open = open[:len(open)-1]
-		}
-	}
-	return open, quote != 0
 }
 
 // argumentNames returns a kernel's arguments if a key comes next in k(n, {...}) or r:dispatch(k, n, {...}).

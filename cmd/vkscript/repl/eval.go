@@ -45,11 +45,11 @@ func (e *evaluator) asStatements(piece string) (string, error) {
 	return piece, err
 }
 
-// incomplete tells whether more lines could make the text valid.
-func (e *evaluator) incomplete(text string) bool {
-	const long = 2000 // bytes; past this, the rows of a table are taken on trust, to save compiling it at every row
-	trimmed := strings.TrimSpace(text)
-	if len(text) > long && strings.HasSuffix(trimmed, ",") && !strings.Contains(trimmed[strings.LastIndex(trimmed, "\n")+1:], "--") {
+// incomplete tells whether more lines could make the text valid. A caller whose text grows line by line keeps
+// seen from one call to the next.
+func (e *evaluator) incomplete(text string, seen *nesting) bool {
+	const long = 2000 // bytes; past this, errors wait for the end of what is open, to save compiling it at every line
+	if seen.read(text[seen.length:]); len(text) > long && seen.isOpen() {
 		return true
 	}
 	_, err := e.asStatements(text)
@@ -60,10 +60,10 @@ func (e *evaluator) incomplete(text string) bool {
 // A line such as "  .. tail" stays with the one before.
 func (e *evaluator) pieces(text string) []string {
 	var pieces []string
-	start, end := 0, 0
+	start, end, seen := 0, 0, nesting{}
 	for line := range strings.Lines(text) {
-		if piece := text[start:end]; piece != "" && !e.incomplete(piece) && !e.continues(piece, line) {
-			pieces, start = append(pieces, piece), end
+		if piece := text[start:end]; piece != "" && !e.incomplete(piece, &seen) && !e.continues(piece, line) {
+			pieces, start, seen = append(pieces, piece), end, nesting{}
 		}
 		end += len(line)
 	}

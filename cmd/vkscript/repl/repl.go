@@ -134,13 +134,14 @@ func endsSession(err error) bool {
 
 func (r *REPL) readPiped() (string, error) {
 	var entry strings.Builder
+	var seen nesting
 	for {
 		line, err := r.Input.ReadString('\n')
 		entry.WriteString(line)
 		if err != nil && (entry.Len() == 0 || !errors.Is(err, io.EOF)) {
 			return "", err
 		}
-		if _, code := splitCommand(entry.String()); err != nil || !r.eval.incomplete(code) {
+		if _, code := splitCommand(entry.String()); err != nil || !r.eval.incomplete(code, &seen) {
 			return strings.TrimRight(entry.String(), "\r\n"), nil
 		}
 	}

@@ -52,6 +52,7 @@ func TestPipedSessions(t *testing.T) {
 		{"{a = ('x'):rep(90), b = {1, 2, 3}}", "{\n  a = \"" + strings.Repeat("x", 90) + "\",\n  b = {1, 2, 3}\n}\n"},
 		{"{setmetatable({}, {__tostring = function() return 'thing' end})}", "{thing}\n"},
 		{"t = {\n" + strings.Repeat("1,\n", 5000) + "}\n#t", "5000\n"},
+		{"function f(x)\n" + strings.Repeat("if x then -- (\nx = x + #[=[\n]] do]=] + #'\\'{'\nend\n", 5000) + "return x end -- {\nf(0)", "35000\n"},
 		{"help 'vk'\n:help 1\n:quit\n2", "about vk\nabout 1\n"},
 	} {
 		r, out := piped(c.input)
@@ -120,6 +121,8 @@ func TestCompletion(t *testing.T) {
 		"k(1, {x = con":             "config",
 		"k({con":                    "config",
 		"print('con":                "",
+		"x = 1 -- con":              "",
+		"if k(1, {a":                "alpha",
 		"missing.field.":            "",
 		":t":                        "time",
 		":time k(#'(', {alpha=1, x": "x",

@@ -32,7 +32,7 @@ func (r *REPL) terminalReader() func() (string, error) {
 	editor.AcceptMultiline = func(line []rune) bool {
 		_, code := splitCommand(string(line))
 		pieces := r.eval.pieces(code)
-		return !r.eval.incomplete(pieces[len(pieces)-1])
+		return !r.eval.incomplete(pieces[len(pieces)-1], &nesting{})
 	}
 	// The editor's own completion is made for a shell's words, and eats characters in the middle of code.
 	editor.Keymap.Register(map[string]func(){"complete-lua": func() {

@@ -1,6 +1,7 @@
 package keep
 
 import (
+	"cmp"
 	"fmt"
 
 	lua "github.com/yuin/gopher-lua"
@@ -8,24 +9,33 @@ import (
 	"github.com/vkscript/vkscript/luabind/vm"
 )
 
+// adopter is like [Objects.Adopt].
+type adopter func(*lua.LUserData) (*lua.LUserData, bool)
+
+// tableCopies has the copy of each table, for values that are copied one by one and must go on sharing it.
+type tableCopies map[*lua.LTable]*lua.LTable
+
+type tableToFill struct{ from, to *lua.LTable }
+
 // copier copies plain data and device resources. What two places shared, they share in the copy.
 type copier struct {
-	adopt  func(*lua.LUserData) (*lua.LUserData, bool)
-	copies map[lua.LValue]lua.LValue
-	queue  []*lua.LTable
+	adopt   adopter
+	earlier tableCopies
+	copies  map[lua.LValue]lua.LValue
+	queue   []tableToFill
 	// leftOut describes the first value that is not plain, and firstMetatable the first table with a metatable.
 	leftOut, firstMetatable string
 }
 
 // copyValue copies v, leaving out metatables, functions, and objects that adopt refuses.
-func copyValue(v lua.LValue, moved moves, adopt func(*lua.LUserData) (*lua.LUserData, bool)) (lua.LValue, *copier) {
-	c := &copier{adopt: adopt, copies: map[lua.LValue]lua.LValue{}}
+func copyValue(v lua.LValue, moved moves, adopt adopter, earlier tableCopies) (lua.LValue, *copier) {
+	c := &copier{adopt: adopt, earlier: earlier, copies: map[lua.LValue]lua.LValue{}}
 	result := c.copy(v, nil)
 	for i := 0; i < len(c.queue); i++ {
-		target := c.copies[c.queue[i]].(*lua.LTable)
-		vm.Each(c.queue[i], func(key, value lua.LValue) {
+		from, to := c.queue[i].from, c.queue[i].to
+		vm.Each(from, func(key, value lua.LValue) {
 			if copiedKey := c.copy(key, nil); copiedKey != lua.LNil {
-				vm.Set(target, copiedKey, c.copy(moved.at(slot{c.queue[i], key}, value), key))
+				vm.Set(to, copiedKey, c.copy(moved.at(slot{from, key}, value), key))
 			}
 		})
 	}
@@ -46,7 +56,10 @@ func (c *copier) copy(v, key lua.LValue) lua.LValue {
 		if v.Metatable != lua.LNil && c.firstMetatable == "" {
 			c.firstMetatable = place("a table with a metatable", key)
 		}
-		c.copies[v], c.queue = vm.NewList(nil, nil), append(c.queue, v)
+		// One that was copied earlier is gone through again, to find its parts, but that second copy is dropped.
+		to := vm.NewList(nil, nil)
+		c.earlier[v] = cmp.Or(c.earlier[v], to)
+		c.copies[v], c.queue = c.earlier[v], append(c.queue, tableToFill{v, to})
 		return c.copies[v]
 	case *lua.LUserData:
 		if adopted, ok := c.adopt(v); ok {

@@ -46,7 +46,7 @@ func (s *Scope) Follow(fn *lua.LFunction) (stop func()) {
 	}
 	for name, e := range s.entries {
 		note(slot{key: lua.LString(name)}, e.value)
-		for part := range e.parts {
+		for _, part := range e.parts {
 			if table, ok := part.(*lua.LTable); ok {
 				vm.Each(table, func(key, value lua.LValue) {
 					if isObject(value) {

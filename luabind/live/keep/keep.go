@@ -3,6 +3,8 @@ package keep
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -33,20 +35,20 @@ type entry struct {
 	// prints are the function's from before and after its call, which may change what it captures.
 	prints   [2]fingerprint
 	inputs   Inputs
-	identity string                    // how a function that captures the value knows it
-	parts    map[lua.LValue]lua.LValue // its keys are the value's tables and objects
-	owner    *Scope                    // while the value belongs to a Lua state that is still open
+	identity string       // how a function that captures the value knows it
+	parts    []lua.LValue // the value's tables and objects
+	owner    *Scope       // while the value belongs to a Lua state that is still open
 }
 
 // latest copies the value as its version has left it so far.
-func (e *entry) latest(name string, adopt func(*lua.LUserData) (*lua.LUserData, bool)) (lua.LValue, *copier) {
+func (e *entry) latest(name string, adopt adopter, earlier tableCopies) (lua.LValue, *copier) {
 	if e.owner == nil {
-		return copyValue(e.value, nil, adopt)
+		return copyValue(e.value, nil, adopt, earlier)
 	}
 	if e.owner.settle != nil {
 		e.owner.settle()
 	}
-	return copyValue(e.owner.moves.at(slot{key: lua.LString(name)}, e.value), e.owner.moves, adopt)
+	return copyValue(e.owner.moves.at(slot{key: lua.LString(name)}, e.value), e.owner.moves, adopt, earlier)
 }
 
 // Scope is one version's use of a store. What it changes is its own until Accept, so a broken version loses nothing.
@@ -54,6 +56,8 @@ type Scope struct {
 	store    *Store
 	objects  Objects
 	entries  map[string]*entry
+	partOf   map[lua.LValue]*entry // the entry that each table and object counts as
+	carried  tableCopies           // from the previous version
 	accepted bool
 	sites    map[string]string // where this run asks for each name
 	moves    moves
@@ -65,7 +69,10 @@ func (s *Store) NewScope(objects Objects) *Scope {
 	if s.entries == nil {
 		s.entries = map[string]*entry{}
 	}
-	return &Scope{store: s, objects: objects, entries: map[string]*entry{}, sites: map[string]string{}, moves: moves{}}
+	return &Scope{
+		store: s, objects: objects, entries: map[string]*entry{}, partOf: map[lua.LValue]*entry{}, carried: tableCopies{},
+		sites: map[string]string{}, moves: moves{},
+	}
 }
 
 // ForgetSites lets the next run in this Lua state, such as a line at a prompt, ask for any name again.
@@ -97,39 +104,37 @@ func (s *Scope) keep(name string, fn *lua.LFunction, inFrame, again bool, build 
 	before := fingerprintOf(fn, s.opaque)
 	if own := s.entries[name]; own != nil {
 		same := own.prints[0] == before || own.prints[1] == before
-		if same && (inFrame || s.stillGood(own, own.parts)) {
+		if same && (inFrame || s.stillGood(own)) {
 			return Kept{Value: own.value, Inputs: own.inputs}, nil
 		} else if !same && again && !inFrame {
 			return Kept{}, fmt.Errorf("'%s' is already kept by this line, with other code or captured values; give each value its own name", name)
 		}
 	} else if old := s.store.entries[name]; old != nil && old.prints[0] == before {
-		if value, copied := old.latest(name, s.objects.Adopt); s.stillGood(old, copied.copies) {
-			carried := *old
-			carried.value, carried.parts, carried.owner = value, map[lua.LValue]lua.LValue{}, s
-			for _, part := range copied.copies {
-				carried.parts[part] = part
-			}
+		value, copied := old.latest(name, s.objects.Adopt, s.carried)
+		carried := *old
+		carried.value, carried.parts, carried.owner = value, slices.Collect(maps.Values(copied.copies)), s
+		if s.stillGood(&carried) {
 			s.put(name, &carried)
 			return Kept{value, old.inputs, copied.leftOut}, nil
 		}
 	}
 	value, inputs := build()
-	_, copied := copyValue(value, nil, s.objects.Adopt)
+	_, copied := copyValue(value, nil, s.objects.Adopt, tableCopies{})
 	for _, unfit := range []string{copied.leftOut, copied.firstMetatable} {
 		if unfit != "" {
 			return Kept{}, fmt.Errorf("'%s' holds %s; only buffers, images, numbers, strings, booleans and plain tables can be kept", name, unfit)
 		}
 	}
 	s.store.made++
-	made := &entry{value: value, inputs: inputs, identity: fmt.Sprint("kept ", s.store.made), parts: copied.copies, owner: s}
+	made := &entry{value: value, inputs: inputs, identity: fmt.Sprint("kept ", s.store.made), parts: slices.Collect(maps.Keys(copied.copies)), owner: s}
 	made.prints = [2]fingerprint{before, fingerprintOf(fn, s.opaque)}
 	s.put(name, made)
 	return Kept{Value: value, Inputs: inputs}, nil
 }
 
-func (s *Scope) stillGood(e *entry, parts map[lua.LValue]lua.LValue) bool {
+func (s *Scope) stillGood(e *entry) bool {
 	var resources []*lua.LUserData
-	for part := range parts {
+	for _, part := range e.parts {
 		if resource, ok := part.(*lua.LUserData); ok {
 			resources = append(resources, resource)
 		}
@@ -139,19 +144,26 @@ func (s *Scope) stillGood(e *entry, parts map[lua.LValue]lua.LValue) bool {
 
 // opaque makes a function that captures a kept value depend on its being made anew, and not on its changing contents.
 func (s *Scope) opaque(v lua.LValue) (string, bool) {
-	identity := ""
-	for _, e := range s.entries {
-		if e.parts[v] != nil {
-			identity = max(identity, e.identity) // of several that share it, the same one each time
-		}
-	}
-	if identity != "" {
-		return identity, true
+	if e := s.partOf[v]; e != nil {
+		return e.identity, true
 	}
 	return s.objects.Opaque(v)
 }
 
 func (s *Scope) put(name string, e *entry) {
+	if replaced := s.entries[name]; replaced != nil {
+		for _, part := range replaced.parts {
+			if s.partOf[part] == replaced {
+				delete(s.partOf, part)
+			}
+		}
+	}
+	// What several values share counts as the same one in each version: the first that it is, or else is part of.
+	for _, part := range e.parts {
+		if first := s.partOf[part]; first == nil || part == e.value && part != first.value {
+			s.partOf[part] = e
+		}
+	}
 	if s.entries[name] = e; s.accepted {
 		s.store.entries[name] = e
 	}
@@ -170,24 +182,27 @@ func (s *Scope) Outdated() bool {
 // Accept makes this version's values the ones that later versions get.
 func (s *Scope) Accept() {
 	s.accepted = true
-	for name, e := range s.entries {
-		s.put(name, e)
-	}
+	maps.Copy(s.store.entries, s.entries)
+	clear(s.carried) // which would keep the previous Lua state alive
 }
 
 // Close ends the version, and cuts its values loose from its Lua state. One that was never accepted still leaves
 // what is new, and its changes to values that no other version is running with, but replaces nothing.
 func (s *Scope) Close() {
+	cutLoose := func(object *lua.LUserData) (*lua.LUserData, bool) {
+		_, keepable := s.objects.Adopt(object)
+		return &lua.LUserData{Value: object.Value}, keepable
+	}
+	copies := tableCopies{}
 	for name, e := range s.entries {
 		if old := s.store.entries[name]; old != e && old != nil && (s.accepted || old.owner != nil || old.identity != e.identity) {
 			continue
 		}
-		e.value, _ = e.latest(name, func(object *lua.LUserData) (*lua.LUserData, bool) {
-			_, keepable := s.objects.Adopt(object)
-			return &lua.LUserData{Value: object.Value}, keepable
-		})
+		e.value, _ = e.latest(name, cutLoose, copies)
 		e.parts, e.owner, s.store.entries[name] = nil, nil, e
 	}
 	clear(s.entries)
+	clear(s.partOf)
+	clear(s.carried)
 	clear(s.moves)
 }

@@ -177,3 +177,19 @@ func TestValuesFollowTheVariablesOfALoop(t *testing.T) {
 		runGood(t, store, check)
 	}
 }
+
+func TestValuesGoOnSharingATable(t *testing.T) {
+	const script = `local a = keep("a", function() return {n = 0} end)
+		local b = keep("b", function() return {inner = a} end)
+		local inner = b.inner
+		local c = keep("c", function() return {a.n, inner.n} end)
+		assert(inner == a)
+		a.n = a.n + 1`
+	store := &Store{}
+	made := runGood(t, store, script) + runGood(t, store, script)
+	running, _ := run(t, store, script)
+	running.Accept()
+	if made += runGood(t, store, script); made != "a b c" {
+		t.Errorf("made %q", made)
+	}
+}

@@ -60,6 +60,15 @@ func FormatOf(resource gpu.Resource, channel int) (Format, error) {
 	return format, nil
 }
 
+// SetRange fixes the two ends of the scale.
+func (f *Format) SetRange(ends []float64) error {
+	if len(ends) != 2 || ends[0] == ends[1] || !finite(ends[0]) || !finite(ends[1]) {
+		return fmt.Errorf("range must be two different finite numbers, as in {0, 1}, got %v", ends)
+	}
+	f.Range = ends
+	return nil
+}
+
 func (f *Format) fitImage(image *gpu.Image) error {
 	texel, extent := image.Format(), image.Extent()
 	if extent[2] > 1 {

@@ -14,23 +14,23 @@ type Panel struct {
 	woken    chan struct{}
 	rerun    chan struct{}
 
-	mutex   sync.Mutex
-	status  Status
-	params  []*param
-	parked  map[string]any // values of controls that the script no longer declares
-	views   []*view
-	viewers map[*Viewer]bool
-	run     int // counts the script's versions
-	serial  int // counts pictures
-	steps   int
-	loops   int
+	mutex    sync.Mutex
+	status   Status
+	params   map[string]*param // all that any version has declared
+	controls []*param          // those on show, in order
+	views    []*view
+	viewers  map[*Viewer]bool
+	run      int // counts the script's versions
+	serial   int // counts pictures
+	steps    int
+	loops    int
 }
 
 // New returns an empty panel. The settings are parameters' values as text, by name.
 func New(settings map[string]string) *Panel {
 	return &Panel{
 		settings: settings, woken: make(chan struct{}, 1), rerun: make(chan struct{}, 1),
-		parked: map[string]any{}, viewers: map[*Viewer]bool{},
+		params: map[string]*param{}, viewers: map[*Viewer]bool{},
 	}
 }
 
@@ -111,7 +111,7 @@ func (p *Panel) Status() Status {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	status := p.status
-	for _, param := range p.params {
+	for _, param := range p.controls {
 		status.Params = append(status.Params, param.Param)
 	}
 	for _, view := range p.views {
@@ -127,11 +127,9 @@ func (p *Panel) BeginRun() { p.update(func() { p.run++ }) }
 // A control that comes back later still has its value.
 func (p *Panel) DropUnused() {
 	p.update(func() {
-		p.params = slices.DeleteFunc(p.params, func(param *param) bool {
-			if param.run != p.run && param.Moved {
-				p.parked[param.Name] = param.Value
-			}
-			return param.run != p.run
+		p.controls = slices.DeleteFunc(p.controls, func(param *param) bool {
+			param.shown = param.run == p.run
+			return !param.shown
 		})
 		p.views = slices.DeleteFunc(p.views, func(v *view) bool {
 			if v.run != p.run {

@@ -36,7 +36,8 @@ type Param struct {
 type param struct {
 	Param
 	initial   any // the setting, or else the default
-	run       int
+	run       int // the last version that declared it
+	shown     bool
 	needRerun bool // the script has read it outside its loop
 }
 
@@ -45,36 +46,28 @@ type param struct {
 func (p *Panel) Param(declared Declaration, inFrame bool) (any, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	found := p.findParam(declared.Name)
-	if found == nil || found.Declaration != declared {
+	found := p.params[declared.Name]
+	if found == nil || !found.shown || found.Declaration != declared {
 		initial, err := p.initialValue(declared)
 		if err != nil {
 			return nil, err
 		}
 		if found == nil {
 			found = &param{}
-			found.Value, found.Moved = p.parked[declared.Name]
-			p.params = append(p.params, found)
+			p.params[declared.Name] = found
+		}
+		if !found.shown {
+			found.shown, p.controls = true, append(p.controls, found)
 		}
 		found.Declaration, found.initial = declared, initial
 		if !found.Moved || declared.check(found.Value) != nil {
 			found.Value, found.Moved = initial, false
 		}
-		delete(p.parked, declared.Name)
 		p.announce()
 	}
 	found.needRerun = !inFrame || found.needRerun && found.run == p.run
 	found.run = p.run
 	return found.Value, nil
-}
-
-func (p *Panel) findParam(name string) *param {
-	for _, param := range p.params {
-		if param.Name == name {
-			return param
-		}
-	}
-	return nil
 }
 
 func (p *Panel) initialValue(declared Declaration) (any, error) {
@@ -96,8 +89,8 @@ func (p *Panel) initialValue(declared Declaration) (any, error) {
 func (p *Panel) SetParam(name string, value any) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	found := p.findParam(name)
-	if found == nil {
+	found := p.params[name]
+	if found == nil || !found.shown {
 		return spell.Unknown("parameter", name, p.paramNames())
 	}
 	moved := value != nil
@@ -123,7 +116,7 @@ func (p *Panel) CheckSettings() error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(p.settings)) {
-		if p.findParam(name) == nil {
+		if p.params[name] == nil {
 			return fmt.Errorf("--set: %w", spell.Unknown("parameter", name, p.paramNames()))
 		}
 	}
@@ -132,7 +125,7 @@ func (p *Panel) CheckSettings() error {
 
 func (p *Panel) paramNames() []string {
 	var names []string
-	for _, param := range p.params {
+	for _, param := range p.controls {
 		names = append(names, param.Name)
 	}
 	return names

@@ -5,6 +5,7 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,6 +22,8 @@ const (
 	quiet = time.Millisecond
 	// patience is how long a file that looks half saved must stay as it is to be believed.
 	patience = 250 * time.Millisecond
+	// longestHold is how long a file that is saved waits for others that look half saved.
+	longestHold = time.Second
 	// sweepEvery paces the look for changes that send no event, as on a network drive.
 	sweepEvery = 500 * time.Millisecond
 )
@@ -75,26 +78,29 @@ func (w *Watcher) Close() error {
 
 // Add follows a file from now on. Call it before reading the file, so that no save falls in between.
 func (w *Watcher) Add(path string) {
-	path = absolute(path)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
+	w.add(Absolute(path))
+}
+
+func (w *Watcher) add(path string) *file {
 	if w.files[path] == nil {
 		w.routes.add(path)
 		now := look(path)
 		w.files[path] = &file{reported: now, seen: now}
 	}
 	w.files[path].used = true
+	return w.files[path]
 }
 
 // Refresh is Add for a reader who wants no report of what has happened to the file so far, since it is about to
 // see that for itself. It tells whether there was anything.
 func (w *Watcher) Refresh(path string) (changed bool) {
-	w.Add(path)
-	path = absolute(path)
+	path = Absolute(path)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	f := w.files[path]
-	if f == nil || w.isOutput(path) {
+	f := w.add(path)
+	if w.isOutput(path) {
 		return false
 	}
 	if !f.seen.stillHolds(path) {
@@ -129,7 +135,7 @@ func (w *Watcher) Prune() {
 func (w *Watcher) Writing(path string) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.outputs[destination(absolute(path))] = true
+	w.outputs[destination(Absolute(path))] = true
 }
 
 // DoneWriting takes the files given to Writing as they are now, and reports later changes to them.
@@ -253,7 +259,8 @@ func (w *Watcher) touch(name string) bool {
 }
 
 // scan looks at the files, reports those that changed, and returns how soon to look again.
-// While any file looks half saved the others wait with it, since a checkout is one change.
+// While any file looks half saved the others wait with it, since a checkout is one change. But it may be a log that
+// never stops growing, so they wait only for a while.
 func (w *Watcher) scan(patience time.Duration) time.Duration {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -283,13 +290,12 @@ func (w *Watcher) scan(patience time.Duration) time.Duration {
 			wait = max(wait, patience-now.Sub(f.seenFrom))
 		}
 	}
-	if wait > 0 {
-		return wait
-	}
 	for _, path := range changed {
-		w.report(path, now)
+		if wait == 0 || now.Sub(w.files[path].seenFrom) > longestHold {
+			w.report(path, now)
+		}
 	}
-	return sweepEvery
+	return cmp.Or(wait, sweepEvery)
 }
 
 func (w *Watcher) report(path string, now time.Time) {
@@ -304,7 +310,8 @@ func (w *Watcher) report(path string, now time.Time) {
 	w.signal()
 }
 
-func absolute(path string) string {
+// Absolute returns a path as a [Change] has it.
+func Absolute(path string) string {
 	if full, err := filepath.Abs(path); err == nil {
 		return full
 	}

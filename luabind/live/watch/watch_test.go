@@ -186,3 +186,18 @@ func TestLargeFile(t *testing.T) {
 	expect(t, w, path)
 	expectNone(t, w)
 }
+
+func TestAGrowingLogHidesNoSave(t *testing.T) {
+	log, script := filepath.Join(t.TempDir(), "log"), filepath.Join(t.TempDir(), "main.lua")
+	write(t, log, strings.Repeat("a", largestAtOnce+1))
+	write(t, script, "1")
+	w := watching(t, log, script)
+	for size, deadline := int64(largestAtOnce+2), time.Now().Add(10*time.Second); !slices.Contains(w.Take().Paths, script); size++ {
+		must(t, os.Truncate(log, size))
+		write(t, script+".new", "2")
+		must(t, os.Rename(script+".new", script))
+		if time.Sleep(patience / 10); time.Now().After(deadline) {
+			t.Fatal("the save was never reported")
+		}
+	}
+}
