@@ -37,13 +37,15 @@ func (t *tally) sideOf(name string, value any, other *Array) (side, error) {
 
 func (l *list) take(source layout.Source, name string, value any, depth int) error {
 	v := source.Inspect(value)
-	if n, ok := numberOf(v); ok {
+	n, isNumber := numberOf(v)
+	switch {
+	case !isNumber && (v.Kind != layout.ValueTable || v.Keys != v.Len):
+		return fmt.Errorf("%s must be made of numbers and lists, but has %s", name, v)
+	case isNumber && depth < len(l.shape), !isNumber && depth == len(l.shape) && len(l.numbers) > 0:
+		return fmt.Errorf("%s has a number and a list side by side", name)
+	case isNumber:
 		l.numbers = append(l.numbers, n)
 		return nil
-	}
-	switch {
-	case v.Kind != layout.ValueTable || v.Keys != v.Len:
-		return fmt.Errorf("%s must be made of numbers and lists, but has %s", name, v)
 	case depth == layout.MaxDims:
 		return fmt.Errorf("%s is nested more than %d deep", name, layout.MaxDims)
 	case depth == len(l.shape):
