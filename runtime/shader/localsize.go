@@ -11,9 +11,10 @@ import (
 const integerLiteral = `(?:0[xX][0-9a-fA-F]+|[0-9]+)[uU]?`
 
 var (
-	glslAxis    = lazyPattern(`local_size_([xyz])\s*=\s*(` + integerLiteral + `)\s*[,)]`)
-	hlslThreads = lazyPattern(`numthreads\s*\(([^,\]]*),([^,\]]*),([^,\]]*)\)\s*\]`)
-	soleLiteral = lazyPattern(`^\s*(` + integerLiteral + `)\s*$`)
+	glslAxis      = lazyPattern(`local_size_([xyz])(?:\s*=\s*(` + integerLiteral + `)\s*[,)]|(?:_id)?\b)`)
+	hlslAttribute = lazyPattern(`numthreads\s*\(`)
+	hlslThreads   = lazyPattern(`numthreads\s*\(([^,\]]*),([^,\]]*),([^,\]]*)\)\s*\]`)
+	soleLiteral   = lazyPattern(`^\s*(` + integerLiteral + `)\s*$`)
 )
 
 // lazyPattern keeps the compiling of a pattern out of process start-up.
@@ -34,21 +35,49 @@ func (p *program) applyLocalSize(main *file) string {
 		p.applyNumThreads(main, size)
 		return ""
 	}
-	for _, match := range glslAxis().FindAllStringSubmatchIndex(main.code, -1) {
-		axis := main.code[match[2]] - 'x'
-		main.edits = append(main.edits, edit{match[4], match[5], fmt.Sprint(size[axis])})
+	var declared [3]bool
+	for _, f := range p.files {
+		for _, match := range axisQualifiers(f.code) {
+			axis := f.code[match[2]] - 'x'
+			declared[axis] = true
+			if f == main && match[4] >= 0 {
+				main.edits = append(main.edits, edit{match[4], match[5], fmt.Sprint(size[axis])})
+			}
+		}
 	}
 	declarations := ""
-	for axis, name := range []string{"local_size_x", "local_size_y", "local_size_z"} {
-		if !p.mentions(name) && (axis == 0 || size[axis] > 1) {
-			declarations += fmt.Sprintf("layout(%s = %d) in;\n", name, size[axis])
+	for axis, name := range "xyz" {
+		if !declared[axis] && (axis == 0 || size[axis] > 1) {
+			declarations += fmt.Sprintf("layout(local_size_%c = %d) in;\n", name, size[axis])
 		}
 	}
 	return declarations
 }
 
+// axisQualifiers returns the matches of glslAxis that stand in a layout or a macro. Others are the shader's variables.
+func axisQualifiers(code string) [][]int {
+	var found [][]int
+	inLayout, inMacro, done := false, false, 0
+	for _, match := range glslAxis().FindAllStringSubmatchIndex(code, -1) {
+		before := code[done:match[0]]
+		inLayout = isOpen(inLayout, before, "layout", ";{}")
+		inMacro = isOpen(inMacro, strings.ReplaceAll(before, "\\\n", ""), "#", "\n")
+		if startsWord := strings.TrimRightFunc(before, isWordRune) == before; startsWord && (inLayout || inMacro) {
+			found = append(found, match)
+		}
+		done = match[1]
+	}
+	return found
+}
+
+// isOpen tells whether, after text, an opener has come since the last of the closers. was is the answer before text.
+func isOpen(was bool, text, opener, closers string) bool {
+	closed := strings.LastIndexAny(text, closers)
+	return was && closed < 0 || strings.Contains(text[closed+1:], opener)
+}
+
 func (p *program) applyNumThreads(main *file, size [3]uint32) {
-	if !p.mentions("numthreads") {
+	if !slices.ContainsFunc(p.files, func(f *file) bool { return hlslAttribute().MatchString(f.code) }) {
 		entry := regexp.MustCompile(`\bvoid\s+` + p.options.Entry + `\s*\(`)
 		attribute := fmt.Sprintf("[numthreads(%d, %d, %d)] ", size[0], size[1], size[2])
 		for _, match := range entry.FindAllStringIndex(main.code, -1) {
@@ -63,8 +92,4 @@ func (p *program) applyNumThreads(main *file, size [3]uint32) {
 			}
 		}
 	}
-}
-
-func (p *program) mentions(word string) bool {
-	return slices.ContainsFunc(p.files, func(f *file) bool { return strings.Contains(f.code, word) })
 }

@@ -91,6 +91,12 @@ var goodShaders = map[string]struct {
 		options: Options{LocalSize: [3]uint32{32, 2, 2}},
 		want:    []string{`LocalSize 8 1 4 `, `SpecId 3 `},
 	},
+	"local size leaves variables alone": {
+		files: files{"k.comp": "const uint my_local_size_x = 71, local_size_y = 72, VALUE = my_local_size_x * local_size_y;\n" +
+			"#define DEPTH \\\n local_size_z = 3, local_size_y = 1\nlayout(DEPTH) in;\n" + storeMain},
+		options: Options{LocalSize: [3]uint32{32, 1, 2}},
+		want:    []string{`LocalSize 32 1 2 `, `%uint 5112 `},
+	},
 	"another entry": {
 		files:   files{"k.comp": "#define VALUE 1\n" + storeMain + "void other() { y[0] = 2; }"},
 		options: Options{Entry: "other"},
@@ -103,7 +109,7 @@ var goodShaders = map[string]struct {
 			`%y_0 Binding 0 `, `%_ Binding 2 `, `%x_0 Binding 3 `, `OpString "k.hlsl"`},
 	},
 	"hlsl without numthreads": {
-		files:   files{"k.hlsl": emptyMain},
+		files:   files{"k.hlsl": "static uint numthreads = 1;\n" + emptyMain},
 		options: Options{LocalSize: [3]uint32{32, 1, 1}},
 		want:    []string{`LocalSize 32 1 1 `},
 	},
