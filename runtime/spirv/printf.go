@@ -149,25 +149,46 @@ func (c conversion) format(words []uint32) string {
 	case 'p':
 		return fmt.Sprintf("%#"+spec[1:]+"x", join(words))
 	case 'o', 'x', 'X':
-		if c.signed {
-			return fmt.Sprintf(spec+string(c.verb), truncate(join(words), c.bits))
+		// Unlike Go, C gives these no sign, and zero no prefix.
+		bits, flags := truncate(join(words), c.bits), without(c.flags, "+ ")
+		if bits == 0 {
+			flags = without(flags, "#")
 		}
-		return fmt.Sprintf(spec+string(c.verb), join(words))
+		return fmt.Sprintf("%"+flags+c.width+c.precision+string(c.verb), bits)
 	}
 	x := math.Float64frombits(join(words))
 	if len(words) == 1 {
 		x = float64(math.Float32frombits(words[0]))
 	}
 	switch {
-	case math.IsNaN(x), math.IsInf(x, 0): // spelled as in C
-		word := strings.ToLower(strings.TrimPrefix(fmt.Sprint(x), "+"))
-		return fmt.Sprintf("%"+strings.Trim(c.flags, "+ #0")+c.width+"s", word)
+	case math.IsNaN(x), math.IsInf(x, 0):
+		return c.formatNonFinite(x)
 	case c.verb == 'a', c.verb == 'A':
 		return fmt.Sprintf(spec+string(c.verb+'x'-'a'), x)
 	case c.precision == "":
 		spec += ".6"
 	}
 	return fmt.Sprintf(spec+string(c.verb), x)
+}
+
+// formatNonFinite spells infinities and NaN as C does.
+func (c conversion) formatNonFinite(x float64) string {
+	word := strings.ToLower(strings.TrimPrefix(fmt.Sprint(x), "+"))
+	if c.verb < 'a' {
+		word = strings.ToUpper(word)
+	}
+	switch {
+	case x < 0:
+	case strings.Contains(c.flags, "+"):
+		word = "+" + word
+	case strings.Contains(c.flags, " "):
+		word = " " + word
+	}
+	return fmt.Sprintf("%"+without(c.flags, "+ #0")+c.width+"s", word)
+}
+
+func without(flags, unwanted string) string {
+	return strings.Join(strings.FieldsFunc(flags, func(r rune) bool { return strings.ContainsRune(unwanted, r) }), "")
 }
 
 // join returns the bits in one word, or in a low and a high one.
