@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/vkscript/vkscript/runtime/internal/align"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
@@ -199,7 +198,7 @@ func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
 			p.align[rule] = max(p.align[rule], field.align[rule])
 			free[rule] = p.end
 			if field.Kind != layout.KindVector {
-				free[rule] = align.Up(p.end, field.align[rule])
+				free[rule] = layout.RoundUp(p.end, field.align[rule])
 			}
 		}
 	}
@@ -220,7 +219,7 @@ func (p *placed) fitsAt(offset, rule int) bool {
 type footprint struct{ size, align int }
 
 func (f footprint) then(next footprint) footprint {
-	return footprint{align.Up(f.size, next.align) + next.size, max(f.align, next.align)}
+	return footprint{layout.RoundUp(f.size, next.align) + next.size, max(f.align, next.align)}
 }
 
 // footprint follows std430, by which Vulkan counts shared memory against its limit.
@@ -238,7 +237,7 @@ func (r *typeReader) footprint(t *instruction) (footprint, error) {
 			}
 			f = f.then(next)
 		}
-		f.size = align.Up(f.size, f.align)
+		f.size = layout.RoundUp(f.size, f.align)
 	case opTypeArray, opTypeMatrix:
 		element, err := r.footprint(r.def(t.arg(0)))
 		n := int(t.arg(1))
@@ -251,7 +250,7 @@ func (r *typeReader) footprint(t *instruction) (footprint, error) {
 		if element.size > maxTypeBytes/n {
 			return f, errTooLarge
 		}
-		f = footprint{n * align.Up(element.size, element.align), element.align}
+		f = footprint{n * layout.RoundUp(element.size, element.align), element.align}
 	default:
 		p, err := r.place(typeKey{id: t.id})
 		if err != nil {
