@@ -37,11 +37,11 @@ type loan struct {
 }
 
 // construct returns the table for a constructor.
-func (t *thread) construct(f *frame, i instruction) *lua.LTable {
-	if i.b()&lendingBit == 0 {
-		return t.L.CreateTable(i.b(), 0)
+func (t *thread) construct(f *frame, i Instruction) *lua.LTable {
+	if i.B()&lendingBit == 0 {
+		return t.L.CreateTable(i.B(), 0)
 	}
-	callee := f.LocalBase + i.a() - (i.b() - lendingBit)
+	callee := f.LocalBase + i.A() - (i.B() - lendingBit)
 	if fn := t.functionOf(t.reg.array[callee]); fn == nil || fn.Proto != borrowerMark {
 		return newTable()
 	}

@@ -224,7 +224,7 @@ func (f *frame) calledAs() (kind, name string) {
 	if f.Parent == nil || f.Parent.Fn.IsG || f.TailCall > 0 {
 		return "", ""
 	}
-	if op := instruction(f.Parent.Fn.Proto.Code[f.Parent.Pc-1]).op(); op != lua.OP_CALL && op != lua.OP_TAILCALL {
+	if op := Instruction(f.Parent.Fn.Proto.Code[f.Parent.Pc-1]).Op(); op != lua.OP_CALL && op != lua.OP_TAILCALL {
 		return "", ""
 	}
 	return f.Parent.operandName(0)

@@ -89,7 +89,7 @@ func raw(t *lua.LTable) *table     { return (*table)(unsafe.Pointer(t)) }
 // stockInstructions runs one instruction, by opcode.
 //
 //go:linkname stockInstructions github.com/yuin/gopher-lua.jumpTable
-var stockInstructions [lua.OP_NOP + 1]func(L *lua.LState, i instruction, base *frame) int
+var stockInstructions [lua.OP_NOP + 1]func(L *lua.LState, i Instruction, base *frame) int
 
 // layOutRegisters gives a new frame its missing arguments, its varargs and room for its registers.
 //
@@ -146,27 +146,6 @@ func boxAt(p *float64) lua.LValue {
 	(*[2]unsafe.Pointer)(unsafe.Pointer(&v))[1] = unsafe.Pointer(p)
 	return v
 }
-
-// instruction is one word of lua.FunctionProto.Code.
-type instruction uint32
-
-const (
-	constantBit   = 1 << 8 // set in an operand that names a constant, not a register
-	mostConstants = 1 << 18
-	longestJump   = 1<<17 - 1 // in instructions
-)
-
-func (i instruction) op() int   { return int(i >> 26) }
-func (i instruction) a() int    { return int(i>>18) & 0xff }
-func (i instruction) b() int    { return int(i) & 0x1ff }
-func (i instruction) c() int    { return int(i>>9) & 0x1ff }
-func (i instruction) bx() int   { return int(i) & 0x3ffff }
-func (i instruction) jump() int { return i.bx() - longestJump }
-
-func (i instruction) withOp(op int) instruction { return i&(1<<26-1) | instruction(op)<<26 }
-func (i instruction) withB(b int) instruction   { return i&^0x1ff | instruction(b) }
-func (i instruction) withC(c int) instruction   { return i&^(0x1ff<<9) | instruction(c)<<9 }
-func (i instruction) withBx(bx int) instruction { return i&^0x3ffff | instruction(bx) }
 
 // Bits of FunctionProto.IsVarArg that gopher-lua leaves alone.
 const (

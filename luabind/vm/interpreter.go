@@ -8,44 +8,44 @@ func (t *thread) interpret(base *frame) {
 	f := t.currentFrame
 	code := f.Fn.Proto.Code
 	for {
-		i := instruction(code[f.Pc])
+		i := Instruction(code[f.Pc])
 		f.Pc++
 		t.checkHalt()
-		a := f.LocalBase + i.a()
-		switch i.op() {
+		a := f.LocalBase + i.A()
+		switch i.Op() {
 		case lua.OP_MOVE:
-			t.set(a, t.reg.array[f.LocalBase+i.b()])
+			t.set(a, t.reg.array[f.LocalBase+i.B()])
 		case lua.OP_LOADK:
-			t.set(a, f.Fn.Proto.Constants[i.bx()])
+			t.set(a, f.Fn.Proto.Constants[i.Bx()])
 		case lua.OP_GETUPVAL:
-			t.set(a, f.Fn.Upvalues[i.b()].Value())
+			t.set(a, f.Fn.Upvalues[i.B()].Value())
 		case lua.OP_JMP:
 			f.Pc += i.jump()
 		case lua.OP_TEST:
-			if isFalse(t.reg.array[a]) == (i.c() != 0) {
+			if isFalse(t.reg.array[a]) == (i.C() != 0) {
 				f.Pc++
 			}
 		case lua.OP_ADD, lua.OP_SUB, lua.OP_MUL, lua.OP_DIV, lua.OP_MOD, lua.OP_POW:
-			t.arithmetic(a, i.op(), t.operand(f, i.b()), t.operand(f, i.c()))
+			t.arithmetic(a, i.Op(), t.operand(f, i.B()), t.operand(f, i.C()))
 		case lua.OP_UNM:
-			v := t.operand(f, i.b())
+			v := t.operand(f, i.B())
 			t.arithmetic(a, lua.OP_UNM, v, v)
 		case lua.OP_CONCAT:
-			t.set(a, t.concatenate(f.LocalBase+i.b(), f.LocalBase+i.c()))
+			t.set(a, t.concatenate(f.LocalBase+i.B(), f.LocalBase+i.C()))
 		case lua.OP_LEN:
-			t.set(a, t.measure(t.operand(f, i.b())))
+			t.set(a, t.measure(t.operand(f, i.B())))
 		case lua.OP_GETGLOBAL:
-			t.set(a, t.index(f.Fn.Env, f.Fn.Proto.Constants[i.bx()]))
+			t.set(a, t.index(f.Fn.Env, f.Fn.Proto.Constants[i.Bx()]))
 		case lua.OP_SETGLOBAL:
-			t.assign(f.Fn.Env, f.Fn.Proto.Constants[i.bx()], t.reg.array[a])
+			t.assign(f.Fn.Env, f.Fn.Proto.Constants[i.Bx()], t.reg.array[a])
 		case lua.OP_GETTABLE, lua.OP_GETTABLEKS:
-			t.set(a, t.index(t.operand(f, i.b()), t.operand(f, i.c())))
+			t.set(a, t.index(t.operand(f, i.B()), t.operand(f, i.C())))
 		case lua.OP_SELF:
-			object := t.operand(f, i.b())
-			t.set(a, t.index(object, t.operand(f, i.c())))
+			object := t.operand(f, i.B())
+			t.set(a, t.index(object, t.operand(f, i.C())))
 			t.set(a+1, object)
 		case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
-			t.assign(t.reg.array[a], t.operand(f, i.b()), t.operand(f, i.c()))
+			t.assign(t.reg.array[a], t.operand(f, i.B()), t.operand(f, i.C()))
 		case lua.OP_NEWTABLE:
 			t.set(a, t.construct(f, i))
 		case lua.OP_SETLIST:
@@ -58,7 +58,7 @@ func (t *thread) interpret(base *frame) {
 				f.Pc += i.jump()
 			}
 		case lua.OP_TFORLOOP:
-			if !t.iterate(a, i.c()) {
+			if !t.iterate(a, i.C()) {
 				f.Pc++ // past the jump back
 			}
 		case lua.OP_TAILCALL:
@@ -69,7 +69,7 @@ func (t *thread) interpret(base *frame) {
 			}
 			fallthrough // the compiler follows every tail call with a return
 		case lua.OP_CALL:
-			callee := t.enter(a, t.valuesFrom(a+1, i.b()), i.c()-1)
+			callee := t.enter(a, t.valuesFrom(a+1, i.B()), i.C()-1)
 			if !callee.Fn.IsG {
 				f, code = callee, callee.Fn.Proto.Code
 				break
@@ -85,13 +85,13 @@ func (t *thread) interpret(base *frame) {
 			if len(f.Fn.Proto.FunctionPrototypes) > 0 { // the search passes every open upvalue
 				closeUpvaluesFrom(t.L, f.LocalBase)
 			}
-			if t.leave(f, a, t.valuesFrom(a, i.b())); f == base || t.currentFrame == nil {
+			if t.leave(f, a, t.valuesFrom(a, i.B())); f == base || t.currentFrame == nil {
 				return
 			}
 			f = t.currentFrame
 			code = f.Fn.Proto.Code
 		default:
-			stockInstructions[i.op()](t.L, i, base)
+			stockInstructions[i.Op()](t.L, i, base)
 		}
 	}
 }
@@ -106,8 +106,8 @@ func (t *thread) valuesFrom(register, b int) int {
 
 // operand returns the register or constant that an instruction names.
 func (t *thread) operand(f *frame, index int) lua.LValue {
-	if index&constantBit != 0 {
-		return f.Fn.Proto.Constants[index-constantBit]
+	if index&ConstantBit != 0 {
+		return f.Fn.Proto.Constants[index-ConstantBit]
 	}
 	return t.reg.array[f.LocalBase+index]
 }
@@ -125,18 +125,17 @@ func isFalse(v lua.LValue) bool {
 
 // startCounting prepares the registers of a numeric for, which takes numerals in strings too.
 func (t *thread) startCounting(first int) {
-	var bounds [3]float64
-	for offset, name := range [...]string{"initial value", "limit", "step"} {
-		n, ok := toNumber(t.reg.array[first+offset])
-		if !ok {
-			t.fail("'for' %s must be a number", name)
+	loop := t.reg.array[first : first+3]
+	for i, v := range loop {
+		if _, isNumber := v.(lua.LNumber); !isNumber {
+			n, ok := toNumber(v)
+			if !ok {
+				t.fail("'for' %s must be a number", [...]string{"initial value", "limit", "step"}[i])
+			}
+			loop[i] = lua.LNumber(n)
 		}
-		bounds[offset] = n
 	}
-	bounds[0] -= bounds[2]
-	for offset, n := range bounds {
-		t.set(first+offset, t.vm.number(n))
-	}
+	loop[0] = t.vm.number(float64(loop[0].(lua.LNumber) - loop[2].(lua.LNumber)))
 }
 
 // count takes a numeric for to its next turn, and reports whether there is one.
@@ -155,17 +154,38 @@ func (t *thread) count(first int) bool {
 // iterate is count for a generic for with that many variables.
 func (t *thread) iterate(first, variables int) bool {
 	resize(t.reg, first+3)
-	t.push(t.reg.array[first : first+3]...)
-	t.callTop(2, variables)
+	if key, value, ok := t.stepInPlace(t.reg.array[first:]); ok {
+		t.push(key, value)
+		resize(t.reg, first+3+variables)
+	} else {
+		t.push(t.reg.array[first : first+3]...)
+		t.callTop(2, variables)
+	}
 	t.reg.array[first+2] = t.reg.array[first+3]
 	return !isNil(t.reg.array[first+2])
 }
 
+// stepInPlace spares the iterators of pairs and ipairs their call, which is half of a turn. It leaves errors to them.
+func (t *thread) stepInPlace(loop []lua.LValue) (key, value lua.LValue, ok bool) {
+	iterator, _ := loop[0].(*lua.LFunction)
+	list, isTable := loop[1].(*lua.LTable)
+	if isTable && iterator == t.vm.next {
+		return raw(list).next(loop[2])
+	}
+	if last, isNumber := loop[2].(lua.LNumber); isTable && isNumber && iterator == t.vm.nextItem && last == lua.LNumber(int32(last)) {
+		if value = raw(list).at(int(last) + 1); isNil(value) {
+			return value, value, true
+		}
+		return t.vm.number(float64(last + 1)), value, true
+	}
+	return nil, nil, false
+}
+
 // storeList stores a batch of a constructor's items, minding integer keys that its fields have set.
-func (t *thread) storeList(a int, i instruction) {
-	end := a + 1 + i.b()
-	if i.b() == 0 {
+func (t *thread) storeList(a int, i Instruction) {
+	end := a + 1 + i.B()
+	if i.B() == 0 {
 		end = t.reg.top
 	}
-	raw(t.reg.array[a].(*lua.LTable)).setRange((i.c()-1)*lua.FieldsPerFlush, t.reg.array[a+1:end])
+	raw(t.reg.array[a].(*lua.LTable)).setRange((i.C()-1)*lua.FieldsPerFlush, t.reg.array[a+1:end])
 }

@@ -27,14 +27,14 @@ func (vm *VM) openBase() {
 	for _, name := range []string{"_printregs", "_GOPHER_LUA_VERSION"} {
 		globals.RawSetString(name, lua.LNil)
 	}
-	next, nextItem := vm.newFunction(baseNext), vm.newFunction(baseNextItem)
-	globals.RawSetString("next", next)
+	vm.next, vm.nextItem = vm.newFunction(baseNext), vm.newFunction(baseNextItem)
+	globals.RawSetString("next", vm.next)
 	vm.fill(globals, builtins{
 		"assert":         baseAssert,
 		"collectgarbage": baseCollectGarbage,
 		"error":          baseError,
-		"ipairs":         func(t *thread) int { return t.push(nextItem, typedArg[*lua.LTable](t, 1), integer(0)) },
-		"pairs":          func(t *thread) int { return t.push(next, typedArg[*lua.LTable](t, 1), lua.LNil) },
+		"ipairs":         func(t *thread) int { return t.push(vm.nextItem, typedArg[*lua.LTable](t, 1), integer(0)) },
+		"pairs":          func(t *thread) int { return t.push(vm.next, typedArg[*lua.LTable](t, 1), lua.LNil) },
 		"pcall":          func(t *thread) int { return t.protectedCall(nil) },
 		"print":          basePrint,
 		"rawget":         func(t *thread) int { return t.push(t.tableArg(1).get(t.anyArg(2))) },

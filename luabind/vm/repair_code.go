@@ -63,8 +63,8 @@ func (p constantPool) place(constant lua.LValue, line int) int {
 }
 
 // carryOut returns the instruction that the site wants at pc.
-func (s site) carryOut(p constantPool, pc int) instruction {
-	switch i := instruction(p.Code[pc]); {
+func (s site) carryOut(p constantPool, pc int) Instruction {
+	switch i := Instruction(p.Code[pc]); {
 	case s.task == dropNext:
 		p.Code[pc+1] = uint32(i.withOp(lua.OP_NOP))
 		return i.withOp(lua.OP_NOP)
@@ -72,11 +72,11 @@ func (s site) carryOut(p constantPool, pc int) instruction {
 		return i.withOp(lua.OP_NOP)
 	case s.task == closeUpvalues:
 		return i.withOp(lua.OP_CLOSE)
-	case s.task == loadConstant && i.op() == lua.OP_GETGLOBAL:
+	case s.task == loadConstant && i.Op() == lua.OP_GETGLOBAL:
 		return i.withOp(lua.OP_LOADK).withBx(p.place(s.constant, s.line))
-	case s.task == useConstant && (i.op() == lua.OP_GETGLOBAL || i.op() == lua.OP_SETGLOBAL):
+	case s.task == useConstant && (i.Op() == lua.OP_GETGLOBAL || i.Op() == lua.OP_SETGLOBAL):
 		return i.withBx(p.place(s.constant, s.line))
-	case s.task == lendTable && i.op() == lua.OP_NEWTABLE:
+	case s.task == lendTable && i.Op() == lua.OP_NEWTABLE:
 		return i.withB(lendingBit + s.distance)
 	default:
 		return i
@@ -86,7 +86,7 @@ func (s site) carryOut(p constantPool, pc int) instruction {
 // noteOperands keeps the names that an error in the instruction at pc needs.
 func (s site) noteOperands(p *lua.FunctionProto, pc int) {
 	names := s.names
-	if len(names) > 1 && instruction(p.Code[pc]).op() == lua.OP_SELF {
+	if len(names) > 1 && Instruction(p.Code[pc]).Op() == lua.OP_SELF {
 		names = names[1:]
 	}
 	if len(names) > 0 {
@@ -98,16 +98,16 @@ func (s site) noteOperands(p *lua.FunctionProto, pc int) {
 // After a keyed field the compiler stores that batch again, from registers it
 // has since reused, and it stores the results of a final call over that batch.
 func storeEachBatchOnce(code []uint32) {
-	var stored [constantBit]int // the last batch of the table in each register
+	var stored [ConstantBit]int // the last batch of the table in each register
 	for pc, word := range code {
-		switch i := instruction(word); {
-		case i.op() == lua.OP_NEWTABLE:
-			stored[i.a()] = 0
-		case i.op() != lua.OP_SETLIST:
-		case i.c() > stored[i.a()]:
-			stored[i.a()] = i.c()
-		case i.b() == 0:
-			code[pc] = uint32(i.withC(i.c() + 1))
+		switch i := Instruction(word); {
+		case i.Op() == lua.OP_NEWTABLE:
+			stored[i.A()] = 0
+		case i.Op() != lua.OP_SETLIST:
+		case i.C() > stored[i.A()]:
+			stored[i.A()] = i.C()
+		case i.B() == 0:
+			code[pc] = uint32(i.withC(i.C() + 1))
 		default:
 			code[pc] = uint32(i.withOp(lua.OP_NOP))
 		}

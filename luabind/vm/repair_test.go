@@ -105,7 +105,12 @@ func TestRepairsOfTheInterpreter(t *testing.T) {
 		"number":        `local zero, minus = 0, -1; print(1 / (zero * minus), zero * minus)`,
 		"concatenate":   `print(math.huge .. "|" .. 1e15 .. "|" .. 2.5e-7 .. -1 / 0)`,
 		"startCounting": `for i = "1", "3", "2" do print(i) end`,
-		"storeList":     `local t = {[40] = "k", ` + numbered("%d, ", 39) + `}; print(#t, t[40])`,
+		"stepInPlace": `
+			local step, list = ipairs{}, {"a", false, "c", [0] = "z"}
+			for i, v, none in step, list, -1 do print(i, v, none) end; for i in step, list, "1" do print(i) end
+			for k, v, none in next, {x = false} do print(k, v, none) end
+			print((pcall(function() for _ in next, list, "gone" do end end)), (pcall(function() for _ in next, 1 do end end)))`,
+		"storeList": `local t = {[40] = "k", ` + numbered("%d, ", 39) + `}; print(#t, t[40])`,
 		"protect keeps open": `
 			local count = 0; local function bump() count = count + 1 end
 			pcall(function() local t; return t.x end); bump(); bump(); print(count)`,

@@ -254,7 +254,7 @@ func (r *rewriter) expression(e ast.Expr) ast.Expr {
 
 // concatenated lists the operands of a .. b .. c, which is one instruction, up to the number that fit in registers.
 func concatenated(e ast.Expr) (operands []ast.Expr) {
-	for len(operands) < constantBit {
+	for len(operands) < ConstantBit {
 		chain, ok := e.(*ast.StringConcatOpExpr)
 		if !ok {
 			break

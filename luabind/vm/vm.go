@@ -44,6 +44,8 @@ type VM struct {
 	// raised is the last error from Raise, whose cause a script passes on by rethrowing its text.
 	raised   Error
 	patterns map[string]*pattern.Pattern
+	// next and nextItem are the iterators of pairs and ipairs.
+	next, nextItem *lua.LFunction
 	numberBlock
 	modules
 	files
