@@ -8,29 +8,29 @@ import (
 )
 
 // Sink makes the values of a host language. It may keep the slices that it is given.
-type Sink interface {
-	Number(float64) any
-	Text(string) any
-	Bool(bool) any
-	List(values []any) any
-	Record(names []string, values []any) any
+type Sink[V any] interface {
+	Number(float64) V
+	Text(string) V
+	Bool(bool) V
+	List(values []V) V
+	Record(names []string, values []V) V
 }
 
 // Decode returns the value at the start of src; a trailing array takes the rest of src.
 // A 64-bit integer that a float64 cannot hold becomes decimal text.
-func Decode(src []byte, t *Type, sink Sink) any {
+func Decode[V any](src []byte, t *Type, sink Sink[V]) V {
 	switch t.Kind {
 	case KindVector, KindArray:
 		count, stride, elem := t.items(len(src))
 		return decodeRun(src, elem, stride, count, sink)
 	case KindMatrix:
-		columns := make([]any, t.Len)
+		columns := make([]V, t.Len)
 		for c := range columns {
 			columns[c] = decodeRun(src[t.componentOffset(c, 0):], Of(t.Scalar), t.componentOffset(0, 1), t.Rows, sink)
 		}
 		return sink.List(columns)
 	case KindStruct:
-		members := make([]any, len(t.Fields))
+		members := make([]V, len(t.Fields))
 		for i, f := range t.Fields {
 			members[i] = Decode(src[f.Offset:], f.Type, sink)
 		}
@@ -48,10 +48,19 @@ func Decode(src []byte, t *Type, sink Sink) any {
 	return sink.Number(Float(src, t.Scalar))
 }
 
-func decodeRun(src []byte, elem *Type, stride, count int, sink Sink) any {
-	values := make([]any, count)
+// DecodeList returns a list of all the elements in src.
+func DecodeList[V any](src []byte, t *Type, sink Sink[V]) V {
+	return decodeRun(src, t, t.Size, len(src)/max(t.Size, 1), sink)
+}
+
+func decodeRun[V any](src []byte, elem *Type, stride, count int, sink Sink[V]) V {
+	values, plain := make([]V, count), elem.isNumber() && elem.Scalar != Bool
 	for i := range values {
-		values[i] = Decode(src[i*stride:], elem, sink)
+		if item := src[i*stride:]; plain && Exact(item, elem.Scalar) {
+			values[i] = sink.Number(Float(item, elem.Scalar))
+		} else {
+			values[i] = Decode(item, elem, sink)
+		}
 	}
 	return sink.List(values)
 }

@@ -13,6 +13,10 @@ type Encoder struct {
 	Source Source
 	// Address returns the device address of a Value's Object. Where it is nil, only null addresses can be encoded.
 	Address func(object any) (uint64, error)
+
+	// For long lists: the Source if it is a BulkSource, and room for its numbers.
+	bulk    BulkSource
+	numbers []float64
 }
 
 // Encode writes one value at the start of dst and leaves padding as it is.
@@ -73,17 +77,41 @@ func (e *Encoder) encodeItems(dst []byte, t *Type, v any) error {
 	if err := e.checkList(v, value, count, t); err != nil {
 		return err
 	}
-	return e.encodeRun(dst, elem, stride, v, 0, count)
+	return e.encodeRun(dst, elem, stride, v, count)
 }
 
-// encodeRun writes the list's items from start up to end, item i at i*stride.
-func (e *Encoder) encodeRun(dst []byte, elem *Type, stride int, list any, start, end int) error {
-	for i := start; i < end; i++ {
+// encodeRun writes a list's first items, item i at i*stride.
+func (e *Encoder) encodeRun(dst []byte, elem *Type, stride int, list any, count int) error {
+	done := 0
+	if e.bulk != nil && elem.isNumber() {
+		done = e.encodeNumbers(dst, elem.Scalar, stride, list, count)
+	}
+	for i := done; i < count; i++ {
 		if err := e.encode(dst[i*stride:], elem, e.Source.Index(list, i)); err != nil {
 			return atIndex(i, err)
 		}
 	}
 	return nil
+}
+
+// encodeNumbers writes the valid plain numbers that a list starts with, and returns how many they are.
+func (e *Encoder) encodeNumbers(dst []byte, s Scalar, stride int, list any, count int) (done int) {
+	for done < count {
+		run := e.numbers[:min(len(e.numbers), count-done)]
+		got := e.bulk.Numbers(list, done, run)
+		for _, x := range run[:got] {
+			b, ok := numberBits(s, x)
+			if !ok {
+				return done
+			}
+			PutBits(dst[done*stride:], s, b)
+			done++
+		}
+		if got < len(run) {
+			break
+		}
+	}
+	return done
 }
 
 func (e *Encoder) encodeMatrix(dst []byte, t *Type, v any) error {
@@ -94,7 +122,7 @@ func (e *Encoder) encodeMatrix(dst []byte, t *Type, v any) error {
 		column := e.Source.Index(v, c)
 		err := e.checkList(column, e.Source.Inspect(column), t.Rows, nil)
 		if err == nil {
-			err = e.encodeRun(dst[t.componentOffset(c, 0):], Of(t.Scalar), t.componentOffset(0, 1), column, 0, t.Rows)
+			err = e.encodeRun(dst[t.componentOffset(c, 0):], Of(t.Scalar), t.componentOffset(0, 1), column, t.Rows)
 		}
 		if err != nil {
 			return atIndex(c, err)

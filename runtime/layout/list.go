@@ -34,11 +34,7 @@ func (e *Encoder) EncodeList(t *Type, v any) (data []byte, shape []int, err erro
 	if data, err = allocate(t, shape); err != nil {
 		return nil, nil, err
 	}
-	list := listEncoder{Encoder: e, elem: t}
-	if bulk, ok := e.Source.(BulkSource); ok && (t.Kind == KindScalar || t.Kind == KindRaw) && t.Scalar != Address {
-		list.bulk, list.numbers = bulk, make([]float64, min(bulkRun, shape[len(shape)-1]))
-	}
-	if err := list.encodeLevel(data, shape, v, value); err != nil {
+	if err := e.inBulk(len(data)).encodeLevel(data, t, shape, v, value); err != nil {
 		return nil, nil, err
 	}
 	return data, shape, nil
@@ -48,7 +44,7 @@ func (e *Encoder) encodeBlock(t *Type, v any, count int) ([]byte, []int, error) 
 	shape := []int{count}
 	data, err := allocate(t, shape)
 	if err == nil {
-		err = e.encode(data, t, v)
+		err = e.inBulk(len(data)).encode(data, t, v)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -121,51 +117,30 @@ func allocate(t *Type, shape []int) ([]byte, error) {
 	return make([]byte, header+size), nil
 }
 
-// listEncoder holds what the levels of one EncodeList share.
-type listEncoder struct {
-	*Encoder
-	elem    *Type
-	bulk    BulkSource // nil where the elements are not plain numbers
-	numbers []float64
+// inBulk returns a copy of e that takes numbers many at once, for a value of that many bytes.
+func (e Encoder) inBulk(bytes int) *Encoder {
+	if bulk, ok := e.Source.(BulkSource); ok {
+		e.bulk, e.numbers = bulk, make([]float64, min(bulkRun, bytes/4+1))
+	}
+	return &e
 }
 
-func (l *listEncoder) encodeLevel(dst []byte, shape []int, v any, value Value) error {
+// encodeLevel writes nested lists of that shape.
+func (e *Encoder) encodeLevel(dst []byte, elem *Type, shape []int, v any, value Value) error {
 	if value.isList() && value.Keys <= value.Len && value.Len != shape[0] {
 		return fmt.Errorf("the lists differ in length: this one has %d items, the first has %d", value.Len, shape[0])
 	}
-	if err := l.checkList(v, value, shape[0], nil); err != nil {
+	if err := e.checkList(v, value, shape[0], nil); err != nil {
 		return err
 	}
 	if len(shape) == 1 {
-		done := l.encodeNumbers(dst, v, shape[0])
-		return l.encodeRun(dst, l.elem, l.elem.Size, v, done, shape[0])
+		return e.encodeRun(dst, elem, elem.Size, v, shape[0])
 	}
 	for i := range shape[0] {
-		row, size := l.Source.Index(v, i), len(dst)/shape[0]
-		if err := l.encodeLevel(dst[i*size:][:size], shape[1:], row, l.Source.Inspect(row)); err != nil {
+		row, size := e.Source.Index(v, i), len(dst)/shape[0]
+		if err := e.encodeLevel(dst[i*size:][:size], elem, shape[1:], row, e.Source.Inspect(row)); err != nil {
 			return atIndex(i, err)
 		}
 	}
 	return nil
-}
-
-// encodeNumbers writes the valid plain numbers that a list starts with, and returns how many they are.
-func (l *listEncoder) encodeNumbers(dst []byte, list any, count int) (done int) {
-	s, stride := l.elem.Scalar, l.elem.Size
-	for l.bulk != nil && done < count {
-		run := l.numbers[:min(len(l.numbers), count-done)]
-		got := l.bulk.Numbers(list, done, run)
-		for _, x := range run[:got] {
-			b, ok := numberBits(s, x)
-			if !ok {
-				return done
-			}
-			PutBits(dst[done*stride:], s, b)
-			done++
-		}
-		if got < len(run) {
-			break
-		}
-	}
-	return done
 }

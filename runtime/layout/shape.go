@@ -159,6 +159,11 @@ func (t *Type) Trailing() (Field, bool) {
 	return Field{}, false
 }
 
+// isNumber reports whether the values of t are plain numbers.
+func (t *Type) isNumber() bool {
+	return (t.Kind == KindScalar || t.Kind == KindRaw) && t.Scalar != Address
+}
+
 func (t *Type) unsized() bool { return t.Kind == KindArray && t.Len == 0 }
 
 // extent returns the bytes before a buffer's first element, and between its elements.
