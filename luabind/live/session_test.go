@@ -40,7 +40,7 @@ vk.loop(function()
   vk.show(y) vk.show(image)
 end, {fps = 200})`
 
-type usage struct{ goroutines, files, buffers, sources, devices, heapKiB int }
+type usage struct{ goroutines, files, buffers, objects, sources, devices, heapKiB int }
 
 func measure(t *testing.T, host *luabind.Host) usage {
 	device := host.Opened()[0]
@@ -53,8 +53,9 @@ func measure(t *testing.T, host *luabind.Host) usage {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	files, _ := os.ReadDir("/dev/fd") // none where the system does not list them
+	stats := device.Stats()
 	return usage{
-		runtime.NumGoroutine(), len(files), device.Stats().LiveBuffers, len(host.Sources()), len(host.Opened()), int(memory.HeapAlloc >> 10),
+		runtime.NumGoroutine(), len(files), stats.LiveBuffers, stats.Objects, len(host.Sources()), len(host.Opened()), int(memory.HeapAlloc >> 10),
 	}
 }
 
@@ -112,7 +113,7 @@ func TestAThousandReloadsLeakNothing(t *testing.T) {
 	late := measure(t, host)
 	t.Logf("after 100 reloads %+v, after 1,000 %+v", early, late)
 	if late.goroutines > early.goroutines+2 || late.files > early.files+2 || late.buffers > early.buffers ||
-		late.sources != early.sources || late.devices != early.devices || late.heapKiB > early.heapKiB+512 {
+		late.objects > early.objects+4 || late.sources != early.sources || late.devices != early.devices || late.heapKiB > early.heapKiB+512 {
 		t.Error("usage has grown")
 	}
 	stop()

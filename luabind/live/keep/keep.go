@@ -28,6 +28,7 @@ type Inputs any
 type Store struct {
 	entries map[string]*entry
 	made    int
+	good    *Scope // the accepted version, while it is open
 }
 
 type entry struct {
@@ -45,9 +46,6 @@ func (e *entry) latest(name string, adopt adopter, earlier tableCopies) (lua.LVa
 	if e.owner == nil {
 		return copyValue(e.value, nil, adopt, earlier)
 	}
-	if e.owner.settle != nil {
-		e.owner.settle()
-	}
 	return copyValue(e.owner.moves.at(slot{key: lua.LString(name)}, e.value), e.owner.moves, adopt, earlier)
 }
 
@@ -64,10 +62,13 @@ type Scope struct {
 	settle   func() // brings moves up to date, while a loop runs
 }
 
-// NewScope starts a version.
+// NewScope starts a version. The good one must stand still until this one is accepted or closed.
 func (s *Store) NewScope(objects Objects) *Scope {
 	if s.entries == nil {
 		s.entries = map[string]*entry{}
+	}
+	if s.good != nil && s.good.settle != nil {
+		s.good.settle()
 	}
 	return &Scope{
 		store: s, objects: objects, entries: map[string]*entry{}, partOf: map[lua.LValue]*entry{}, carried: tableCopies{},
@@ -181,7 +182,7 @@ func (s *Scope) Outdated() bool {
 
 // Accept makes this version's values the ones that later versions get.
 func (s *Scope) Accept() {
-	s.accepted = true
+	s.accepted, s.store.good = true, s
 	maps.Copy(s.store.entries, s.entries)
 	clear(s.carried) // which would keep the previous Lua state alive
 }
@@ -200,6 +201,9 @@ func (s *Scope) Close() {
 		}
 		e.value, _ = e.latest(name, cutLoose, copies)
 		e.parts, e.owner, s.store.entries[name] = nil, nil, e
+	}
+	if s.store.good == s {
+		s.store.good = nil
 	}
 	clear(s.entries)
 	clear(s.partOf)
