@@ -1,7 +1,7 @@
 package vm
 
-// Calls and returns, on gopher-lua's own frames. Its versions take half as long
-// again, and leave a finished frame to keep its function's upvalues alive.
+// Calls and returns, on gopher-lua's own frames. Its versions are
+// slower, and leave a finished frame to keep its function's upvalues alive.
 
 import lua "github.com/yuin/gopher-lua"
 
@@ -26,9 +26,12 @@ func (t *thread) enter(callee, arguments, results int) *frame {
 
 // insertCallable makes a value with __call its own first argument, and returns the handler.
 func (t *thread) insertCallable(callee, arguments int) *lua.LFunction {
-	fn := t.functionOf(t.reg.array[callee])
-	if fn == nil {
-		t.failOperand("call", t.reg.array[callee], 0)
+	v := t.reg.array[callee]
+	fn := t.functionOf(v)
+	if fn == nil && t.currentFrame.isAtCall() {
+		t.failOperand("call", v, 0)
+	} else if fn == nil {
+		t.fail("attempt to call a %s value", v.Type())
 	}
 	resize(t.reg, callee+arguments+2)
 	copy(t.reg.array[callee+1:], t.reg.array[callee:][:arguments+1])

@@ -221,13 +221,19 @@ func (f *frame) title() string {
 
 // calledAs returns how the caller named the function of f, such as "method" and "read".
 func (f *frame) calledAs() (kind, name string) {
-	if f.Parent == nil || f.Parent.Fn.IsG || f.TailCall > 0 {
-		return "", ""
-	}
-	if op := Instruction(f.Parent.Fn.Proto.Code[f.Parent.Pc-1]).Op(); op != lua.OP_CALL && op != lua.OP_TAILCALL {
+	if !f.Parent.isAtCall() || f.TailCall > 0 {
 		return "", ""
 	}
 	return f.Parent.operandName(0)
+}
+
+// isAtCall reports whether f, which may be nil, is running a call that its source spells out.
+func (f *frame) isAtCall() bool {
+	if f == nil || f.Fn.IsG {
+		return false
+	}
+	op := Instruction(f.Fn.Proto.Code[f.Pc-1]).Op()
+	return op == lua.OP_CALL || op == lua.OP_TAILCALL
 }
 
 // operandName returns what the source calls an operand of the running instruction, if anything.

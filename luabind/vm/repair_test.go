@@ -110,6 +110,11 @@ func TestRepairsOfTheInterpreter(t *testing.T) {
 			for i, v, none in step, list, -1 do print(i, v, none) end; for i in step, list, "1" do print(i) end
 			for k, v, none in next, {x = false} do print(k, v, none) end
 			print((pcall(function() for _ in next, list, "gone" do end end)), (pcall(function() for _ in next, 1 do end end)))`,
+		"insertCallable": `
+			local t = setmetatable({}, {__add = 1, __call = function(self, ...) return type(self), ... end}); print(t(1, nil))
+			for _, f in ipairs{function() return t + 1 end, function() t.x() end, function() for _ in 5 do end end} do
+			  print((select(2, pcall(f)):match "attempt.*"))
+			end`,
 		"storeList": `local t = {[40] = "k", ` + numbered("%d, ", 39) + `}; print(#t, t[40])`,
 		"protect keeps open": `
 			local count = 0; local function bump() count = count + 1 end

@@ -2,8 +2,8 @@
 //
 // The library is repaired from outside, at four points: the source text
 // (source.go), the syntax tree (repair_tree.go), the compiled code
-// (repair_code.go) and single instructions (interpreter.go). The lib_ files
-// stand in for its faulty standard functions. docs/lua.md lists what differs.
+// (repair_code.go) and single instructions (interpreter.go, calls.go). The lib_
+// files stand in for its faulty standard functions. docs/lua.md lists what differs.
 //
 // Load chunks with a VM's methods and run them with [Call]. The state's own
 // Load, DoString, PCall, NewThread and SetContext go around the repairs.

@@ -4,6 +4,7 @@ package pattern
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -151,11 +152,7 @@ func (c *compiler) next() error {
 }
 
 func (c *compiler) backReference(number int) error {
-	valid := number >= 0 && number < c.captures
-	for _, inner := range c.unfinished {
-		valid = valid && inner != number
-	}
-	if !valid {
+	if number < 0 || number >= c.captures || slices.Contains(c.unfinished, number) {
 		return errors.New("invalid capture index")
 	}
 	c.emit(2, step{kind: again, number: number})
