@@ -36,7 +36,7 @@ func defineImage() definition {
 				for i := range values {
 					values[i] = lua.LNumber(format.Value(data[i*size:]))
 				}
-				return c.push(vm.NewList(c.LState, values))
+				return c.push(vm.NewList(values))
 			}},
 			{"sampled", 2, func(c call) int {
 				opts := c.options(c.Get(2), "filter", "wrap")

@@ -47,7 +47,7 @@ func TestRandomCalls(t *testing.T) {
 		for _, name := range script.Members(L.Get(1)) {
 			names = append(names, lua.LString(name))
 		}
-		L.Push(vm.NewList(L, names))
+		L.Push(vm.NewList(names))
 		return 1
 	}))
 	results, err := script.RunFile(t.Context(), driver, strconv.Itoa(*randomSeed), strconv.Itoa(*randomCalls))

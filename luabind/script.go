@@ -105,7 +105,7 @@ func (s *Script) SetArguments(name string, args []string) []lua.LValue {
 	for i, arg := range args {
 		values[i] = lua.LString(arg)
 	}
-	list := vm.NewList(s.VM.L, append([]lua.LValue(nil), values...))
+	list := vm.NewList(append([]lua.LValue(nil), values...))
 	vm.Set(list, lua.LNumber(0), lua.LString(name))
 	s.VM.L.SetGlobal("arg", list)
 	return values

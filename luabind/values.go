@@ -124,14 +124,14 @@ func (luaValues) Record(names []string, values []any) any {
 	return table
 }
 
-func newTable() *lua.LTable { return vm.NewList(nil, nil) }
+func newTable() *lua.LTable { return vm.NewList(nil) }
 
 func listOf[T any](items []T, convert func(T) lua.LValue) *lua.LTable {
 	values := make([]lua.LValue, len(items))
 	for i, item := range items {
 		values[i] = convert(item)
 	}
-	return vm.NewList(nil, values)
+	return vm.NewList(values)
 }
 
 func numberList[T int | uint32](items []T) *lua.LTable {
@@ -154,7 +154,7 @@ func decodeList(data []byte, t *layout.Type) *lua.LTable {
 			values[i] = decode(element, t)
 		}
 	}
-	return vm.NewList(nil, values)
+	return vm.NewList(values)
 }
 
 // tableOf converts a struct of the runtime's, whose JSON names are also its names in Lua.

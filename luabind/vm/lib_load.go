@@ -31,7 +31,7 @@ func (vm *VM) openLoading() {
 		vm.L.SetGlobal("dofile", lua.LNil)
 		vm.L.SetGlobal("loadfile", lua.LNil)
 	}
-	library.RawSetString("loaders", NewList(vm.L, loaders))
+	library.RawSetString("loaders", NewList(loaders))
 }
 
 // baseLoad is load(string | reader, name?, mode?, environment?).

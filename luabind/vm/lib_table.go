@@ -104,7 +104,7 @@ func tableMaxn(t *thread) int {
 }
 
 func tablePack(t *thread) int {
-	list := NewList(t.L, slices.Clone(t.arguments()))
+	list := NewList(slices.Clone(t.arguments()))
 	Set(list, lua.LString("n"), integer(t.argCount()))
 	return t.push(list)
 }

@@ -83,7 +83,7 @@ func List(t *lua.LTable) []lua.LValue { return Slots(t)[:t.Len()] }
 func Slots(t *lua.LTable) []lua.LValue { return raw(t).array }
 
 // NewList returns a table that takes over values as its list.
-func NewList(_ *lua.LState, values []lua.LValue) *lua.LTable {
+func NewList(values []lua.LValue) *lua.LTable {
 	t := newTable()
 	raw(t).array = slices.Clip(values)
 	return t

@@ -57,7 +57,7 @@ func (c *copier) copy(v, key lua.LValue) lua.LValue {
 			c.firstMetatable = place("a table with a metatable", key)
 		}
 		// One that was copied earlier is gone through again, to find its parts, but that second copy is dropped.
-		to := vm.NewList(nil, nil)
+		to := vm.NewList(nil)
 		c.earlier[v] = cmp.Or(c.earlier[v], to)
 		c.copies[v], c.queue = c.earlier[v], append(c.queue, tableToFill{v, to})
 		return c.copies[v]
