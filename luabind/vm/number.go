@@ -14,19 +14,19 @@ const whitespace = " \t\n\v\f\r"
 // numberBlock makes numbers into values many to an allocation. A block lives as long as any of its numbers.
 type numberBlock struct {
 	block *[32]float64
-	left  int
+	used  int
 }
 
 func (b *numberBlock) number(n float64) lua.LValue {
 	if i := int(n); uint(i) < uint(len(smallIntegers)) && math.Float64bits(n) == math.Float64bits(float64(i)) {
 		return smallIntegers[i]
 	}
-	if b.left == 0 {
-		b.block, b.left = new([32]float64), len(b.block)
+	if b.block == nil || b.used == len(b.block) {
+		b.block, b.used = new([32]float64), 0
 	}
-	b.left--
-	b.block[b.left] = n
-	return boxAt(&b.block[b.left])
+	place := &b.block[b.used]
+	*place, b.used = n, b.used+1
+	return boxAt(place)
 }
 
 // FormatNumber writes a number as Lua does, with more than 14 digits where it takes more to read back.

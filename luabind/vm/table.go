@@ -19,8 +19,8 @@ const (
 	slotsPerEntry = 16
 )
 
-// smallIntegers spares the allocation of common keys.
-var smallIntegers = func() (boxed [64]lua.LValue) {
+// smallIntegers spares the allocation of common numbers.
+var smallIntegers = func() (boxed [128]lua.LValue) {
 	for i := range boxed {
 		boxed[i] = lua.LNumber(i)
 	}
@@ -42,7 +42,7 @@ func isNil(v lua.LValue) bool {
 func newTable() *lua.LTable { return &lua.LTable{Metatable: lua.LNil} }
 
 // Each calls visit for every entry, in the order of pairs: the list first,
-// then the other keys as they were added. Only list positions past 63 allocate.
+// then the other keys as they were added. Only list positions past 127 allocate.
 func Each(t *lua.LTable, visit func(key, value lua.LValue)) {
 	contents := raw(t)
 	for i, v := range contents.array {
