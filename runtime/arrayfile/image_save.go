@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/jpeg"
+	"image/png"
 	"io"
 	"math"
 
@@ -14,24 +15,21 @@ import (
 	"github.com/vkscript/vkscript/runtime/units"
 )
 
-// canvas is a picture being collected for an encoder, row by row with no gaps.
+// canvas is a picture being collected for an encoder, in the layout of the image package.
 type canvas struct {
-	pix           []byte
-	width, height int
-	channels      int
-	size          int // of a channel: 1 or 2 bytes, big-endian
+	pix      []byte
+	bounds   image.Rectangle
+	channels int // 1 or 4
+	size     int // of a channel: 1 or 2 bytes, big-endian
 }
 
-func (c canvas) rowSize() int { return c.width * c.channels * c.size }
-
-// opaque reports whether every alpha of a canvas with four channels is 1.
-func (c canvas) opaque() bool {
-	for alpha := 3 * c.size; alpha < len(c.pix); alpha += 4 * c.size {
-		if c.pix[alpha]&c.pix[alpha+c.size-1] != 0xff {
-			return false
-		}
+func savePNG(ctx context.Context, w io.Writer, items []Item, opts SaveOptions) error {
+	c, err := paint(ctx, items[0], opts.Bits, false)
+	if err != nil {
+		return err
 	}
-	return true
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+	return encoder.Encode(&countingWriter{ctx: ctx, w: w}, c.image())
 }
 
 func saveJPEG(ctx context.Context, w io.Writer, items []Item, opts SaveOptions) error {
@@ -40,21 +38,33 @@ func saveJPEG(ctx context.Context, w io.Writer, items []Item, opts SaveOptions) 
 	if err != nil {
 		return err
 	}
-	var picture image.Image
-	switch bounds := image.Rect(0, 0, c.width, c.height); {
-	case max(c.width, c.height) > longestSide:
-		return fmt.Errorf("a JPEG's sides end at %d pixels, but the picture is %d x %d", longestSide, c.width, c.height)
-	case c.channels == 1:
-		picture = &image.Gray{Pix: c.pix, Stride: c.rowSize(), Rect: bounds}
-	case c.opaque():
-		picture = &image.RGBA{Pix: c.pix, Stride: c.rowSize(), Rect: bounds}
-	default:
-		return errors.New("the picture has pixels whose alpha is below 1, which a JPEG cannot keep; save a .png, or make them opaque")
+	if size := c.bounds.Size(); max(size.X, size.Y) > longestSide {
+		return fmt.Errorf("a JPEG's sides end at %d pixels, but the picture is %d x %d", longestSide, size.X, size.Y)
+	}
+	picture := c.image()
+	if m, ok := picture.(*image.NRGBA); ok {
+		if !m.Opaque() {
+			return errors.New("the picture has pixels whose alpha is below 1, which a JPEG cannot keep; save a .png, or make them opaque")
+		}
+		picture = (*image.RGBA)(m) // the same bytes, which the encoder reads faster
 	}
 	return jpeg.Encode(&countingWriter{ctx: ctx, w: w}, picture, &jpeg.Options{Quality: cmp.Or(opts.Quality, 90)})
 }
 
-// paint collects an item of shape {height, width} or {height, width, channels}, as grey or as four channels.
+func (c canvas) image() image.Image {
+	stride := c.bounds.Dx() * c.channels * c.size
+	switch {
+	case c.channels == 1 && c.size == 1:
+		return &image.Gray{Pix: c.pix, Stride: stride, Rect: c.bounds}
+	case c.channels == 1:
+		return &image.Gray16{Pix: c.pix, Stride: stride, Rect: c.bounds}
+	case c.size == 1:
+		return &image.NRGBA{Pix: c.pix, Stride: stride, Rect: c.bounds}
+	}
+	return &image.NRGBA64{Pix: c.pix, Stride: stride, Rect: c.bounds}
+}
+
+// paint collects an item of shape {height, width} or {height, width, channels}.
 // Integers keep their bits unless only8 is set, and floats get floatBits.
 func paint(ctx context.Context, item Item, floatBits int, only8 bool) (c canvas, err error) {
 	if item, err = item.asScalars(nil); err != nil {
@@ -76,14 +86,11 @@ func paint(ctx context.Context, item Item, floatBits int, only8 bool) (c canvas,
 	case !s.IsFloat() && floatBits != 0 && floatBits != 8*s.Size():
 		return c, fmt.Errorf("option 'bits' is for floats; a picture of %s keeps its own %d", s, 8*s.Size())
 	}
-	c = canvas{width: shape[1], height: shape[0], channels: 4, size: 1}
-	if channels == 1 {
-		c.channels = 1
-	}
+	c = canvas{bounds: image.Rect(0, 0, shape[1], shape[0]), channels: min(channels*channels, 4), size: 1}
 	if floatBits == 16 || s == layout.U16 && !only8 {
 		c.size = 2
 	}
-	c.pix = make([]byte, c.height*c.rowSize())
+	c.pix = make([]byte, shape[0]*shape[1]*c.channels*c.size)
 	item.Type, item.Shape = layout.Vector(s, channels), shape[:2]
 	return c, item.eachRun(ctx, func(run []byte, first int64) error {
 		c.put(c.pix[int(first)*c.channels*c.size:], run, s, channels)

@@ -82,8 +82,7 @@ func TestPhotographLoadsAlikeInEachFormat(t *testing.T) {
 	}
 }
 
-// Package png reads them back, and checks both kinds of checksum.
-func TestPNGsOfSeveralBands(t *testing.T) {
+func TestLargePNGsComeBackUnchanged(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
 	for _, format := range []PixelFormat{pixelFormats["r8"], pixelFormats["r16"], pixelFormats["rgba8"], {"rgba16", 4, layout.U16, true}} {
 		for _, shape := range [][]int{{1100, 501}, {2, 300_000}} {
