@@ -35,6 +35,7 @@ func TestParseSaysWhatIsWrong(t *testing.T) {
 		{edit("%from %zero %wide", "%from %at %at"), "operands of the wrong kind"},
 		{edit("OpTypeRuntimeArray %uint", "OpTypeRuntimeArray %block"), "used before it is defined"},
 		{edit("OpBranch %loop", ""), "blocks of function"},
+		{edit("OpFunctionEnd\n%count", "%inner = OpFunction %void None %plain\nOpFunctionEnd\n%count"), "blocks of function"},
 		{edit("%2 = OpFunctionCall %void %chase %a", "%2 = OpFunctionCall %void %count"), "recursive"},
 		{compile(t, "#version 450\nvoid main() {}", "-fshader-stage=frag"), "no compute shader"},
 	} {

@@ -24,6 +24,12 @@ func (m *Module) validate(all []instruction) error {
 	if !slices.ContainsFunc(m.sections[sectionHeading], func(in *instruction) bool { return in.op == opMemoryModel }) {
 		return malformed("it has no memory model")
 	}
+	// First, because the checks below take every OpFunction for the start of one of m.functions.
+	for _, f := range m.functions {
+		if !wellBlocked(f) {
+			return malformed("the blocks of function %d are not in order", f.id)
+		}
+	}
 	v := validator{Module: m, seen: make(map[uint32]bool, len(m.defs)), depth: map[uint32]int{}}
 	v.unknown = slices.ContainsFunc(all, func(in instruction) bool {
 		_, known := signatureOf(in.op)
@@ -41,11 +47,6 @@ func (m *Module) validate(all []instruction) error {
 			return err
 		}
 		v.seen[in.id] = true
-	}
-	for _, f := range m.functions {
-		if !wellBlocked(f) {
-			return malformed("the blocks of function %d are not in order", f.id)
-		}
 	}
 	return nil
 }
