@@ -29,8 +29,8 @@ type HostOptions struct {
 	Choice string
 	// Validate is as in [gpu.InstanceOptions].
 	Validate func(message string)
-	// Check and OneComputeQueue are as in [gpu.Options].
-	Check, OneComputeQueue bool
+	// Check and OneQueue are as in [gpu.Options].
+	Check, OneQueue bool
 	// Stdout takes what shaders print; nil is standard output.
 	Stdout io.Writer
 	// OnOpen hears of every device that the host opens, before any script uses it.
@@ -122,7 +122,7 @@ func (h *Host) openLocked(opts gpu.Options) (*gpu.Device, error) {
 	if opts.Device == "" {
 		opts.Device = h.opts.Choice
 	}
-	opts.Check, opts.OneComputeQueue, opts.Cache = h.opts.Check, h.opts.OneComputeQueue, h.cache
+	opts.Check, opts.OneQueue, opts.Cache = h.opts.Check, h.opts.OneQueue, h.cache
 	opts.Print = func(line string) { fmt.Fprintln(h.opts.Stdout, line) }
 	device, err := instance.Open(opts)
 	if err != nil {

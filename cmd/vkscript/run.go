@@ -32,7 +32,7 @@ func runCommand(std streams) *cobra.Command {
 		},
 		ValidArgsFunction: completeFiles("lua"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			opts := luabind.HostOptions{OneComputeQueue: !live.watch && !live.interactive && !mayCreateStreams(args[0])}
+			opts := luabind.HostOptions{OneQueue: !live.watch && !live.interactive && !mayCreateStreams(args[0])}
 			return profile.runSession(std, &flags, opts, func(ctx context.Context, s *session) error {
 				return live.run(ctx, s, args[0], args[1:])
 			})
@@ -67,8 +67,8 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 	return args
 }
 
-// mayCreateStreams errs towards yes. A device's queues are fixed when it opens, and the one for a second compute
-// stream would be an eighth of a short run's time. A wrong no costs only overlap: the stream shares the default queue.
+// mayCreateStreams errs towards yes. A device's queues are fixed when it opens, and those for further
+// streams would be a sixth of a short run's time. A wrong no costs only overlap: the stream shares the default queue.
 func mayCreateStreams(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return true

@@ -22,8 +22,8 @@ type Options struct {
 	// Disable forces fallback paths, as does $VKSCRIPT_DISABLE: push_descriptors, unified_memory,
 	// timeline_semaphores, dedicated_allocation, robustness2, coherent_memory, extra_queues.
 	Disable []string
-	// OneComputeQueue leaves out the queue for further compute streams, which NVIDIA's driver takes 25 ms to set up.
-	OneComputeQueue bool
+	// OneQueue leaves out the queues for further streams, which NVIDIA's driver is slow to set up.
+	OneQueue bool
 	// Check adds bounds checks to shaders, and checks indirect counts and reads of discarded memory.
 	Check bool
 	// Cache keeps compiled pipelines between runs; nil keeps none.
@@ -87,12 +87,10 @@ func (in *Instance) Open(opts Options) (*Device, error) {
 
 // usableQueues keeps only the main queue where there are no timeline semaphores to order several.
 func usableQueues(info *Info, opts Options, queues []vk.QueueID) []vk.QueueID {
-	if !info.Features["timeline_semaphore"] || slices.Contains(opts.Disable, "extra_queues") {
+	if !info.Features["timeline_semaphore"] || opts.OneQueue || slices.Contains(opts.Disable, "extra_queues") {
 		return queues[:1]
 	}
-	return slices.DeleteFunc(slices.Clone(queues), func(q vk.QueueID) bool {
-		return opts.OneComputeQueue && q != queues[0] && info.Queues[q.Family].Compute
-	})
+	return queues
 }
 
 // enabledInfo narrows what a device offers to what will be enabled, and adds $VKSCRIPT_DISABLE to opts.
