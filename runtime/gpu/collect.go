@@ -140,5 +140,9 @@ func (d *Device) hostMemory(size int) []byte {
 	var room strings.Builder
 	room.Grow(size + 1)
 	room.WriteByte(0)
-	return unsafe.Slice(unsafe.StringData(room.String()), size)
+	data := unsafe.Slice(unsafe.StringData(room.String()), size)
+	if size >= large {
+		preferHugePages(data)
+	}
+	return data
 }

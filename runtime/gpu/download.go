@@ -124,7 +124,7 @@ func (d *Device) downloadPieces(ctx context.Context, stream *Stream, src span, p
 			if err := d.issue(ctx, stream, &op{kind: opCopy, dst: staging.whole(), src: src.part(offset, size)}); err != nil {
 				return err
 			}
-			if stream.queue.flush(true); len(flights) < piecesPerCopy {
+			if stream.queue.flushIfShort(); len(flights) < piecesPerCopy {
 				continue
 			}
 		}

@@ -193,6 +193,14 @@ func (q *queue) isIdle() bool {
 	return len(q.inFlight) == 0
 }
 
+// flushIfShort is for the pieces of a transfer. Those that come while the link has work share a batch, since the device
+// takes almost as long between two batches as over a piece.
+func (q *queue) flushIfShort() {
+	if q.poll(); q.flushed-q.completed < piecesAhead {
+		q.flush(true)
+	}
+}
+
 func (q *queue) flushIfUseful() {
 	b := q.open
 	b.nextLook = len(b.commands) + smallBatch

@@ -12,8 +12,9 @@ import (
 // so several work at once, each with one piece on the link while it copies the next.
 const (
 	pieceBytes    = 2 << 20
-	maxCopiers    = 8
+	maxCopiers    = 12
 	piecesPerCopy = 2
+	piecesAhead   = 2 // batches that keep the link busy
 )
 
 // pieces hands out the parts of a transfer, in order, to the goroutines that share it.

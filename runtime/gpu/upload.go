@@ -181,7 +181,9 @@ func (r *Recorder) uploadStaged(dst span, inOrder bool, fill visitor) error {
 			flights[turn%piecesPerCopy] = r.stream.last
 		}
 	})
-	ended(err)
+	if ended(err); err == nil {
+		r.stream.queue.flush(true)
+	}
 	return err
 }
 
@@ -199,6 +201,6 @@ func (r *Recorder) uploadPiece(dst span, offset int, fill visitor) error {
 		return err
 	}
 	err = r.accept(&op{kind: opCopy, dst: dst, src: staging.whole()})
-	r.stream.queue.flush(true)
+	r.stream.queue.flushIfShort()
 	return err
 }
