@@ -29,7 +29,7 @@ end
 ---@return {m: integer, n: integer, k: integer}|false
 local function find_piece(target, format)
   local has = target.features
-  if not (has.cooperative_matrix and has.vulkan_memory_model and target.lanes > 1 and target.lanes <= 64) then return false end
+  if not (has.cooperative_matrix and has.vulkan_memory_model and target.lanes >= 4 and target.lanes <= 64) then return false end
   for _, size in ipairs(target.device.cooperative_matrices) do
     if size.scope == "subgroup" and size.a == format.name and size.b == format.name and size.c == "f32" and size.result == "f32"
       and 32 % size.m == 0 and 32 % size.n == 0 and 32 % size.k == 0 and min(size.n, size.k) >= RUN then

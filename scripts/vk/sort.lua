@@ -40,8 +40,7 @@ end
 local function tile_of(target, job)
   local warps = min(target.tuning.sort_warps, target.group / target.lanes, target.shared >= 32768 and 16 or 4)
   local group, room = warps * target.lanes, target.shared - (warps + 3) * DIGITS * 4
-  local rounds = job.values and target.tuning.sort_value_rounds or target.tuning.sort_rounds
-  return group, min(rounds, floor(room / max(job.format.size, 4) / group / 4) * 4)
+  return group, min(target.tuning.sort_rounds, floor(room / max(job.format.size, 4) / group / 4) * 4)
 end
 
 ---@param plan vk.Plan

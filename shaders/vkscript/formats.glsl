@@ -36,9 +36,8 @@ uint round_off(uint word, uint low) { return (word + (1u << (low - 1)) - 1 + ((w
 // packHalf2x16 leaves the rounding to the driver, and some truncate.
 uint f16_encode(float value) {
     uint bits = floatBitsToUint(value), sign = (bits >> 16) & 0x8000u, magnitude = bits & 0x7fffffffu;
-    if (magnitude > 0x7f800000u) return sign | 0x7e00u;
-    if (magnitude < 0x38800000u) return sign | uint(roundEven(abs(value) * 16777216.0));
-    return sign | min(round_off(magnitude - 0x38000000u, 13), 0x7c00u);
+    uint tiny = uint(roundEven(abs(value) * 16777216.0)), normal = min(round_off(magnitude - 0x38000000u, 13), 0x7c00u);
+    return sign | (magnitude > 0x7f800000u ? 0x7e00u : magnitude < 0x38800000u ? tiny : normal);
 }
 
 uint bf16_encode(float value) {

@@ -50,26 +50,22 @@ OUTPUT(3, positions, POSITION_SIZE)
 
 struct State {
     Key key;
-    Key bits;
     Index position;
 };
 
-State lift(Key bits, Index position) { return State(key_of(bits, least != 0), bits, position); }
+State lift(Key bits, Index position) { return State(key_of(bits, least != 0), position); }
 
 // Every element beats this or ties with it from an earlier position.
-State nothing() { return State(Key(0), Key(0), ~Index(0)); }
+State nothing() { return State(Key(0), ~Index(0)); }
 
 // For a thread's own elements, where b comes after a.
-State append(State a, State b) {
-    bool better = b.key > a.key;
-    return State(max(a.key, b.key), better ? b.bits : a.bits, better ? b.position : a.position);
-}
+State append(State a, State b) { return State(max(a.key, b.key), b.key > a.key ? b.position : a.position); }
 
 State merge(State a, State b) { return b.key > a.key || (b.key == a.key && b.position < a.position) ? b : a; }
 
 void finish(State state, Index to, Index base) {
 #ifdef WRITES_VALUES
-    result_put(to, state.bits);
+    result_put(to, source_get(base + state.position * inner));
 #endif
 #ifdef READS_POSITIONS
     state.position = source_positions_get(base + state.position * inner);

@@ -51,19 +51,19 @@ shared Index offsets[256];
 uint digit_of(Key bits) { return uint(key_of(bits, descending != 0) >> shift) & 255; }
 uint in_tile(uint turn) { return WARP * ROUNDS * LANES + LANE + turn * LANES; }
 
-// How many of the warp's keys with this digit came before this one.
-uint rank_in_warp(uint digit) {
-    uint slot = WARP * 256 + digit;
+// Gives each lane's key the next place for its digit, in the order of the lanes.
+uint take_place(uint digit) {
     Lanes same = lanes_where(true);
     [[unroll]] for (uint bit = 1; bit < 256; bit *= 2) {
         bool set = (digit & bit) != 0;
         Lanes with = lanes_where(set);
         same &= set ? with : ~with;
     }
-    uint before = lanes_before(same), earlier = 0;
-    if (before == 0) earlier = atomicAdd(warp_counts[slot], lanes_count(same));
+    uint slot = WARP * 256 + digit, before = lanes_before(same), next = warp_counts[slot];
     lanes_sync();
-    return from_first_of(earlier, same) + before;
+    if (before == 0) warp_counts[slot] = next + lanes_count(same);
+    lanes_sync();
+    return next + before;
 }
 
 // Where the tile's first key with each of this thread's digits goes.
@@ -122,16 +122,14 @@ void main() {
     for (uint digit = LANE; digit < 256; digit += LANES) warp_counts[WARP * 256 + digit] = 0;
     lanes_sync();
 
-    uint places[ROUNDS];
-    [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
-        uint digit = digit_of(keys[turn]);
-        places[turn] = rank_in_warp(digit) << 8 | digit;
-    }
+    // Counting first lets each key go straight to its place. Keeping ranks until then would halve the workgroups that fit.
+    [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) atomicAdd(warp_counts[WARP * 256 + digit_of(keys[turn])], 1);
     barrier();
     place_digits(starts);
     barrier();
+    uint places[ROUNDS];
     [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
-        places[turn] = (places[turn] >> 8) + warp_counts[WARP * 256 + (places[turn] & 255)];
+        places[turn] = take_place(digit_of(keys[turn]));
         sorted[places[turn]] = keys[turn];
     }
     barrier();
