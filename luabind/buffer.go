@@ -53,9 +53,9 @@ func readBuffer(c call) int {
 	if c.Get(2) != lua.LNil || c.Get(3) != lua.LNil {
 		b = c.slice(b, c.optionalCount("offset", c.Get(2), 0))
 	} else if b.IsBlock() {
-		return c.push(decode(c.bytesOf(b), b.Type()))
+		return c.push(c.decode(c.bytesOf(b), b.Type()))
 	}
-	return c.push(decodeList(c.bytesOf(b), b.Type()))
+	return c.push(c.decodeList(c.bytesOf(b), b.Type()))
 }
 
 func defineBuffer() definition {
@@ -67,7 +67,7 @@ func defineBuffer() definition {
 			{"get", 2, func(c call) int {
 				element, err := self(c).Element(c.count("offset", c.Get(2)))
 				c.check(err)
-				return c.push(decode(c.bytesOf(element), element.Type()))
+				return c.push(c.decode(c.bytesOf(element), element.Type()))
 			}},
 			{"set", 3, func(c call) int {
 				b := self(c)

@@ -29,12 +29,12 @@ func defineImage() definition {
 			{"read", 1, func(c call) int {
 				format, data := self(c).Format(), c.bytesOf(self(c))
 				if !format.Normalized {
-					return c.push(decodeList(data, layout.Of(format.Scalar)))
+					return c.push(c.decodeList(data, layout.Of(format.Scalar)))
 				}
 				size := format.Scalar.Size()
 				values := make([]lua.LValue, len(data)/size)
 				for i := range values {
-					values[i] = lua.LNumber(format.Value(data[i*size:]))
+					values[i] = c.script.VM.Number(format.Value(data[i*size:]))
 				}
 				return c.push(vm.NewList(values))
 			}},

@@ -98,7 +98,7 @@ func defineKernel() definition {
 				size := self(c).LocalSize()
 				return numberList(size[:])
 			},
-			"constants": func(c call) lua.LValue { return constantsOf(self(c)) },
+			"constants": func(c call) lua.LValue { return c.constantsOf(self(c)) },
 			"args": func(c call) lua.LValue {
 				byName := newTable()
 				for _, argument := range self(c).Arguments() {
@@ -129,14 +129,14 @@ func defineKernel() definition {
 }
 
 // constantsOf keys each constant by its name, or by its id where it has none.
-func constantsOf(k *kernel) *lua.LTable {
+func (c call) constantsOf(k *kernel) *lua.LTable {
 	constants := newTable()
 	for _, constant := range k.Constants() {
 		var key lua.LValue = lua.LNumber(constant.ID)
 		if constant.Name != "" {
 			key = lua.LString(constant.Name)
 		}
-		vm.Set(constants, key, decode(constant.Bytes(), layout.Of(constant.Scalar)))
+		vm.Set(constants, key, c.decode(constant.Bytes(), layout.Of(constant.Scalar)))
 	}
 	return constants
 }

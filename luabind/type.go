@@ -35,8 +35,8 @@ func defineType() definition {
 			"size": func(c call) lua.LValue { return lua.LNumber(self(c).Size) },
 			"fields": func(c call) lua.LValue {
 				return listOf(self(c).Fields, func(f layout.Field) lua.LValue {
-					values := []any{lua.LString(f.Name), lua.LNumber(f.Offset), c.script.wrap(typeClass, f.Type)}
-					return luaValues{}.Record([]string{"name", "offset", "type"}, values).(lua.LValue)
+					values := []lua.LValue{lua.LString(f.Name), lua.LNumber(f.Offset), c.script.wrap(typeClass, f.Type)}
+					return luaSink{}.Record([]string{"name", "offset", "type"}, values)
 				})
 			},
 		},

@@ -13,7 +13,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
-// luaValues shows Lua's values to the runtime, and makes them for it.
+// luaValues shows Lua's values to the runtime.
 type luaValues struct{}
 
 func (luaValues) Inspect(v any) layout.Value {
@@ -108,18 +108,17 @@ func (luaValues) Each(table any, visit func(layout.Key, any) error) (err error) 
 	return err
 }
 
-func (luaValues) Number(n float64) any { return lua.LNumber(n) }
-func (luaValues) Text(text string) any { return lua.LString(text) }
-func (luaValues) Bool(b bool) any      { return lua.LBool(b) }
+// luaSink makes Lua's values for the runtime. Numbers come from the VM.
+type luaSink struct{ *vm.VM }
 
-func (luaValues) List(values []any) any {
-	return listOf(values, func(value any) lua.LValue { return value.(lua.LValue) })
-}
+func (luaSink) Text(text string) lua.LValue         { return lua.LString(text) }
+func (luaSink) Bool(b bool) lua.LValue              { return lua.LBool(b) }
+func (luaSink) List(values []lua.LValue) lua.LValue { return vm.NewList(values) }
 
-func (luaValues) Record(names []string, values []any) any {
+func (luaSink) Record(names []string, values []lua.LValue) lua.LValue {
 	table := newTable()
 	for i, name := range names {
-		vm.Set(table, lua.LString(name), values[i].(lua.LValue))
+		vm.Set(table, lua.LString(name), values[i])
 	}
 	return table
 }
@@ -139,22 +138,13 @@ func numberList[T int | uint32](items []T) *lua.LTable {
 }
 
 // decode returns the value of one element.
-func decode(data []byte, t *layout.Type) lua.LValue {
-	return layout.Decode(data, t, luaValues{}).(lua.LValue)
+func (c call) decode(data []byte, t *layout.Type) lua.LValue {
+	return layout.Decode(data, t, luaSink{c.script.VM})
 }
 
 // decodeList returns a list of all the elements.
-func decodeList(data []byte, t *layout.Type) *lua.LTable {
-	values := make([]lua.LValue, len(data)/max(t.Size, 1))
-	plain := (t.Kind == layout.KindScalar || t.Kind == layout.KindRaw) && t.Scalar != layout.Bool
-	for i := range values {
-		if element := data[i*t.Size:][:t.Size]; plain && layout.Exact(element, t.Scalar) {
-			values[i] = lua.LNumber(layout.Float(element, t.Scalar))
-		} else {
-			values[i] = decode(element, t)
-		}
-	}
-	return vm.NewList(values)
+func (c call) decodeList(data []byte, t *layout.Type) lua.LValue {
+	return layout.DecodeList(data, t, luaSink{c.script.VM})
 }
 
 // tableOf converts a struct of the runtime's, whose JSON names are also its names in Lua.

@@ -135,7 +135,7 @@ func (t *thread) startCounting(first int) {
 			loop[i] = lua.LNumber(n)
 		}
 	}
-	loop[0] = t.vm.number(float64(loop[0].(lua.LNumber) - loop[2].(lua.LNumber)))
+	loop[0] = t.vm.Number(float64(loop[0].(lua.LNumber) - loop[2].(lua.LNumber)))
 }
 
 // count takes a numeric for to its next turn, and reports whether there is one.
@@ -143,7 +143,7 @@ func (t *thread) count(first int) bool {
 	loop := t.reg.array[first : first+3]
 	limit, step := loop[1].(lua.LNumber), loop[2].(lua.LNumber)
 	if next := loop[0].(lua.LNumber) + step; step > 0 && next <= limit || step <= 0 && next >= limit {
-		loop[0] = t.vm.number(float64(next))
+		loop[0] = t.vm.Number(float64(next))
 		t.set(first+3, loop[0])
 		return true
 	}
@@ -176,7 +176,7 @@ func (t *thread) stepInPlace(loop []lua.LValue) (key, value lua.LValue, ok bool)
 		if value = raw(list).at(int(last) + 1); isNil(value) {
 			return value, value, true
 		}
-		return t.vm.number(float64(last + 1)), value, true
+		return t.vm.Number(float64(last + 1)), value, true
 	}
 	return nil, nil, false
 }

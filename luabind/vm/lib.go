@@ -167,5 +167,5 @@ func (t *thread) choiceArg(n int, choices ...string) string {
 }
 
 func (t *thread) pushString(text string) int { return t.push(lua.LString(text)) }
-func (t *thread) pushNumber(n float64) int   { return t.push(t.vm.number(n)) }
+func (t *thread) pushNumber(n float64) int   { return t.push(t.vm.Number(n)) }
 func (t *thread) pushInt(n int) int          { return t.pushNumber(float64(n)) }

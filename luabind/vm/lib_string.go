@@ -88,7 +88,7 @@ func stringByte(t *thread) int {
 	text := substring(t.stringArg(1), first, t.optionalInt(3, first))
 	count := t.reserveResults(len(text))
 	for i := range count {
-		t.reg.array[t.reg.top-count+i] = t.vm.number(float64(text[i]))
+		t.reg.array[t.reg.top-count+i] = t.vm.Number(float64(text[i]))
 	}
 	return count
 }

@@ -17,7 +17,8 @@ type numberBlock struct {
 	used  int
 }
 
-func (b *numberBlock) number(n float64) lua.LValue {
+// Number returns n as a value, more cheaply than lua.LNumber does. It is for the goroutine that runs the script.
+func (b *numberBlock) Number(n float64) lua.LValue {
 	if i := int(n); uint(i) < uint(len(smallIntegers)) && math.Float64bits(n) == math.Float64bits(float64(i)) {
 		return smallIntegers[i]
 	}

@@ -41,14 +41,14 @@ func compute(op int, x, y float64) float64 {
 func (t *thread) arithmetic(result, op int, left, right lua.LValue) {
 	if x, ok := left.(lua.LNumber); ok {
 		if y, ok := right.(lua.LNumber); ok {
-			t.set(result, t.vm.number(compute(op, float64(x), float64(y))))
+			t.set(result, t.vm.Number(compute(op, float64(x), float64(y))))
 			return
 		}
 	}
 	x, leftOK := toNumber(left)
 	y, rightOK := toNumber(right)
 	if leftOK && rightOK {
-		t.set(result, t.vm.number(compute(op, x, y)))
+		t.set(result, t.vm.Number(compute(op, x, y)))
 	} else if handler := t.binaryHandler(left, right, arithmeticEvents[op]); !isNil(handler) {
 		t.set(result, t.call1(handler, left, right))
 	} else if leftOK {
@@ -92,7 +92,7 @@ func (t *thread) concatenate(first, last int) lua.LValue {
 // measure is the operator #.
 func (t *thread) measure(v lua.LValue) lua.LValue {
 	if text, ok := v.(lua.LString); ok {
-		return t.vm.number(float64(len(text)))
+		return t.vm.Number(float64(len(text)))
 	}
 	list, isTable := v.(*lua.LTable)
 	if !isTable || !isNil(list.Metatable) {
@@ -103,7 +103,7 @@ func (t *thread) measure(v lua.LValue) lua.LValue {
 	if !isTable {
 		t.failOperand("get length of", v, 0)
 	}
-	return t.vm.number(float64(raw(list).length()))
+	return t.vm.Number(float64(raw(list).length()))
 }
 
 // index is object[key].

@@ -80,17 +80,6 @@ func (h *hasher) value(v lua.LValue) {
 	}
 }
 
-// instruction is a word of gopher-lua's byte code.
-type instruction uint32
-
-const constantBit = 1 << 8
-
-func (i instruction) op() int { return int(i >> 26) }
-func (i instruction) a() int  { return int(i>>18) & 0xff }
-func (i instruction) b() int  { return int(i) & 0x1ff }
-func (i instruction) c() int  { return int(i>>9) & 0x1ff }
-func (i instruction) bx() int { return int(i) & 0x3ffff }
-
 // code hashes a function's instructions, and each upvalue and global that they read.
 // An entry of captured is nil for a local of an enclosing function, which is itself being hashed.
 func (h *hasher) code(proto *lua.FunctionProto, captured []lua.LValue, globals *lua.LTable) {
@@ -102,21 +91,21 @@ func (h *hasher) code(proto *lua.FunctionProto, captured []lua.LValue, globals *
 		h.value(constant)
 	}
 	for pc := 0; pc < len(proto.Code); pc++ {
-		switch i := instruction(proto.Code[pc]); i.op() {
+		switch i := vm.Instruction(proto.Code[pc]); i.Op() {
 		case lua.OP_GETUPVAL:
-			h.value(h.narrow(captured[i.b()], proto, pc))
+			h.value(h.narrow(captured[i.B()], proto, pc))
 		case lua.OP_GETGLOBAL:
-			h.value(h.narrow(vm.Get(globals, proto.Constants[i.bx()]), proto, pc))
-			if next := instruction(proto.Code[pc+1]); proto.Constants[i.bx()] == lua.LString("require") && next.op() == lua.OP_LOADK {
-				h.value(field(globals, lua.LString("package"), lua.LString("loaded"), proto.Constants[next.bx()]))
+			h.value(h.narrow(vm.Get(globals, proto.Constants[i.Bx()]), proto, pc))
+			if next := vm.Instruction(proto.Code[pc+1]); proto.Constants[i.Bx()] == lua.LString("require") && next.Op() == lua.OP_LOADK {
+				h.value(field(globals, lua.LString("package"), lua.LString("loaded"), proto.Constants[next.Bx()]))
 			}
 		case lua.OP_CLOSURE:
-			inner := proto.FunctionPrototypes[i.bx()]
+			inner := proto.FunctionPrototypes[i.Bx()]
 			passed := make([]lua.LValue, inner.NumUpvalues)
 			for n := range passed {
 				pc++
-				if from := instruction(proto.Code[pc]); from.op() == lua.OP_GETUPVAL {
-					passed[n] = captured[from.b()]
+				if from := vm.Instruction(proto.Code[pc]); from.Op() == lua.OP_GETUPVAL {
+					passed[n] = captured[from.B()]
 				}
 			}
 			h.code(inner, passed, globals)
@@ -139,14 +128,14 @@ func field(v lua.LValue, keys ...lua.LValue) lua.LValue {
 // narrow follows config.grid.size from the value of config, which the instruction at pc loads.
 // So an edit to config.speed, or to another function of a module, costs no state.
 func (h *hasher) narrow(v lua.LValue, proto *lua.FunctionProto, pc int) lua.LValue {
-	register := instruction(proto.Code[pc]).a()
+	register := vm.Instruction(proto.Code[pc]).A()
 	for _, word := range proto.Code[pc+1:] {
-		next := instruction(word)
+		next := vm.Instruction(word)
 		table, isTable := v.(*lua.LTable)
-		if !isTable || next.op() != lua.OP_GETTABLEKS || next.a() != register || next.b() != register || next.c() < constantBit {
+		if !isTable || next.Op() != lua.OP_GETTABLEKS || next.A() != register || next.B() != register || next.C() < vm.ConstantBit {
 			break
 		}
-		inner := vm.Get(table, proto.Constants[next.c()-constantBit])
+		inner := vm.Get(table, proto.Constants[next.C()-vm.ConstantBit])
 		if _, closed := h.opaque(table); closed || inner == lua.LNil && table.Metatable != lua.LNil {
 			break
 		}
