@@ -15,7 +15,6 @@ const uint WARPS = GROUP / LANES;
 #define lanes_sync()
 #define from_lane_below(word, distance) (word)
 #define from_last_lane(word) (word)
-#define from_first_of(word, lanes) (word)
 
 #else
 
@@ -30,13 +29,11 @@ const uint WARPS = GROUP / LANES;
 #define lanes_where(condition) subgroupBallot(condition).x
 #define lanes_count(lanes) uint(bitCount(lanes))
 #define lanes_before(lanes) uint(bitCount((lanes) & gl_SubgroupLtMask.x))
-#define from_first_of(word, lanes) subgroupShuffle(word, findLSB(lanes))
 #else
 #define Lanes uvec4
 #define lanes_where(condition) subgroupBallot(condition)
 #define lanes_count(lanes) subgroupBallotBitCount(lanes)
 #define lanes_before(lanes) subgroupBallotExclusiveBitCount(lanes)
-#define from_first_of(word, lanes) subgroupShuffle(word, subgroupBallotFindLSB(lanes))
 #endif
 #define lanes_sync() controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease)
 #define from_lane_below(word, distance) subgroupShuffleUp(word, distance)
@@ -48,11 +45,9 @@ const uint WARPS = GROUP / LANES;
 
 // Sums travel as 32-bit words, which every device can shuffle and store whole.
 #if SUM_SIZE == 8
-#define SumWords uvec2
 #define sum_words(sum) unpackUint2x32(ENCODE(SUM)(sum))
 #define words_sum(words) DECODE(SUM)(packUint2x32(words))
 #else
-#define SumWords uint
 #define sum_words(sum) ENCODE(SUM)(sum)
 #define words_sum(words) DECODE(SUM)(words)
 #endif

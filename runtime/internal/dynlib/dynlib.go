@@ -4,6 +4,7 @@ package dynlib
 import (
 	"errors"
 	"fmt"
+	"unsafe"
 )
 
 // Library is a shared library. It stays loaded until the process ends.
@@ -42,4 +43,13 @@ func (l *Library) Symbol(name string) (uintptr, error) {
 		return 0, fmt.Errorf("%s does not export %s", l.name, name)
 	}
 	return address, nil
+}
+
+// GoString copies the C string that a library gave; nil is empty.
+func GoString(text *byte) string {
+	n := 0
+	for text != nil && *(*byte)(unsafe.Add(unsafe.Pointer(text), n)) != 0 {
+		n++
+	}
+	return string(unsafe.Slice(text, n))
 }

@@ -110,14 +110,6 @@ func cStrings(names []string) []*byte {
 	return out
 }
 
-func goString(text *byte) string {
-	n := 0
-	for text != nil && *(*byte)(unsafe.Add(unsafe.Pointer(text), n)) != 0 {
-		n++
-	}
-	return string(unsafe.Slice(text, n))
-}
-
 // enumerate runs Vulkan's two-call pattern: ask for the count, then for that many copies of blank, filled in.
 func enumerate[T any](blank T, ask func(count *uint32, items unsafe.Pointer) error) ([]T, error) {
 	var count uint32

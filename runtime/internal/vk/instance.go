@@ -9,7 +9,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
 	"github.com/goki/vulkan"
 
 	"github.com/vkscript/vkscript/runtime/internal/dynlib"
@@ -112,7 +111,7 @@ func extensionNames(ask func(*uint32, unsafe.Pointer) error) ([]string, error) {
 	found, err := enumerate(extensionProperties{}, ask)
 	names := make([]string, len(found))
 	for i := range found {
-		names[i] = goString(&found[i].name[0])
+		names[i] = dynlib.GoString(&found[i].name[0])
 	}
 	slices.Sort(names)
 	return names, err
@@ -220,7 +219,7 @@ func (in *Instance) survey(lookup proc) error {
 		return err
 	}
 	for i := range layers {
-		name := goString(&layers[i].name[0])
+		name := dynlib.GoString(&layers[i].name[0])
 		if in.Layers = append(in.Layers, name); name == validationLayer {
 			in.layerVersion = layers[i].spec
 		}
@@ -247,52 +246,4 @@ func (in *Instance) Destroy() {
 	}
 	listeners.Delete(in.handle)
 	vulkan.DestroyInstance(as[vulkan.Instance](in.handle), nil)
-}
-
-func synchronizationValidation() *header {
-	enabled := vulkan.ValidationFeatureEnableSynchronizationValidation
-	features := &struct {
-		header
-		enabledCount  uint32
-		enabled       *vulkan.ValidationFeatureEnable
-		disabledCount uint32
-		disabled      unsafe.Pointer
-	}{header: header{sType: vulkan.StructureTypeValidationFeatures}, enabledCount: 1, enabled: &enabled}
-	return &features.header
-}
-
-// listeners maps an instance's handle to the function that takes its validation messages.
-var listeners sync.Map
-
-// messageData is the start of a VkDebugUtilsMessengerCallbackDataEXT.
-type messageData struct {
-	_       header
-	_       uint32
-	_       *byte
-	_       int32
-	message *byte
-}
-
-var messageCallback = sync.OnceValue(func() uintptr {
-	return purego.NewCallback(func(_, _ uintptr, data *messageData, instance uintptr) uintptr {
-		if listener, ok := listeners.Load(instance); ok {
-			listener.(func(string))(goString(data.message))
-		}
-		return 0
-	})
-})
-
-func (in *Instance) listen(onMessage func(string)) error {
-	listeners.Store(in.handle, onMessage)
-	info := struct {
-		header
-		flags, severities, types uint32
-		callback, user           uintptr
-	}{
-		header:     header{sType: vulkan.StructureTypeDebugUtilsMessengerCreateInfo},
-		severities: uint32(vulkan.DebugUtilsMessageSeverityWarningBit | vulkan.DebugUtilsMessageSeverityErrorBit),
-		types:      uint32(vulkan.DebugUtilsMessageTypeValidationBit),
-		callback:   messageCallback(), user: in.handle,
-	}
-	return in.fn.CreateDebugUtilsMessengerEXT.check(in.handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&in.messenger)), 0, 0)
 }

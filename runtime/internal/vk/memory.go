@@ -11,10 +11,7 @@ import (
 type (
 	DeviceMemory uintptr
 	Buffer       uintptr
-	BufferView   uintptr
 	Image        uintptr
-	ImageView    uintptr
-	Sampler      uintptr
 )
 
 // Format is a VkFormat.
@@ -183,67 +180,4 @@ func (d *Device) Address(buffer Buffer) uint64 {
 		buffer Buffer
 	}{header{sType: vulkan.StructureTypeBufferDeviceAddressInfo}, buffer}
 	return d.fn.GetBufferDeviceAddress.call(d.Handle, uintptr(unsafe.Pointer(&info)), 0, 0, 0, 0)
-}
-
-// NewBufferView shows part of a buffer as texels.
-func (d *Device) NewBufferView(buffer Buffer, format Format, offset, size int) (BufferView, error) {
-	return create[BufferView](d, "vkCreateBufferView", &vulkan.BufferViewCreateInfo{
-		SType: vulkan.StructureTypeBufferViewCreateInfo, Buffer: as[vulkan.Buffer](buffer), Format: format,
-		Offset: vulkan.DeviceSize(offset), Range: vulkan.DeviceSize(size),
-	}, vulkan.CreateBufferView)
-}
-
-// DestroyBufferView destroys a view.
-func (d *Device) DestroyBufferView(view BufferView) {
-	vulkan.DestroyBufferView(d.raw, as[vulkan.BufferView](view), nil)
-}
-
-// NewImageView shows all of an image.
-func (d *Device) NewImageView(image Image, format Format, dims int) (ImageView, error) {
-	return create[ImageView](d, "vkCreateImageView", &vulkan.ImageViewCreateInfo{
-		SType: vulkan.StructureTypeImageViewCreateInfo, Image: as[vulkan.Image](image),
-		ViewType: vulkan.ImageViewType(dims - 1), Format: format,
-		SubresourceRange: vulkan.ImageSubresourceRange{AspectMask: vulkan.ImageAspectFlags(vulkan.ImageAspectColorBit), LevelCount: 1, LayerCount: 1},
-	}, vulkan.CreateImageView)
-}
-
-// DestroyImageView destroys a view.
-func (d *Device) DestroyImageView(view ImageView) {
-	vulkan.DestroyImageView(d.raw, as[vulkan.ImageView](view), nil)
-}
-
-// AddressMode is a VkSamplerAddressMode.
-type AddressMode = vulkan.SamplerAddressMode
-
-// What a sampler gives outside its image. The border is transparent black.
-const (
-	Repeat = vulkan.SamplerAddressModeRepeat
-	Mirror = vulkan.SamplerAddressModeMirroredRepeat
-	Clamp  = vulkan.SamplerAddressModeClampToEdge
-	Border = vulkan.SamplerAddressModeClampToBorder
-)
-
-// SamplerSpec describes a sampler.
-type SamplerSpec struct {
-	Linear, Integer bool
-	Wrap            AddressMode
-}
-
-// NewSampler creates a sampler.
-func (d *Device) NewSampler(spec SamplerSpec) (Sampler, error) {
-	info := &vulkan.SamplerCreateInfo{
-		SType: vulkan.StructureTypeSamplerCreateInfo, AddressModeU: spec.Wrap, AddressModeV: spec.Wrap, AddressModeW: spec.Wrap,
-	}
-	if spec.Linear {
-		info.MagFilter, info.MinFilter = vulkan.FilterLinear, vulkan.FilterLinear
-	}
-	if spec.Integer {
-		info.BorderColor = vulkan.BorderColorIntTransparentBlack
-	}
-	return create[Sampler](d, "vkCreateSampler", info, vulkan.CreateSampler)
-}
-
-// DestroySampler destroys a sampler.
-func (d *Device) DestroySampler(sampler Sampler) {
-	vulkan.DestroySampler(d.raw, as[vulkan.Sampler](sampler), nil)
 }

@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/goki/vulkan"
+
+	"github.com/vkscript/vkscript/runtime/internal/dynlib"
 )
 
 // Physical is a VkPhysicalDevice and what it says of itself.
@@ -71,7 +73,7 @@ func (in *Instance) PhysicalDevices() ([]*Physical, error) {
 		p.Properties.Deref()
 		p.Properties.Limits.Deref()
 		p.Properties.Free()
-		p.Name = goString(&p.Properties.DeviceName[0])
+		p.Name = dynlib.GoString(&p.Properties.DeviceName[0])
 		if p.UsableVersion = min(Version(p.Properties.ApiVersion)&^0xfff, in.apiVersion); p.UsableVersion < Version11 {
 			continue
 		}
@@ -142,7 +144,7 @@ func (p *Physical) queryProperties() {
 	ask(slices.Contains(p.Extensions, PushDescriptor), &push.header, vulkan.StructureTypePhysicalDevicePushDescriptorProperties)
 	p.instance.fn.GetPhysicalDeviceProperties2.call(p.Handle, uintptr(unsafe.Pointer(&all)), 0, 0, 0, 0)
 
-	p.DriverName, p.DriverInfo = goString(&driver.name[0]), goString(&driver.info[0])
+	p.DriverName, p.DriverInfo = dynlib.GoString(&driver.name[0]), dynlib.GoString(&driver.info[0])
 	p.SubgroupSize, p.SubgroupOperations = subgroup.values[0], subgroup.values[2]
 	p.MinSubgroupSize, p.MaxSubgroupSize, p.MaxSubgroups = sizeControl.values[0], sizeControl.values[1], sizeControl.values[2]
 	p.CanRequireSubgroupSize = sizeControl.values[3]&uint32(vulkan.ShaderStageComputeBit) != 0
