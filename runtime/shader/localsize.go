@@ -54,15 +54,17 @@ func (p *program) applyLocalSize(main *file) string {
 	return declarations
 }
 
-// axisQualifiers returns the matches of glslAxis that stand in a layout or a macro. Others are the shader's variables.
+// axisQualifiers returns the matches of glslAxis that stand in a layout, a macro or a macro's arguments. Others are the shader's variables.
 func axisQualifiers(code string) [][]int {
 	var found [][]int
-	inLayout, inMacro, done := false, false, 0
+	inLayout, inMacro, inArguments, done := false, false, false, 0
 	for _, match := range glslAxis().FindAllStringSubmatchIndex(code, -1) {
 		before := code[done:match[0]]
 		inLayout = isOpen(inLayout, before, "layout", ";{}")
 		inMacro = isOpen(inMacro, strings.ReplaceAll(before, "\\\n", ""), "#", "\n")
-		if startsWord := strings.TrimRightFunc(before, isWordRune) == before; startsWord && (inLayout || inMacro) {
+		trimmed := strings.TrimSpace(before)
+		inArguments = match[4] >= 0 && (strings.HasSuffix(trimmed, "(") || inArguments && trimmed == "")
+		if startsWord := strings.TrimRightFunc(before, isWordRune) == before; startsWord && (inLayout || inMacro || inArguments) {
 			found = append(found, match)
 		}
 		done = match[1]

@@ -97,6 +97,11 @@ var goodShaders = map[string]struct {
 		options: Options{LocalSize: [3]uint32{32, 1, 2}},
 		want:    []string{`LocalSize 32 1 2 `, `%uint 5112 `},
 	},
+	"local size as a macro's arguments": {
+		files:   files{"k.comp": "#define GROUP(x, y) layout(x, y) in;\nGROUP(local_size_x = 16, local_size_y = 16)\n" + emptyMain},
+		options: Options{LocalSize: [3]uint32{8, 4}},
+		want:    []string{`LocalSize 8 4 1 `},
+	},
 	"another entry": {
 		files:   files{"k.comp": "#define VALUE 1\n" + storeMain + "void other() { y[0] = 2; }"},
 		options: Options{Entry: "other"},
