@@ -159,7 +159,7 @@ func (c *Compiler) Warm() {
 	}
 	// The library builds its table of built-in functions once for each language version.
 	for _, version := range []string{"460", "450"} {
-		library.run(&job{texts: []string{"#version " + version + "\nvoid main() {}\n"}, entry: "main", vulkan: 1})
+		_, _, _ = library.run(&job{texts: []string{"#version " + version + "\nvoid main() {}\n"}, entry: "main", vulkan: 1})
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/vkscript/vkscript/runtime/cache"
 )
@@ -242,6 +243,31 @@ func TestLongSumDoesNotEndTheProcess(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+// Go runs no callback from a foreign thread until initializers like this one have returned.
+var initializerErr = func() error {
+	path := os.Getenv("VKSCRIPT_TEST_SHADERC")
+	if path == "" {
+		return nil
+	}
+	library, err := loadShaderc(path)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	code, log, err := library.compile(ctx, &job{texts: []string{"#version 450\n" + includeLine(1) + "\n", emptyMain}, entry: "main", vulkan: 1})
+	if code == nil {
+		return errors.Join(err, errors.New(log))
+	}
+	return nil
+}()
+
+func TestAPackageInitializerCanCompile(t *testing.T) {
+	if initializerErr != nil {
+		t.Error(initializerErr)
+	}
 }
 
 func BenchmarkCompile(b *testing.B) {

@@ -2,8 +2,11 @@ package shader
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -26,6 +29,8 @@ var uniformKinds = []string{"image", "sampler", "texture", "ubo", "ssbo", "uav"}
 type shaderc struct {
 	path     string
 	compiler uintptr
+	// compileSPIRV takes the compiler, the text and its length, the stage, the text's name, the entry point and the options.
+	compileSPIRV uintptr
 
 	spirvVersion   func(version, revision *uint32)
 	newOptions     func() uintptr
@@ -36,8 +41,7 @@ type shaderc struct {
 	setAutoBind    func(options uintptr, enable bool)
 	keepUnused     func(options uintptr, enable bool) // nil in older releases
 	setBindingBase func(options uintptr, kind int32, base uint32)
-	setIncluder    func(options, resolve, release, user uintptr)
-	compileSPIRV   func(compiler uintptr, text string, size uintptr, stage int32, name, entry string, options uintptr) uintptr
+	setIncluder    func(options, resolve, release uintptr, user *includeTable)
 	resultStatus   func(result uintptr) int32
 	resultLength   func(result uintptr) uintptr
 	resultBytes    func(result uintptr) *byte
@@ -63,7 +67,6 @@ func loadShaderc(path string) (*shaderc, error) {
 		"compile_options_set_auto_bind_uniforms":  &s.setAutoBind,
 		"compile_options_set_binding_base":        &s.setBindingBase,
 		"compile_options_set_include_callbacks":   &s.setIncluder,
-		"compile_into_spv":                        &s.compileSPIRV,
 		"result_get_compilation_status":           &s.resultStatus,
 		"result_get_length":                       &s.resultLength,
 		"result_get_bytes":                        &s.resultBytes,
@@ -75,6 +78,9 @@ func loadShaderc(path string) (*shaderc, error) {
 			return nil, err
 		}
 		purego.RegisterFunc(function, address)
+	}
+	if s.compileSPIRV, err = library.Symbol("shaderc_compile_into_spv"); err != nil {
+		return nil, err
 	}
 	if address, err := library.Symbol("shaderc_compile_options_set_preserve_bindings"); err == nil {
 		purego.RegisterFunc(&s.keepUnused, address)
@@ -92,41 +98,39 @@ func (s *shaderc) compile(ctx context.Context, work *job) ([]byte, string, error
 	// The library cannot be interrupted, so a cancelled compile is left to finish alone.
 	var code []byte
 	var log string
+	var err error
 	done := make(chan struct{})
-	err := goOnLargeStack(func() {
+	go func() {
 		defer close(done)
-		code, log = s.run(work)
-	})
-	if err != nil {
-		return nil, "", err
-	}
+		code, log, err = s.run(work)
+	}()
 	select {
 	case <-done:
-		return code, log, nil
+		return code, log, err
 	case <-ctx.Done():
 		return nil, "", context.Cause(ctx)
 	}
 }
 
-func (s *shaderc) run(work *job) (code []byte, log string) {
+func (s *shaderc) run(work *job) (code []byte, log string, err error) {
 	options := s.newOptions()
 	defer s.releaseOptions(options)
 	s.configure(options, work)
-	id, withdraw := offerIncludes(work.texts)
-	defer withdraw()
-	callbacks := includeCallbacks()
-	s.setIncluder(options, callbacks.resolve, callbacks.release, id)
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	s.setIncluder(options, findInclude, releaseInclude, newIncludeTable(work.texts, &pinner))
 
 	text := work.texts[0]
-	result := s.compileSPIRV(s.compiler, text, uintptr(len(text)), shadercComputeShader, textName(0), work.entry, options)
+	result, err := callOnLargeStack(s.compileSPIRV, s.compiler, uintptr(unsafe.Pointer(unsafe.StringData(text))), uintptr(len(text)),
+		shadercComputeShader, uintptr(unsafe.Pointer(dynlib.CString(textName(0)))), uintptr(unsafe.Pointer(dynlib.CString(work.entry))), options)
 	if result == 0 {
-		return nil, "libshaderc ran out of memory"
+		return nil, "", cmp.Or(err, errors.New("libshaderc ran out of memory"))
 	}
 	defer s.releaseResult(result)
 	if s.resultStatus(result) == shadercSuccess {
 		code = bytes.Clone(unsafe.Slice(s.resultBytes(result), s.resultLength(result)))
 	}
-	return code, s.resultLog(result)
+	return code, s.resultLog(result), nil
 }
 
 // configure must ask for the same as glslcArguments.

@@ -45,6 +45,9 @@ func (l *Library) Symbol(name string) (uintptr, error) {
 	return address, nil
 }
 
+// CString returns text as a library takes it, in Go's memory.
+func CString(text string) *byte { return unsafe.StringData(text + "\x00") }
+
 // GoString copies the C string that a library gave; nil is empty.
 func GoString(text *byte) string {
 	n := 0

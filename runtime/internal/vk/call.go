@@ -29,6 +29,8 @@ import (
 	"unsafe"
 
 	"github.com/goki/vulkan"
+
+	"github.com/vkscript/vkscript/runtime/internal/dynlib"
 )
 
 // proc is a Vulkan function. Its address is zero where the driver lacks it.
@@ -100,12 +102,10 @@ func (h *header) chain(other *header) {
 // as converts between this package's handles, which are integers, and goki's, which are C pointers.
 func as[To, From any](handle From) To { return *(*To)(unsafe.Pointer(&handle)) }
 
-func cString(s string) *byte { return unsafe.StringData(s + "\x00") }
-
 func cStrings(names []string) []*byte {
 	out := make([]*byte, len(names))
 	for i, name := range names {
-		out[i] = cString(name)
+		out[i] = dynlib.CString(name)
 	}
 	return out
 }

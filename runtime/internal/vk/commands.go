@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/goki/vulkan"
+
+	"github.com/vkscript/vkscript/runtime/internal/dynlib"
 )
 
 // Commands is a command buffer with the pools that it draws on. One goroutine records it at a time.
@@ -241,7 +243,7 @@ func (c *Commands) Relabel(open, next string) {
 			header
 			name  *byte
 			color [4]float32
-		}{header: header{sType: vulkan.StructureTypeDebugUtilsLabel}, name: cString(next)}
+		}{header: header{sType: vulkan.StructureTypeDebugUtilsLabel}, name: dynlib.CString(next)}
 		in.fn.CmdBeginDebugUtilsLabelEXT.call(c.handle, uintptr(unsafe.Pointer(&info)), 0, 0, 0, 0)
 	}
 }

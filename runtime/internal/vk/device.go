@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/goki/vulkan"
+
+	"github.com/vkscript/vkscript/runtime/internal/dynlib"
 )
 
 // Device is a VkDevice.
@@ -119,7 +121,7 @@ func (d *Device) Name(object any, name string) {
 		kind   vulkan.ObjectType
 		handle uint64
 		name   *byte
-	}{header: header{sType: vulkan.StructureTypeDebugUtilsObjectNameInfo}, name: cString(name)}
+	}{header: header{sType: vulkan.StructureTypeDebugUtilsObjectNameInfo}, name: dynlib.CString(name)}
 	switch object := object.(type) {
 	case Buffer:
 		info.kind, info.handle = vulkan.ObjectTypeBuffer, uint64(object)

@@ -99,7 +99,7 @@ func resolve(table any, lookup proc, handle uintptr) {
 }
 
 func find(lookup proc, handle uintptr, name string) proc {
-	return proc{name, uintptr(lookup.call(handle, uintptr(unsafe.Pointer(cString(name))), 0, 0, 0, 0))}
+	return proc{name, uintptr(lookup.call(handle, uintptr(unsafe.Pointer(dynlib.CString(name))), 0, 0, 0, 0))}
 }
 
 type extensionProperties struct {
@@ -134,7 +134,7 @@ func NewInstance(onMessage func(string)) (*Instance, error) {
 		engine        *byte
 		engineVersion uint32
 		apiVersion    Version
-	}{header: header{sType: vulkan.StructureTypeApplicationInfo}, engine: cString("vkscript"), apiVersion: in.apiVersion}
+	}{header: header{sType: vulkan.StructureTypeApplicationInfo}, engine: dynlib.CString("vkscript"), apiVersion: in.apiVersion}
 	info := struct {
 		header
 		flags          uint32

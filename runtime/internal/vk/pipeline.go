@@ -4,6 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/goki/vulkan"
+
+	"github.com/vkscript/vkscript/runtime/internal/dynlib"
 )
 
 // DescriptorType is a VkDescriptorType.
@@ -236,7 +238,7 @@ func (d *Device) compile(p *Pipeline, spec PipelineSpec) ([]byte, error) {
 		baseIndex    int32
 	}{header: header{sType: vulkan.StructureTypeComputePipelineCreateInfo}, layout: p.layout, stage: stageInfo{
 		header{sType: vulkan.StructureTypePipelineShaderStageCreateInfo}, 0, computeStage,
-		as[uintptr](module), cString(spec.Entry), specialization(spec.Constants),
+		as[uintptr](module), dynlib.CString(spec.Entry), specialization(spec.Constants),
 	}}
 	if spec.FullGroups {
 		info.stage.flags = uint32(vulkan.PipelineShaderStageCreateRequireFullSubgroupsBit)
