@@ -39,6 +39,7 @@ type entry struct {
 	identity string       // how a function that captures the value knows it
 	parts    []lua.LValue // the value's tables and objects
 	owner    *Scope       // while the value belongs to a Lua state that is still open
+	leftOut  string       // when it was last carried
 }
 
 // latest copies the value as its version has left it so far.
@@ -111,12 +112,9 @@ func (s *Scope) keep(name string, fn *lua.LFunction, inFrame, again bool, build 
 			return Kept{}, fmt.Errorf("'%s' is already kept by this line, with other code or captured values; give each value its own name", name)
 		}
 	} else if old := s.store.entries[name]; old != nil && old.prints[0] == before {
-		value, copied := old.latest(name, s.objects.Adopt, s.carried)
-		carried := *old
-		carried.value, carried.parts, carried.owner = value, slices.Collect(maps.Values(copied.copies)), s
-		if s.stillGood(&carried) {
-			s.put(name, &carried)
-			return Kept{value, old.inputs, copied.leftOut}, nil
+		if carried := s.carry(name, old); s.stillGood(carried) {
+			s.put(name, carried)
+			return Kept{carried.value, carried.inputs, carried.leftOut}, nil
 		}
 	}
 	value, inputs := build()
@@ -131,6 +129,17 @@ func (s *Scope) keep(name string, fn *lua.LFunction, inFrame, again bool, build 
 	made.prints = [2]fingerprint{before, fingerprintOf(fn, s.opaque)}
 	s.put(name, made)
 	return Kept{Value: value, Inputs: inputs}, nil
+}
+
+// carry brings a value into this version's Lua state, unless it is there.
+func (s *Scope) carry(name string, old *entry) *entry {
+	if old.owner == s {
+		return old
+	}
+	value, copied := old.latest(name, s.objects.Adopt, s.carried)
+	carried := *old
+	carried.value, carried.parts, carried.owner, carried.leftOut = value, slices.Collect(maps.Values(copied.copies)), s, copied.leftOut
+	return &carried
 }
 
 func (s *Scope) stillGood(e *entry) bool {
@@ -184,6 +193,10 @@ func (s *Scope) Outdated() bool {
 func (s *Scope) Accept() {
 	s.accepted, s.store.good = true, s
 	maps.Copy(s.store.entries, s.entries)
+	// A value that a later frame asks for may share tables with those that have been carried.
+	for name, e := range s.store.entries {
+		s.store.entries[name] = s.carry(name, e)
+	}
 	clear(s.carried) // which would keep the previous Lua state alive
 }
 
@@ -193,6 +206,11 @@ func (s *Scope) Close() {
 	cutLoose := func(object *lua.LUserData) (*lua.LUserData, bool) {
 		_, keepable := s.objects.Adopt(object)
 		return &lua.LUserData{Value: object.Value}, keepable
+	}
+	for name, e := range s.store.entries {
+		if e.owner == s { // also those that were carried and never asked for
+			s.entries[name] = e
+		}
 	}
 	copies := tableCopies{}
 	for name, e := range s.entries {

@@ -46,6 +46,10 @@ func run(t *testing.T, store *Store, source string) (*Scope, string) {
 		L.Call(0, 0)
 		return 0
 	}))
+	machine.L.SetGlobal("accept", machine.L.NewFunction(func(*lua.LState) int {
+		scope.Accept()
+		return 0
+	}))
 	chunk, err := machine.Load(source, "test")
 	if err == nil {
 		_, err = vm.Call(machine.L, chunk)
@@ -190,6 +194,22 @@ func TestValuesGoOnSharingATable(t *testing.T) {
 	running, _ := run(t, store, script)
 	running.Accept()
 	if made += runGood(t, store, script); made != "a b c" {
+		t.Errorf("made %q", made)
+	}
+}
+
+func TestAValueThatIsAskedForLateGoesOnSharingATable(t *testing.T) {
+	const early = `a = keep("a", function() return {n = 0} end) a.n = a.n + 1 `
+	const late = early + `accept() assert(keep("b", function() return {inner = a} end).inner == a)`
+	store := &Store{}
+	running, made := run(t, store, late)
+	for _, source := range []string{late, early + "accept()", late} {
+		next, more := run(t, store, source)
+		running.Close()
+		running, made = next, made+more
+	}
+	running.Close()
+	if made += runGood(t, store, late); made != "a b" {
 		t.Errorf("made %q", made)
 	}
 }
