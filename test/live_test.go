@@ -1,6 +1,7 @@
 package test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -320,6 +321,19 @@ func TestWatchInterruptsAStuckScript(t *testing.T) {
 		p.save("main.lua", count+next)
 	}
 	p.await("run 5")
+	p.interrupt()
+}
+
+func TestWatchLetsAProgramFinishWhatItWasGiven(t *testing.T) {
+	// More than a pipe holds, for a reader that starts late.
+	const script = `pipe = io.popen("sleep 0.3; wc -c", "w") for _ = 1, %d do pipe:write("123456789\n") end
+		print "written" vk.loop(function() end)`
+	runSource(t, nil, fmt.Sprintf(script, 6700), "--watch", "--frames", "2").expect(t, 0, "67000")
+
+	p := startLive(t, "run --watch main.lua", "main.lua", fmt.Sprintf(script, 5))
+	p.await("written")
+	p.save("main.lua", "vk.loop(function() end)")
+	p.await(`(?m)^ *50$`)
 	p.interrupt()
 }
 

@@ -79,7 +79,7 @@ func (s *Session) Serve(ctx context.Context) error {
 		select {
 		case <-arrived:
 			s.trial.parked = true
-			s.accept()
+			s.accept(ctx)
 			if s.Script.Live.Frames == 0 {
 				s.warnOfSettings()
 			}
@@ -94,8 +94,8 @@ func (s *Session) Serve(ctx context.Context) error {
 			s.finished, s.outcome = true, context.Cause(ctx)
 		}
 	}
-	s.retire(&s.trial)
-	s.retire(&s.good)
+	s.retire(ctx, &s.trial)
+	s.retire(ctx, &s.good)
 	exit, exited := errors.AsType[*vm.ExitError](s.outcome)
 	switch {
 	case s.unsaved && (s.outcome == nil || exited && exit.Code == 0):
@@ -189,9 +189,9 @@ func syntaxError(paths []string) error {
 
 // try starts a new version, in place of any that is on trial or stuck.
 func (s *Session) try(ctx context.Context, cause reload) {
-	s.retire(&s.trial)
+	s.retire(ctx, &s.trial)
 	if s.good != nil && !s.good.park(ctx) {
-		s.retire(&s.good)
+		s.retire(ctx, &s.good)
 	}
 	if s.good == nil {
 		for _, device := range s.Host.Opened() {
@@ -219,10 +219,10 @@ func (s *Session) try(ctx context.Context, cause reload) {
 }
 
 // accept makes the version on trial the good one.
-func (s *Session) accept() {
-	s.retire(&s.good)
+func (s *Session) accept(ctx context.Context) {
+	s.trial.script.AcceptKept() // while the tables that it shares with the good one are still that one's
+	s.retire(ctx, &s.good)
 	s.good, s.trial, s.behind = s.trial, nil, false
-	s.good.script.AcceptKept()
 	s.announce(s.cause, ", script rerun")
 	s.Script.Live.Panel.DropUnused()
 	s.Host.ForgetUnusedSources()
@@ -238,13 +238,13 @@ func (s *Session) accept() {
 func (s *Session) conclude(ctx context.Context) {
 	ended := &s.good
 	if s.trial != nil && s.trial.err == nil {
-		s.accept()
+		s.accept(ctx)
 	} else if s.trial != nil {
 		ended = &s.trial
 	}
 	err, status := (*ended).err, (*ended).script.Loops().Status()
 	s.Host.ForgetUnusedSources()
-	s.retire(ended)
+	s.retire(ctx, ended)
 	lingers := err == nil && !status.Started && s.Script.Live.Frames == 0 && len(s.Script.Live.Panel.Status().Views) > 0
 	rerunFailed := ended == &s.trial && s.cause.what != "" // a control can be moved back
 	switch {
@@ -271,7 +271,7 @@ func (s *Session) conclude(ctx context.Context) {
 
 // reopen starts afresh after a lost device, but only once for each save: the script itself may be the cause.
 func (s *Session) reopen(ctx context.Context) {
-	s.retire(&s.good)
+	s.retire(ctx, &s.good)
 	_ = s.Host.Close(ctx) // it would tell of the loss once more
 	if s.reopened {
 		fmt.Fprintln(s.Log, "the device was lost again; it is opened anew at the next save")
@@ -283,12 +283,12 @@ func (s *Session) reopen(ctx context.Context) {
 }
 
 // retire stops a version, if there is one, and closes its Lua state.
-func (s *Session) retire(v **version) {
+func (s *Session) retire(ctx context.Context, v **version) {
 	if *v == nil {
 		return
 	}
 	(*v).stop()
-	err := (*v).script.Close()
+	err := (*v).close(ctx, func() bool { return s.Watch && s.watcher.Expect(0) })
 	if s.unsaved = err != nil; s.unsaved {
 		fmt.Fprintln(s.Log, err)
 	}

@@ -87,3 +87,21 @@ func (v *version) stop() {
 	case <-v.done:
 	}
 }
+
+// close closes a stopped script. Its pipes take as long as they need, unless ctx ends or a save is kept waiting.
+func (v *version) close(ctx context.Context, saved func() bool) error {
+	v.script.VM.Resume()
+	defer context.AfterFunc(ctx, func() { v.script.VM.Interrupt(context.Cause(ctx)) })()
+	closed := make(chan error)
+	go func() { closed <- v.script.Close() }()
+	for {
+		select {
+		case err := <-closed:
+			return err
+		case <-time.After(leastPatience):
+			if saved() {
+				v.script.VM.Interrupt(errReplaced)
+			}
+		}
+	}
+}

@@ -167,7 +167,8 @@ func (lib *ioLibrary) popen(t *thread) int {
 		command.Stdout = theirs
 	} else {
 		ours, theirs = theirs, ours
-		command.Stdin = theirs
+		// It ends with its input. Killing it would lose what it has been given, such as the frames of a video.
+		command.Stdin, command.Cancel, command.WaitDelay = theirs, nil, 0
 	}
 	wait, err := t.vm.launch(command)
 	if err := errors.Join(err, theirs.Close()); err != nil {
