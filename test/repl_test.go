@@ -91,5 +91,6 @@ func TestREPLWithPipedInput(t *testing.T) {
 	piped("x = vk.buffer('u8', 1)\nx:get(1)\n:time x:fill(7)\nhelp(vk.buffer)\nhelp(x.read)\nhelp(x)\nhelp 'Buffer.raed'", "repl").
 		expect(t, 1, "stdin:1: get", "u8[1] {7}\n", " ms in Lua", "vk.buffer(", "Buffer:read(", "did you mean 'Buffer.read'")
 	piped("x, arg[1]", "run", "-i", writeFiles(t, "s.lua", "local x = vk.array('i32', {5})"), "word").expect(t, 0, "i32[1] {5}\tword\n")
+	piped("vk.param('gain', 1)", "repl", "--set", "gian=2").expect(t, 1, "did you mean 'gain'?")
 	piped("while true do end", "repl", "--timeout", "100ms").expect(t, 124)
 }

@@ -70,6 +70,8 @@ func runREPL(ctx context.Context, s *session, options luabind.ScriptOptions, pat
 	err = repl.New(prompt.Script.VM, setup).Run(ctx, path, prompt.Script.SetArguments(path, args))
 	if errors.Is(err, repl.ErrLinesFailed) {
 		err = exitFailed
+	} else if err == nil {
+		err = options.Live.Panel.CheckSettings()
 	}
 	return s.closeScript(prompt, err)
 }
