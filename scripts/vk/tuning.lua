@@ -26,7 +26,7 @@
 return {
   gpu = {
     group = 256, busy = 1024, depth = 4,
-    patience = 200, repairers = 256, scan_rounds = 12, filter_rounds = 32, random_rounds = 4,
+    patience = 200, repairers = 256, scan_rounds = 13, filter_rounds = 32, random_rounds = 4,
     histogram_group = 1024, histogram_groups = 264, transpose_area = 4096,
     sort_warps = 8, sort_rounds = 24, sort_batch = 24, sort_small = 4096,
     matmul_tiles = 100, matmul_depth = 16, matmul_padded = 2 ^ 26, matmul_span = math.huge,
