@@ -36,8 +36,10 @@ local function seconds(uploads, kernels)
 end
 
 local compute, transfer = vk.stream(), vk.stream{kind = "transfer"}
-seconds(transfer, compute) -- the first pass also allocates staging memory
-local one, two = seconds(compute, compute), seconds(transfer, compute)
+local one, two = math.huge, math.huge
+for _ = 1, 4 do -- the first passes also allocate staging memory
+  one, two = math.min(one, seconds(compute, compute)), math.min(two, seconds(transfer, compute))
+end
 print(string.format("%d chunks of %g MiB on %s", CHUNKS, WORDS / 2 ^ 18, vk.device().name))
 print(string.format("one stream   %6.1f ms", 1000 * one))
 print(string.format("two streams  %6.1f ms, on %s", 1000 * two, compute.queue == transfer.queue and "one queue" or "two queues"))
