@@ -13,7 +13,7 @@ type includeResult struct {
 	nameLength    uintptr
 	content       *byte
 	contentLength uintptr
-	user          uintptr
+	_             uintptr
 }
 
 // includeTable has the answer for each text. The first is never included, so its place holds that for an unknown name.
