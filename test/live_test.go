@@ -334,6 +334,12 @@ func TestWatchLetsAProgramFinishWhatItWasGiven(t *testing.T) {
 	p.await("written")
 	p.save("main.lua", "vk.loop(function() end)")
 	p.await(`(?m)^ *50$`)
+
+	// This one stays for as long as vkscript does, and so must not be waited for.
+	p.save("main.lua", `pipe = io.popen("while kill -0 $PPID; do sleep 0.1; done >&- 2>&-", "w") print "player" vk.loop(function() end)`)
+	p.await("player")
+	p.save("main.lua", `local n = 0 vk.loop(function() n = n + 1 if n == 3 then print "goes on" end end)`)
+	p.await("goes on")
 	p.interrupt()
 }
 

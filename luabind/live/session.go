@@ -244,12 +244,13 @@ func (s *Session) conclude(ctx context.Context) {
 	}
 	err, status := (*ended).err, (*ended).script.Loops().Status()
 	s.Host.ForgetUnusedSources()
-	s.retire(ctx, ended)
 	lingers := err == nil && !status.Started && s.Script.Live.Frames == 0 && len(s.Script.Live.Panel.Status().Views) > 0
 	rerunFailed := ended == &s.trial && s.cause.what != "" // a control can be moved back
+	s.finished = ctx.Err() != nil || status.Stopped || status.Exhausted || !s.Watch && !lingers && !rerunFailed
+	s.retire(ctx, ended)
 	switch {
-	case ctx.Err() != nil || status.Stopped || status.Exhausted || !s.Watch && !lingers && !rerunFailed:
-		s.finished, s.outcome = true, err
+	case s.finished:
+		s.outcome = err
 		return
 	case err == nil:
 		s.warnOfSettings()
@@ -288,7 +289,12 @@ func (s *Session) retire(ctx context.Context, v **version) {
 		return
 	}
 	(*v).stop()
-	err := (*v).close(ctx, func() bool { return s.Watch && s.watcher.Expect(0) })
+	if !s.finished { // a program at the end of a pipe, such as a player, may outlast its input
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, leastPatience)
+		defer cancel()
+	}
+	err := (*v).close(ctx)
 	if s.unsaved = err != nil; s.unsaved {
 		fmt.Fprintln(s.Log, err)
 	}

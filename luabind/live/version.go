@@ -88,20 +88,9 @@ func (v *version) stop() {
 	}
 }
 
-// close closes a stopped script. Its pipes take as long as they need, unless ctx ends or a save is kept waiting.
-func (v *version) close(ctx context.Context, saved func() bool) error {
+// close closes a stopped script. Its pipes take as long as they need, until ctx ends.
+func (v *version) close(ctx context.Context) error {
 	v.script.VM.Resume()
 	defer context.AfterFunc(ctx, func() { v.script.VM.Interrupt(context.Cause(ctx)) })()
-	closed := make(chan error)
-	go func() { closed <- v.script.Close() }()
-	for {
-		select {
-		case err := <-closed:
-			return err
-		case <-time.After(leastPatience):
-			if saved() {
-				v.script.VM.Interrupt(errReplaced)
-			}
-		}
-	}
+	return v.script.Close()
 }
