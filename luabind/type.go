@@ -36,7 +36,7 @@ func defineType() definition {
 			"fields": func(c call) lua.LValue {
 				return listOf(self(c).Fields, func(f layout.Field) lua.LValue {
 					values := []lua.LValue{lua.LString(f.Name), lua.LNumber(f.Offset), c.script.wrap(typeClass, f.Type)}
-					return luaSink{}.Record([]string{"name", "offset", "type"}, values)
+					return luaSink{c.script.VM}.Record([]string{"name", "offset", "type"}, values)
 				})
 			},
 		},
