@@ -142,7 +142,7 @@ func deviceQueries() []function {
 			return c.push(c.tableOf(struct {
 				gpu.Stats
 				Compiles int64 `json:"compiles"`
-			}{c.device().Stats(), c.script.host.compiles.Load()}))
+			}{c.device().Stats(), c.script.host.kernels.Compiles()}))
 		}},
 	}
 }

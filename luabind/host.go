@@ -12,13 +12,12 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/vkscript/vkscript/runtime/cache"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/kernels"
 	"github.com/vkscript/vkscript/runtime/profile"
 	"github.com/vkscript/vkscript/runtime/shader"
-	"github.com/vkscript/vkscript/shaders"
 )
 
 // HostOptions configures a Host. The zero value opens the best device at its first use.
@@ -42,16 +41,14 @@ type HostOptions struct {
 // Host is what outlives a Lua state: the open devices, the shader compiler and the kernels. It is safe for
 // concurrent use.
 type Host struct {
-	opts     HostOptions
-	cache    *cache.Cache
-	compiler *shader.Compiler
-	compiles atomic.Int64
+	opts    HostOptions
+	cache   *cache.Cache
+	kernels *kernels.Loader
 
 	mu       sync.Mutex
 	instance *gpu.Instance
 	device   *gpu.Device // the default one
 	opened   []*gpu.Device
-	sources  map[sourceKey]*Source
 }
 
 // NewHost returns a host, which has not yet touched Vulkan.
@@ -60,14 +57,14 @@ func NewHost(opts HostOptions) *Host {
 		opts.Stdout = os.Stdout
 	}
 	disk := cache.Default()
-	return &Host{
-		opts: opts, cache: disk, device: opts.Device, sources: map[sourceKey]*Source{},
-		compiler: shader.New(shader.Config{Cache: disk, Builtin: shaders.FS}),
-	}
+	return &Host{opts: opts, cache: disk, device: opts.Device, kernels: kernels.NewLoader(disk)}
 }
 
 // Compiler returns the shader compiler.
-func (h *Host) Compiler() *shader.Compiler { return h.compiler }
+func (h *Host) Compiler() *shader.Compiler { return h.kernels.Compiler() }
+
+// Kernels returns the loader that the scripts' kernels come from.
+func (h *Host) Kernels() *kernels.Loader { return h.kernels }
 
 // Cache returns the cache on disk, which may be nil.
 func (h *Host) Cache() *cache.Cache { return h.cache }
@@ -146,8 +143,10 @@ func (h *Host) openLocked(opts gpu.Options) (*gpu.Device, error) {
 func (h *Host) Close(ctx context.Context) error {
 	h.mu.Lock()
 	instance := h.instance
+	for _, device := range append(h.opened, h.opts.Device) {
+		h.kernels.ForgetDevice(device)
+	}
 	h.instance, h.device, h.opened = nil, h.opts.Device, nil
-	clear(h.sources)
 	h.mu.Unlock()
 	if instance == nil {
 		return nil

@@ -12,14 +12,16 @@ import (
 	"github.com/vkscript/vkscript/luabind/live/panel"
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/kernels"
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/shader"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
 // keptInputs is what a call of vk.keep ran and read.
 type keptInputs struct {
-	ran     map[*Source]bool // only while its function runs
-	shaders fileStamps
+	ran     map[*kernels.Shader]bool // only while its function runs
+	shaders shader.Stamps
 	inline  []string                  // the texts of inline shaders from outside its function
 	data    map[string]int            // each file's count of edits
 	params  map[panel.Declaration]any // the value of each
@@ -63,7 +65,7 @@ func keepValue(c call) int {
 
 func (c call) buildKept(fn *lua.LFunction) (lua.LValue, *keptInputs) {
 	s, l := c.script, c.script.live
-	inputs := &keptInputs{ran: map[*Source]bool{}, shaders: fileStamps{}, data: map[string]int{}, params: map[panel.Declaration]any{}}
+	inputs := &keptInputs{ran: map[*kernels.Shader]bool{}, shaders: shader.Stamps{}, data: map[string]int{}, params: map[panel.Declaration]any{}}
 	outside := s.inlineTexts()
 	l.building = append(l.building, inputs)
 	results, err := vm.Call(c.LState, fn)
@@ -73,8 +75,8 @@ func (c call) buildKept(fn *lua.LFunction) (lua.LValue, *keptInputs) {
 		c.failf("fn must return one value, such as a table of buffers, but returned %d", len(results))
 	}
 	for source := range inputs.ran {
-		maps.Copy(inputs.shaders, source.stamps())
-		if text := source.inlineText(); outside[text] {
+		maps.Copy(inputs.shaders, source.Stamps())
+		if text := inlineText(source); outside[text] {
 			inputs.inline = append(inputs.inline, text)
 		}
 	}
@@ -85,8 +87,8 @@ func (c call) buildKept(fn *lua.LFunction) (lua.LValue, *keptInputs) {
 // inlineTexts returns the inline shaders that the script has loaded so far.
 func (s *Script) inlineTexts() map[string]bool {
 	texts := map[string]bool{}
-	for source := range s.sources {
-		texts[source.inlineText()] = true
+	for _, source := range s.shaders.Shaders() {
+		texts[inlineText(source)] = true
 	}
 	delete(texts, "")
 	return texts
@@ -137,7 +139,7 @@ func (k keptObjects) Changed(recorded keep.Inputs) bool {
 			return true
 		}
 	}
-	return inputs.shaders.changed() || slices.ContainsFunc(inputs.inline, func(text string) bool { return !loaded[text] })
+	return inputs.shaders.Changed() || slices.ContainsFunc(inputs.inline, func(text string) bool { return !loaded[text] })
 }
 
 // Gone holds where a device was closed or lost, or where the script has freed everything.
@@ -179,7 +181,11 @@ func capturedKernel(k *kernel) string {
 		}
 	}
 	slices.Sort(types)
-	spec := k.spec
-	spec.source.Text = ""
-	return fmt.Sprint(spec.key(), slices.Compact(types))
+	var key kernels.Key
+	if k.source != nil {
+		spec := k.source.Spec()
+		spec.Source.Text = ""
+		key = spec.Key()
+	}
+	return fmt.Sprint(key, slices.Compact(types))
 }

@@ -9,15 +9,15 @@ import (
 
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/kernels"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 // kernel is a gpu.Kernel with what it was made from. One that Go code made has no source.
 type kernel struct {
 	*gpu.Kernel
-	spec     kernelSpec
-	source   *Source
-	variants map[string]*kernel
+	source   *kernels.Shader
+	variants map[kernels.Key]*kernel
 }
 
 func (c call) kernel(name string, value lua.LValue) *kernel {

@@ -1,65 +1,99 @@
 package luabind
 
 import (
-	"math"
-	"os"
-	"regexp"
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/kernels"
 	"github.com/vkscript/vkscript/runtime/shader"
 )
 
-// locate sets the lines on which an inline shader's Lua file spells it out, whole or in long strings that were
-// joined. What is not found there is put on the line of the call.
-func locate(source *shader.Source, callLine int) {
-	source.Line = callLine
-	if info, err := os.Stat(source.Path); err != nil || !info.Mode().IsRegular() {
-		return
+// shortestPiece keeps strings such as "x", which any shader may happen to hold, from counting as pieces of it.
+const shortestPiece = 8
+
+// chunkLiterals has the strings of the chunk that last made an inline shader.
+type chunkLiterals struct {
+	source string
+	list   []vm.Literal
+}
+
+// literals returns the strings of the running chunk.
+func (c call) literals() []vm.Literal {
+	cached, source := &c.script.literals, vm.Source(c.LState)
+	if cached.source != source {
+		cached.source, cached.list = source, vm.Literals(source)
 	}
-	data, _ := os.ReadFile(source.Path) // what cannot be read has no such place
-	file := strings.ReplaceAll(string(data), "\r\n", "\n")
-	if line := nearestLine(file, source.Text, callLine); line > 0 {
-		source.Line = line
-		return
+	return cached.list
+}
+
+// locate sets the lines on which a chunk spells out an inline shader, whole or in pieces that were joined.
+// What is in none of its literals is put on the line of the call.
+func locate(source *shader.Source, literals []vm.Literal, callLine int) {
+	var pieces []vm.Literal
+	for _, literal := range literals {
+		text := strings.TrimSpace(literal.Text)
+		if literal.Text != source.Text && len(text) < shortestPiece || !strings.Contains(source.Text, text) {
+			continue
+		}
+		if literal.Verbatim {
+			literal.Line += linesBefore(literal.Text, text)
+		}
+		pieces = append(pieces, vm.Literal{Text: text, Line: literal.Line, Verbatim: literal.Verbatim})
 	}
-	source.Lines = slices.Repeat([]int{callLine}, strings.Count(source.Text, "\n")+1)
-	pieces := slices.DeleteFunc(longStrings(file), func(piece string) bool { return piece == "" || !strings.Contains(source.Text, piece) })
-	slices.SortStableFunc(pieces, func(a, b string) int { return len(a) - len(b) }) // the longest is the surest, and comes last
+	// The surest pieces come last, and overwrite the others: the longest, and of equals the nearest to the call.
+	distance := func(piece vm.Literal) int { return max(piece.Line-callLine, callLine-piece.Line) }
+	slices.SortFunc(pieces, func(a, b vm.Literal) int { return cmp.Or(len(a.Text)-len(b.Text), distance(b)-distance(a)) })
+
+	source.Line, source.Lines = callLine, slices.Repeat([]int{callLine}, strings.Count(source.Text, "\n")+1)
 	for _, piece := range pieces {
-		before, _, _ := strings.Cut(source.Text, piece)
-		above, line := strings.Count(before, "\n"), nearestLine(file, piece, callLine)
-		for i := range strings.Count(piece, "\n") + 1 {
-			source.Lines[above+i] = line + i
+		above := linesBefore(source.Text, piece.Text)
+		for i := range strings.Count(piece.Text, "\n") + 1 {
+			source.Lines[above+i] = piece.Line
+			if piece.Verbatim {
+				source.Lines[above+i] += i
+			}
 		}
-		source.Line = max(line-above, 1)
+		source.Line = max(piece.Line-above, 1)
+		if piece.Verbatim && piece.Text == strings.TrimSpace(source.Text) && piece == pieces[len(pieces)-1] {
+			source.Lines = nil // the lines simply count up
+		}
 	}
 }
 
-// nearestLine returns the line nearest to the call on which text begins, or 0.
-func nearestLine(file, text string, callLine int) int {
-	best, distance := 0, math.MaxInt
-	for at, line := 0, 1; text != ""; at += len(text) {
-		next := strings.Index(file[at:], text)
-		if next < 0 {
-			break
-		}
-		line, at = line+strings.Count(file[at:at+next], "\n"), at+next
-		if away := max(line-callLine, callLine-line); away < distance {
-			best, distance = line, away
-		}
-		line += strings.Count(text, "\n")
-	}
-	return best
+func linesBefore(text, part string) int {
+	before, _, _ := strings.Cut(text, part)
+	return strings.Count(before, "\n")
 }
 
-// longStrings returns what stands in the long brackets of Lua source, without the space around it.
-func longStrings(file string) (texts []string) {
-	opening := regexp.MustCompile(`\[(=*)\[`)
-	for at := opening.FindStringSubmatchIndex(file); at != nil; at = opening.FindStringSubmatchIndex(file) {
-		var text string
-		text, file, _ = strings.Cut(file[at[1]:], "]"+file[at[2]:at[3]]+"]")
-		texts = append(texts, strings.TrimSpace(text))
+// checkInline raises the error of a shader that is spelt out in the running call, so that its place is told once.
+// For a shader that stands higher up in the file, the call and the fault are two places, and both are told.
+func (c call) checkInline(spec kernels.Spec, err error) {
+	if err == nil || !spec.Source.Inline {
+		return
 	}
-	return texts
+	source := spec.Source
+	file, callLine := vm.Where(c.LState)
+	if source.Path != file || source.Line < callLine {
+		return
+	}
+	refused, byDevice := errors.AsType[*kernels.RefusedError](err)
+	if byDevice && spec.Kernel.Name == "" { // the kernel's name is its place
+		vm.RaiseAt(c.LState, callLine, refused.Reason(), err)
+	}
+	faults, inSource := errors.AsType[*shader.Error](err)
+	if !inSource || faults.Diagnostics[0].File != file {
+		return
+	}
+	first := faults.Diagnostics[0]
+	message := first.Message
+	if source.Lines != nil { // otherwise the chunk's own line, which a report shows, is the shader's
+		message = first.Detail()
+	}
+	for _, other := range faults.Diagnostics[1:] {
+		message += "\n" + other.String()
+	}
+	vm.RaiseAt(c.LState, cmp.Or(first.Line, callLine), message, err)
 }

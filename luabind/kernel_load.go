@@ -12,6 +12,7 @@ import (
 
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/kernels"
 	"github.com/vkscript/vkscript/runtime/shader"
 )
 
@@ -22,7 +23,7 @@ func kernelConstructors() []function {
 			if filepath.Ext(path) == ".lua" || strings.Contains(path, "\n") {
 				c.failf("the path must name a shader file, such as blur.comp; vk.glsl takes a shader's text")
 			}
-			spec := c.withOptions(kernelSpec{source: shader.Source{Path: path}}, c.Get(2))
+			spec := c.withOptions(kernels.Spec{Source: shader.Source{Path: path}}, c.Get(2))
 			return c.made(kernelClass, c.loadKernel(c.device().Device, spec), nil)
 		}},
 		{"glsl", 2, inlineKernel},
@@ -30,50 +31,45 @@ func kernelConstructors() []function {
 }
 
 func inlineKernel(c call) int {
-	source := shader.Source{Text: c.text("source", c.Get(1)), Inline: true, Path: "library"}
-	inLibrary, callLine := c.calledByLibrary(), 0
-	if !inLibrary {
-		source.Path, callLine = vm.Where(c.LState)
+	spec := kernels.Spec{Source: shader.Source{Text: c.text("source", c.Get(1)), Inline: true, Path: "library"}}
+	if !c.calledByLibrary() {
+		file, line := vm.Where(c.LState)
+		spec.Source.Path, spec.Locate = file, func(source *shader.Source) { locate(source, c.literals(), line) }
 	}
-	spec, device := c.withOptions(kernelSpec{source: source}, c.Get(2)), c.device().Device
-	key := sourceKey{device, spec.key()}
-	k := c.script.inline[key]
-	if k == nil {
-		if !inLibrary {
-			locate(&spec.source, callLine)
-		}
-		k = c.loadKernel(device, spec)
-		c.script.inline[key] = k
-	}
-	return c.made(kernelClass, k, nil)
+	return c.made(kernelClass, c.loadKernel(c.device().Device, c.withOptions(spec, c.Get(2))), nil)
 }
 
-func (c call) loadKernel(device *gpu.Device, spec kernelSpec) *kernel {
-	source, loaded, err := c.script.loadSource(device, spec)
+func (c call) loadKernel(device *gpu.Device, spec kernels.Spec) *kernel {
+	source, loaded, err := c.script.loadShader(device, spec)
 	c.label = "" // the errors name the shader
+	c.checkInline(source.Spec(), err)
 	c.check(err)
-	return &kernel{Kernel: loaded, spec: spec, source: source}
+	return &kernel{Kernel: loaded, source: source}
 }
 
-func (c call) variantSpec(k *kernel, opts lua.LValue) kernelSpec {
+func (c call) variantSpec(k *kernel, opts lua.LValue) kernels.Spec {
 	if k.source == nil {
 		c.failf("%s was not made from a source that the script knows", k.Name())
 	}
-	spec := k.spec
-	spec.kernel.Constants, spec.kernel.LocalSize = nil, [3]uint32{}
+	spec := k.source.Spec()
+	base := spec.Kernel
+	spec.Kernel.Constants, spec.Kernel.LocalSize = nil, [3]uint32{}
 	spec = c.withOptions(spec, opts)
-	spec.kernel = k.Overlay(k.spec.kernel, spec.kernel)
+	spec.Kernel = k.Overlay(base, spec.Kernel)
 	return spec
 }
 
-// variant returns the kernel with some of its options replaced.
+// mostVariants bounds what a kernel keeps alive.
+const mostVariants = 32
+
+// variant returns the kernel with some of its options replaced. Asking again needs no look at its files.
 func (c call) variant(k *kernel, opts lua.LValue) *kernel {
 	spec := c.variantSpec(k, opts)
-	key := spec.key()
+	key := spec.Key()
 	if k.variants[key] == nil {
 		variant := c.loadKernel(k.Device(), spec)
-		if k.variants == nil {
-			k.variants = map[string]*kernel{}
+		if k.variants == nil || len(k.variants) == mostVariants {
+			k.variants = map[kernels.Key]*kernel{}
 		}
 		k.variants[key] = variant
 	}
@@ -81,37 +77,37 @@ func (c call) variant(k *kernel, opts lua.LValue) *kernel {
 }
 
 // withOptions lays a table of options over a spec. Defines and include folders add to those that it has.
-func (c call) withOptions(spec kernelSpec, value lua.LValue) kernelSpec {
+func (c call) withOptions(spec kernels.Spec, value lua.LValue) kernels.Spec {
 	opts := c.options(value, "defines", "constants", "local_size", "entry", "include", "subgroup_size", "name", "untyped")
 	if defines := opts.get("defines"); defines != lua.LNil {
-		spec.compile.Defines = c.defines(spec.compile.Defines, defines)
+		spec.Compile.Defines = c.defines(spec.Compile.Defines, defines)
 	}
 	if constants := opts.get("constants"); constants != lua.LNil {
-		spec.kernel.Constants = c.constants(constants)
+		spec.Kernel.Constants = c.constants(constants)
 	}
 	if size := opts.get("local_size"); size != lua.LNil {
 		counts := c.counts("local_size", size)
 		if len(counts) < 1 || len(counts) > 3 || slices.Min(counts) < 1 || slices.Max(counts) > math.MaxInt32 {
 			c.expected("local_size", "1 to 3 whole numbers from 1", size)
 		}
-		spec.kernel.LocalSize = [3]uint32{1, 1, 1}
+		spec.Kernel.LocalSize = [3]uint32{1, 1, 1}
 		for axis, count := range counts {
-			spec.kernel.LocalSize[axis] = uint32(count)
+			spec.Kernel.LocalSize[axis] = uint32(count)
 		}
 	}
 	for _, folder := range opts.texts("include") {
-		spec.compile.Include = append(slices.Clip(spec.compile.Include), c.beside(folder))
+		spec.Compile.Include = append(slices.Clip(spec.Compile.Include), c.beside(folder))
 	}
 	if opts.has("entry") {
-		spec.kernel.Entry = opts.text("entry")
+		spec.Kernel.Entry = opts.text("entry")
 	}
 	if opts.has("name") {
-		spec.kernel.Name = opts.text("name")
+		spec.Kernel.Name = opts.text("name")
 	}
 	if opts.has("untyped") {
-		spec.kernel.Untyped = opts.flag("untyped")
+		spec.Kernel.Untyped = opts.flag("untyped")
 	}
-	spec.kernel.SubgroupSize = opts.count("subgroup_size", spec.kernel.SubgroupSize)
+	spec.Kernel.SubgroupSize = opts.count("subgroup_size", spec.Kernel.SubgroupSize)
 	return spec
 }
 

@@ -21,7 +21,7 @@ type Live struct {
 	Frames int
 	// Preview is called at each vk.show, to make sure that someone can look. Without it nothing is shown.
 	Preview func() error
-	// Reloads tells whether edits to these shader files reach the running kernel by [Source.Recompile].
+	// Reloads tells whether edits to these shader files reach the running kernel by a swap.
 	Reloads func(paths []string) bool
 
 	kept         keep.Store
@@ -113,6 +113,4 @@ func (s *Script) open(opts gpu.Options) (_ *gpu.Device, err error) {
 func (s *Script) ForgetDevices() {
 	s.device = nil
 	clear(s.devices)
-	clear(s.inline)
-	s.releaseSources()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/kernels"
 )
 
 // ScriptOptions configures a Script.
@@ -46,11 +47,11 @@ type Script struct {
 	device    *device // the current one; nil until it is needed
 	devices   map[*gpu.Device]*device
 	current   *recorder // inside record or label
-	sources   map[*Source]*gpu.Kernel
-	inline    map[sourceKey]*kernel // which need no look at files the second time
-	signature signature             // kept for its memory
-	testing   bool                  // inside vk.test
-	innerTime time.Duration         // that the calls inside the running one have given to the profile
+	shaders   *kernels.Group
+	literals  chunkLiterals
+	signature signature     // kept for its memory
+	testing   bool          // inside vk.test
+	innerTime time.Duration // that the calls inside the running one have given to the profile
 
 	interruptible, sole context.Context // the VM's context, and the same for untimed waits
 }
@@ -71,7 +72,7 @@ func (h *Host) NewScript(opts ScriptOptions) *Script {
 	}
 	s := &Script{
 		host: h, opts: opts, live: newScriptLive(opts.Live),
-		devices: map[*gpu.Device]*device{}, sources: map[*Source]*gpu.Kernel{}, inline: map[sourceKey]*kernel{},
+		devices: map[*gpu.Device]*device{}, shaders: h.kernels.NewGroup(),
 	}
 	s.VM = vm.New(vm.Options{
 		Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, NoSystem: opts.NoSystem, OnFile: s.noteFile, OnWrite: opts.OnWrite,
@@ -129,7 +130,7 @@ func (s *Script) run(ctx context.Context, chunk *lua.LFunction, name string, arg
 
 // Close flushes and closes the script's files. Its buffers and kernels live on while anything refers to them.
 func (s *Script) Close() error {
-	s.releaseSources()
+	s.shaders.Close()
 	if s.live.scope != nil {
 		s.live.scope.Close()
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/kernels"
 	"github.com/vkscript/vkscript/runtime/progress"
 	"github.com/vkscript/vkscript/runtime/tune"
 )
@@ -96,8 +97,7 @@ type tuning struct {
 type candidate struct {
 	name   string
 	opts   *lua.LTable // as for kernel:with
-	spec   kernelSpec
-	source *Source
+	source *kernels.Shader
 	loaded *gpu.Kernel
 }
 
@@ -122,8 +122,8 @@ func (t *tuning) addVariants(axes []axis) {
 			vm.Set(opts.RawGetString(a.option).(*lua.LTable), a.key, value)
 		}
 		spec := t.variantSpec(t.kernel, opts)
-		source := t.script.host.sourceFor(t.kernel.Device(), spec, nil) // hot reload need not compile the losers
-		t.variants = append(t.variants, candidate{name: strings.Join(words, " "), opts: opts, spec: spec, source: source})
+		source := t.script.host.kernels.Shader(t.kernel.Device(), spec) // hot reload need not compile the losers
+		t.variants = append(t.variants, candidate{name: strings.Join(words, " "), opts: opts, source: source})
 	}
 }
 
@@ -149,14 +149,15 @@ func (t *tuning) Names() (names []string) {
 
 func (t *tuning) Compile(ctx context.Context, i int) (_ string, err error) {
 	v := &t.variants[i]
-	v.loaded, err = v.source.load(ctx, v.spec)
-	return fmt.Sprint(v.spec.key(), v.source.stamps()), err
+	v.loaded, err = v.source.Load(ctx)
+	spec := v.source.Spec()
+	return fmt.Sprint(spec.Key(), v.source.Stamps()), err
 }
 
 // arguments are what fn and check get.
 func (t *tuning) arguments(i int) []lua.LValue {
 	v := &t.variants[i]
-	return []lua.LValue{t.script.wrap(kernelClass, &kernel{Kernel: v.loaded, spec: v.spec, source: v.source}), v.opts}
+	return []lua.LValue{t.script.wrap(kernelClass, &kernel{Kernel: v.loaded, source: v.source}), v.opts}
 }
 
 func (t *tuning) Record(i int) (*gpu.CommandBuffer, error) {

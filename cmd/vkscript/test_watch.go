@@ -30,7 +30,7 @@ func (f *testFlags) runWatched(ctx context.Context, s *session, paths []string) 
 			watcher.Prune()
 		}
 		watcher.DoneWriting()
-		s.host.ForgetUnusedSources()
+		s.host.Kernels().ForgetUnused()
 		if ctx.Err() == nil {
 			fmt.Fprintln(s.err, "waiting for a change; Ctrl-C stops")
 			awaitTestChange(ctx, watcher, paths, files)

@@ -93,13 +93,13 @@ func (p *Prompt) follow(ctx context.Context, change watch.Change) (apply func())
 		return func() {}
 	}
 	what, start := describe(change.Paths), time.Now()
-	next, err := prepareSwap(ctx, p.host, p.watcher.Add)
+	next, err := p.host.Kernels().Prepare(ctx, p.watcher.Add)
 	return func() {
 		if err == nil && len(next) == 0 && !p.broken {
 			return // the script has loaded the new text itself
 		}
 		if err == nil {
-			_, err = next.apply()
+			_, err = next.Apply()
 			p.Script.FollowArguments()
 		}
 		p.broken = err != nil

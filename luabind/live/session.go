@@ -15,6 +15,7 @@ import (
 	"github.com/vkscript/vkscript/luabind"
 	"github.com/vkscript/vkscript/luabind/live/watch"
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/kernels"
 )
 
 // Session runs a script again and again on one host.
@@ -146,10 +147,10 @@ func (s *Session) follow(ctx context.Context, change watch.Change) {
 	s.reopened = false
 	cause := reload{describe(change.Paths), change.At}
 	scriptChanged := slices.ContainsFunc(change.Paths, func(path string) bool { return has(&s.dataFiles, path) })
-	var next swap
+	var next kernels.Swap
 	var err error
 	if s.good != nil || s.trial != nil {
-		if next, err = prepareSwap(ctx, s.Host, s.watcher.Add); scriptChanged {
+		if next, err = s.Host.Kernels().Prepare(ctx, s.watcher.Add); scriptChanged {
 			err = syntaxError(change.Paths) // the new script may have no use for a broken shader, so it gets its try
 		}
 	}
@@ -163,7 +164,7 @@ func (s *Session) follow(ctx context.Context, change watch.Change) {
 	if looping && len(next) > 0 {
 		s.good.park(ctx)
 	}
-	argumentsChanged, err := next.apply()
+	argumentsChanged, err := next.Apply()
 	if looping && !s.behind && !argumentsChanged && err == nil && s.good.park(ctx) && !s.good.script.KeptOutdated() {
 		restartProfile(s.Host)
 		s.announce(cause, "")
@@ -225,7 +226,7 @@ func (s *Session) accept(ctx context.Context) {
 	s.good, s.trial, s.behind = s.trial, nil, false
 	s.announce(s.cause, ", script rerun")
 	s.Script.Live.Panel.DropUnused()
-	s.Host.ForgetUnusedSources()
+	s.Host.Kernels().ForgetUnused()
 	if s.Watch {
 		s.watcher.Prune()
 	}
@@ -243,7 +244,7 @@ func (s *Session) conclude(ctx context.Context) {
 		ended = &s.trial
 	}
 	err, status := (*ended).err, (*ended).script.Loops().Status()
-	s.Host.ForgetUnusedSources()
+	s.Host.Kernels().ForgetUnused()
 	lingers := err == nil && !status.Started && s.Script.Live.Frames == 0 && len(s.Script.Live.Panel.Status().Views) > 0
 	rerunFailed := ended == &s.trial && s.cause.what != "" // a control can be moved back
 	s.finished = ctx.Err() != nil || status.Stopped || status.Exhausted || !s.Watch && !lingers && !rerunFailed

@@ -55,7 +55,7 @@ func measure(t *testing.T, host *luabind.Host) usage {
 	files, _ := os.ReadDir("/dev/fd") // none where the system does not list them
 	stats := device.Stats()
 	return usage{
-		runtime.NumGoroutine(), len(files), stats.LiveBuffers, stats.Objects, len(host.Sources()), len(host.Opened()), int(memory.HeapAlloc >> 10),
+		runtime.NumGoroutine(), len(files), stats.LiveBuffers, stats.Objects, len(host.Kernels().Followed()), len(host.Opened()), int(memory.HeapAlloc >> 10),
 	}
 }
 

@@ -29,11 +29,16 @@ func (d Diagnostic) String() string {
 	if d.Line == 0 {
 		return d.File + ": " + d.Message
 	}
-	text := fmt.Sprintf("%s:%d: %s", d.File, d.Line, d.Message)
-	if source := strings.TrimSpace(d.Source); source != "" {
-		text += fmt.Sprintf("\n    %.*s", maxSourceShown, source)
+	return fmt.Sprintf("%s:%d: %s", d.File, d.Line, d.Detail())
+}
+
+// Detail is String without the place.
+func (d Diagnostic) Detail() string {
+	source := strings.TrimSpace(d.Source)
+	if source == "" {
+		return d.Message
 	}
-	return text
+	return fmt.Sprintf("%s\n    %.*s", d.Message, maxSourceShown, source)
 }
 
 // Error is a shader that does not compile. It holds at least one diagnostic.

@@ -3,7 +3,6 @@ package shader
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -17,7 +16,6 @@ import (
 
 const (
 	maxIncludeDepth = 64
-	maxFileSize     = 64 << 20
 	builtinFolder   = "vkscript/"
 	// problemMarker and a position in program.problems make the text of an #error line.
 	problemMarker = "vkscript_problem_"
@@ -176,20 +174,13 @@ func (p *program) readLocation(where location) (string, error) {
 	return string(data), err
 }
 
-// read returns a file's contents, and notes it for Result.Files even if it is missing.
+// read returns a file's contents, and notes it for the Result even if it is missing.
 func (p *program) read(name string) (string, error) {
-	if absolute := (location{path: name}).identity().path; !p.seen[absolute] {
-		p.seen[absolute] = true
+	text, stamp, err := readStamped(name)
+	absolute := location{path: name}.identity().path
+	if _, seen := p.stamps[absolute]; !seen {
+		p.stamps[absolute] = stamp
 		p.touched = append(p.touched, absolute)
 	}
-	f, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", name, maxFileSize>>20)
-	}
-	return string(data), err
+	return text, err
 }

@@ -59,7 +59,7 @@ type program struct {
 	texts    []string // becomes job.texts
 	problems []string // messages for the #error lines put in place of faulty includes
 	touched  []string // becomes Result.Files
-	seen     map[string]bool
+	stamps   Stamps
 }
 
 // file is a source text as its author wrote it, with the changes that the compiler's copy gets.
@@ -77,7 +77,7 @@ type file struct {
 
 func newProgram(builtin fs.FS, options Options) *program {
 	options.Entry = cmp.Or(options.Entry, "main")
-	return &program{builtin: builtin, options: options, known: map[location]*file{}, seen: map[string]bool{}}
+	return &program{builtin: builtin, options: options, known: map[location]*file{}, stamps: Stamps{}}
 }
 
 // prepare reads all that source includes and applies the options.

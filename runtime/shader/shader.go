@@ -64,6 +64,8 @@ type Result struct {
 	// Files holds the absolute path of each file that was read, or looked for and missing: a change to any of
 	// them may change the outcome. It is set on an error too.
 	Files []string
+	// Stamps describes Files as they were read.
+	Stamps Stamps
 	// Compiled is false if the SPIR-V came from the cache or from a .spv file.
 	Compiled bool
 }
@@ -87,7 +89,7 @@ func New(config Config) *Compiler {
 func (c *Compiler) Compile(ctx context.Context, source Source, options Options) (Result, error) {
 	program := newProgram(c.config.Builtin, options)
 	code, compiled, err := c.compile(ctx, program, source)
-	return Result{SPIRV: code, Files: program.touched, Compiled: compiled}, err
+	return Result{SPIRV: code, Files: program.touched, Stamps: program.stamps, Compiled: compiled}, err
 }
 
 func (c *Compiler) compile(ctx context.Context, p *program, source Source) (code []byte, compiled bool, err error) {

@@ -113,6 +113,13 @@ test("reflection describes the arguments", function()
   assert(vk.type(vk.buffer("f32", 1).type) == k:type "x")
 end)
 
+test("an inline shader's error gives its place once", function()
+  for _, source in ipairs{"void main() { oops; }", "layout(local_size_x = 1024, local_size_y = 1024) in; void main() {}"} do
+    local _, message = pcall(assert(loadstring(("vk.glsl %q"):format(source), "=chunk")))
+    assert(select(2, message:gsub("chunk:1", "")) == 1, message)
+  end
+end)
+
 test("compile errors give the file and line", function()
   local ok, message = pcall(vk.kernel, "shaders/broken.comp")
   assert(not ok and message:find "broken%.h:2:" and message:find "undeclared", message)
