@@ -3,7 +3,9 @@ package luabind
 import (
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/arrayfile"
+	"github.com/vkscript/vkscript/runtime/files"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/progress"
 )
@@ -17,7 +19,7 @@ func readOptionNames() []string {
 }
 
 func (c call) readOptions(opts options) arrayfile.Options {
-	how := arrayfile.Options{As: opts.text("as"), CSV: c.csvOptions(opts)}
+	how := arrayfile.Options{As: opts.text("as"), CSV: c.csvOptions(opts), Part: c.filePart(opts)}
 	if opts.has("names") {
 		how.Names = append([]string{}, opts.texts("names")...)
 	}
@@ -27,7 +29,7 @@ func (c call) readOptions(opts options) arrayfile.Options {
 	if opts.has("format") {
 		format, err := gpu.ParseFormat(opts.text("format"))
 		c.check(err)
-		how.Format = pixelFormat(format)
+		how.Format = files.PixelFormat(format)
 	}
 	return how
 }
@@ -80,10 +82,23 @@ func (c call) columnChoice(value lua.LValue) arrayfile.ColumnChoice {
 }
 
 func (c call) saveOptions(value lua.LValue) arrayfile.SaveOptions {
-	opts := c.options(value, "as", "columns", "compress", "quality", "bits")
+	opts := c.options(value, "as", "columns", "compress", "quality", "bits", "complex", "metadata")
 	return arrayfile.SaveOptions{
 		As: opts.text("as"), Columns: opts.texts("columns"),
 		Compress: opts.flag("compress"), Quality: opts.positive("quality"), Bits: opts.positive("bits"),
-		Progress: new(progress.Counter),
+		Complex: opts.flag("complex"), Metadata: c.metadata(opts.get("metadata")),
+		Progress: new(progress.Counter), Stdout: c.script.VM.Stdout(),
 	}
+}
+
+// metadata unpacks nothing, or a table of strings by name.
+func (c call) metadata(value lua.LValue) map[string]string {
+	if value == lua.LNil {
+		return nil
+	}
+	texts := map[string]string{}
+	vm.Each(c.table("metadata", value), func(key, text lua.LValue) {
+		texts[c.text("each key of metadata", key)] = c.text("metadata "+keyText(key), text)
+	})
+	return texts
 }

@@ -56,6 +56,7 @@ func (s *Script) openModule() {
 	for _, f := range slices.Concat(deviceFunctions(), plainFunctions()) {
 		s.module.RawSetString(f.name, s.newFunction("vk."+f.name, f))
 	}
+	s.module.RawSetString("null", Null)
 	metatable := L.NewTable()
 	metatable.RawSetString("__index", s.newFunction("", function{"__index", 2, findInModule}))
 	s.module.Metatable = metatable

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -99,5 +100,20 @@ func TestSlowFileShowsProgressOnATerminal(t *testing.T) {
 	rest, _ := io.ReadAll(screen) // a terminal ends with an error
 	if err := cmd.Wait(); err != nil || !strings.HasSuffix(string(rest), "     \r") {
 		t.Errorf("the line was not erased: %q (%v)", rest, err)
+	}
+}
+
+func TestFilesThroughPipes(t *testing.T) {
+	script := writeFiles(t, "make.lua", `vk.save("-", vk.array("u8", {1, 2}), {as = "npy"})`,
+		"show.lua", `print "start" vk.save("/dev/stdout", vk.load(...), {as = "csv"}) print "end"`,
+		"own.lua", `vk.save("log", vk.buffer("u8", 1), {as = "csv"})`, "log", "earlier\n")
+	shell := exec.Command("sh", "-c", `for input in - /dev/stdin; do "$0" make.lua | "$0" run show.lua $input >>log; done; ! "$0" own.lua >>log`)
+	template := command(t, nil)
+	shell.Args, shell.Env, shell.Dir = append(shell.Args, template.Path), template.Env, filepath.Dir(script)
+	if output, err := shell.CombinedOutput(); err != nil || !strings.Contains(string(output), "would lose the output") {
+		t.Fatalf("%v: %s", err, output)
+	}
+	if log, err := os.ReadFile(filepath.Join(shell.Dir, "log")); string(log) != "earlier\n"+strings.Repeat("start\n1\n2\nend\n", 2) {
+		t.Errorf("the log holds %q (%v)", log, err)
 	}
 }

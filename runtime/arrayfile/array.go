@@ -22,6 +22,7 @@ type Array struct {
 	Shape []int        // row-major; empty for a single number; a picture's is {height, width}
 	Err   error        // why it cannot load; only Peek returns such arrays
 
+	Stored  string   // the file's name for the type, where buffers have no such type
 	Format  string   // of a picture, whose Type is one pixel
 	Columns []Column // of a CSV file: all of them, whichever were chosen
 
@@ -81,27 +82,31 @@ type Part struct {
 	// Offset and Count are in elements, in row-major order. Whole rows keep their shape; any other part is flat.
 	Offset, Count *int
 	Shape         []int
-	// OutType and OutLen describe the buffer to load into, where there is one. An Offset alone then fills it.
+	// OutType and OutLen describe the buffer to load into, where there is one. An Offset alone then fills it,
+	// and a file that names no type takes OutType.
 	OutType *layout.Type
 	OutLen  int
 }
 
-// Select narrows the file's one array to a part.
-func (f *File) Select(p Part) error {
-	var err error
-	switch whole := p.Offset == nil && p.Count == nil && p.Shape == nil; {
-	case whole && p.OutType == nil:
+func (p Part) isWhole() bool {
+	return p.Offset == nil && p.Count == nil && p.Shape == nil && p.OutType == nil
+}
+
+// Reshaped reports whether the options gave the array its shape.
+func (f *File) Reshaped() bool { return f.opts.Part.Shape != nil }
+
+// keepPart narrows the file's one array to a part.
+func (f *File) keepPart(p Part) error {
+	switch {
+	case p.isWhole():
+		return nil
 	case f.Kind == KindImage:
-		err = errors.New("a picture loads whole into an image, with no 'offset', 'count' or 'shape'; buf:copy(image) fills a buffer")
+		return errors.New("a picture loads whole into an image, with no 'offset', 'count' or 'shape'; buf:copy(image) fills a buffer")
 	case len(f.Arrays) != 1:
-		err = fmt.Errorf("'offset', 'count', 'shape' and 'out' are for one array, not %d; choose it with 'names'", len(f.Arrays))
-	default:
-		if err = f.Arrays[0].narrow(p); err != nil {
-			err = f.Arrays[0].named(err)
-		}
+		return fmt.Errorf("'offset', 'count', 'shape' and 'out' are for one array, not %d; choose it with 'names'", len(f.Arrays))
 	}
-	if err != nil {
-		return inFile(f.path, err)
+	if err := f.Arrays[0].narrow(p); err != nil {
+		return f.Arrays[0].named(err)
 	}
 	return nil
 }

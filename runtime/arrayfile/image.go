@@ -21,7 +21,10 @@ import (
 // mostPixels bounds a picture, which is decoded whole in host memory.
 const mostPixels = 1 << 28
 
-const pngMagic = "\x89PNG\r\n\x1a\n"
+const (
+	pngMagic  = "\x89PNG\r\n\x1a\n"
+	jpegMagic = "\xff\xd8"
+)
 
 // PixelFormat is an image format whose channels are all the same scalar.
 type PixelFormat struct {

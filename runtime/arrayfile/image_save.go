@@ -23,6 +23,19 @@ type canvas struct {
 	size     int // of a channel: 1 or 2 bytes, big-endian
 }
 
+// Picture waits for an item and returns it at 8 bits, as an *image.Gray or an *image.NRGBA, by the rules of a save.
+func Picture(ctx context.Context, item Item) (image.Image, error) {
+	items := []Item{item}
+	if err := prepareItems(items, nil); err != nil {
+		return nil, err
+	}
+	c, err := paint(ctx, items[0], 0, true)
+	if err != nil {
+		return nil, err
+	}
+	return c.image(), nil
+}
+
 func savePNG(ctx context.Context, w io.Writer, items []Item, opts SaveOptions) error {
 	c, err := paint(ctx, items[0], opts.Bits, false)
 	if err != nil {

@@ -103,7 +103,7 @@ func TestHeaders(t *testing.T) {
 		{"a.safetensors", tensorFile("{"+tensor+","+strings.Replace(tensor, "a", "b", 1)+"}", "...."), "error: the one before ends at 2"},
 		{"a.safetensors", tensorFile("{"+tensor+","+strings.Replace(tensor, "0,2", "2,4", 1)+"}", "...."), "error: two arrays have the name 'a'"},
 		{"a.safetensors", tensorFile("{"+strings.Replace(tensor, "[1]", "[9]", 1)+"}", ".."), "error: needs 18 bytes"},
-		{"a.safetensors", tensorFile("{"+strings.Replace(tensor, "BF16", "F8_E4M3", 1)+"}", ".."), "error: the type 'F8_E4M3'"},
+		{"a.safetensors", tensorFile("{"+strings.Replace(tensor, "BF16", "F6_E2M3", 1)+"}", ".."), "error: the type 'F6_E2M3'"},
 		{"a.safetensors", []byte("\xff\xff\xff\xff\xff\xff\xff\xff{}"), "error: cut short"},
 		{"a.safetensors", []byte("version https://git-lfs"), "error: Git LFS pointer"},
 		{"a.bin", nil, "raw{0}"},
@@ -172,7 +172,7 @@ func TestTypeOption(t *testing.T) {
 
 func TestOptionsOfAnotherFormatAreRefused(t *testing.T) {
 	for text, opts := range map[string]Options{
-		"'names' is for": {Names: []string{"a"}}, "'format' is for": {Format: pixelFormats["r8"]}, "'skip' is for .csv files, not .npy": {CSV: CSVOptions{Skip: 1}},
+		"'names' is for": {Names: []string{"a"}}, "'format' is for": {Format: pixelFormats["r8"]}, "'skip' is for .csv, .tsv files, not .npy": {CSV: CSVOptions{Skip: 1}},
 	} {
 		wantShown(t, fixture("version1.npy"), opts, "error: "+text)
 	}
@@ -192,16 +192,19 @@ func TestPartsAndShapes(t *testing.T) {
 			"24 elements to load, but out has 25":                 {OutType: u8, OutLen: 25},
 			"it holds u8, but out holds f32":                      {OutType: f32, OutLen: 24},
 		} {
-			f := opened(t, fixture("types.npz"), Options{Names: []string{name}, Type: u8})
-			if err := f.Select(part); err != nil {
+			f, err := Open(t.Context(), fixture("types.npz"), Options{Names: []string{name}, Type: u8, Part: part})
+			if err != nil {
 				wantError(t, err, want)
-			} else if got := fmt.Sprintf("%s %d", units.List(f.Arrays[0].Shape), loaded(t, f.Arrays[0])); got != want {
+				continue
+			}
+			t.Cleanup(func() { must(t, f.Close()) })
+			if got := fmt.Sprintf("%s %d", units.List(f.Arrays[0].Shape), loaded(t, f.Arrays[0])); got != want {
 				t.Errorf("%s: got %s, want %s", name, got, want)
 			}
 		}
 	}
-	wantError(t, opened(t, fixture("types.npz"), Options{}).Select(Part{Count: new(1)}), "choose it with 'names'")
-	wantError(t, opened(t, fixture("grey.png"), Options{}).Select(Part{Count: new(1)}), "loads whole")
+	wantShown(t, fixture("types.npz"), Options{Part: Part{Count: new(1)}}, "error: choose it with 'names'")
+	wantShown(t, fixture("grey.png"), Options{Part: Part{Count: new(1)}}, "error: loads whole")
 }
 
 // fortranFile returns a column-major file whose numbers are their own row-major positions.
@@ -234,10 +237,9 @@ func TestFortranOrderAtAnyShape(t *testing.T) {
 		if i > 2 && i%2 == 1 {
 			name, data = "a.npz", zipped(t, zip.Deflate, data)
 		}
-		f := opened(t, written(t, name, data), Options{})
-		a := f.Arrays[0]
-		offset := random.IntN(a.Len()/4 + 1)
-		must(t, f.Select(Part{Offset: &offset}))
+		count, _ := countOf(shape, 1)
+		offset := random.IntN(count/4 + 1)
+		a := opened(t, written(t, name, data), Options{Part: Part{Offset: &offset}}).Arrays[0]
 		got := loaded(t, a)
 		for n := range a.Len() {
 			if value := binary.LittleEndian.Uint32(got[4*n:]); int(value) != offset+n {
@@ -256,5 +258,20 @@ func TestProgressReachesItsTotal(t *testing.T) {
 	loaded(t, f.Arrays[0])
 	if counter.Percent() != 100 {
 		t.Errorf("it ends at %d%%", counter.Percent())
+	}
+}
+
+// The fixture has every byte in each format of 8-bit floats, and beside it the value that ml_dtypes gives.
+func TestFloat8sWidenExactly(t *testing.T) {
+	for name := range float8s {
+		values := func(name string, typ *layout.Type) memory {
+			return loaded(t, opened(t, fixture("float8.safetensors"), Options{Names: []string{name}, Type: typ}).Arrays[0])
+		}
+		got, want := values(name, f32), values(name+".value", nil)
+		for code, stored := range values(name, layout.Raw) {
+			if got, want := layout.Format(got[4*code:], f32), layout.Format(want[4*code:], f32); got != want || int(stored) != code {
+				t.Errorf("%s: byte %d is stored as %d and loads as %s, want %s", name, code, stored, got, want)
+			}
+		}
 	}
 }

@@ -156,9 +156,9 @@ func npyScalar(descr string) (s layout.Scalar, parts int, err error) {
 	return 0, 0, fmt.Errorf("it holds %s, which no buffer can; in NumPy, convert it with astype first", holds)
 }
 
-func saveNPY(ctx context.Context, w io.Writer, items []Item, _ SaveOptions) error {
+func saveNPY(ctx context.Context, w io.Writer, items []Item, opts SaveOptions) error {
 	item, err := items[0].asScalars(func(s layout.Scalar) layout.Scalar {
-		if s == layout.BF16 {
+		if s == layout.BF16 || s == layout.F16 && opts.Complex {
 			return layout.F32
 		}
 		return s
@@ -166,14 +166,22 @@ func saveNPY(ctx context.Context, w io.Writer, items []Item, _ SaveOptions) erro
 	if err != nil {
 		return err
 	}
-	order, shape := "<", strings.Trim(units.List(item.Shape), "{}")
+	order, code, dims := "<", npyCodes[item.Type.Scalar], item.Shape
 	if item.Type.Size == 1 {
 		order = "|"
 	}
-	if len(item.Shape) == 1 {
+	if opts.Complex {
+		code = fmt.Sprint("c", 2*item.Type.Size)
+		dims, err = item.complexShape()
+		if err != nil {
+			return err
+		}
+	}
+	shape := strings.Trim(units.List(dims), "{}")
+	if len(dims) == 1 {
 		shape += ","
 	}
-	text := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, npyCodes[item.Type.Scalar], shape)
+	text := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, code, shape)
 	header := []byte(npyMagic + "\x01\x00")
 	text += strings.Repeat(" ", npyAlignment-1-(len(header)+2+len(text))%npyAlignment) + "\n"
 	header = binary.LittleEndian.AppendUint16(header, uint16(len(text)))

@@ -1,6 +1,7 @@
 package arrayfile
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -131,10 +132,7 @@ func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
 	if s.file != nil {
 		return s.file.ReadAt(p, offset)
 	}
-	if offset+int64(len(p)) > int64(len(s.memory)) {
-		return 0, io.ErrUnexpectedEOF
-	}
-	return copy(p, s.memory[offset:]), nil
+	return bytes.NewReader(s.memory).ReadAt(p, offset)
 }
 
 // Close empties the spool, which may then be used again.

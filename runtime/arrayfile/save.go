@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"os"
 	"slices"
 	"unicode/utf8"
 
@@ -38,13 +40,16 @@ type Item struct {
 
 // SaveOptions say how to write a file. Errors call each field by its name in lower case.
 type SaveOptions struct {
-	As       string   // the format, where the extension does not tell it
-	Columns  []string // .csv: the names for a header line
-	Compress bool     // .npz: deflate the arrays
-	Quality  int      // .jpg: 1 to 100; 0 stands for 90
-	Bits     int      // .png: 8 or 16 bits for each float; 0 stands for 8
+	As       string            // the format, where the extension does not tell it
+	Columns  []string          // .csv: the names for a header line
+	Compress bool              // .npz: deflate the arrays
+	Quality  int               // .jpg: 1 to 100; 0 stands for 90
+	Bits     int               // .png: 8 or 16 bits for each float; 0 stands for 8
+	Complex  bool              // a last dimension of 2 is written as complex numbers
+	Metadata map[string]string // .safetensors
 
 	Progress *progress.Counter // of bytes; may be nil
+	Stdout   io.Writer         // what the paths Standard and /dev/stdout write to; nil is the process's
 }
 
 // Save writes one array, or a picture. The old file stays unless the new one is complete.
@@ -66,40 +71,56 @@ func save(ctx context.Context, path string, items []Item, table bool, opts SaveO
 		err = prepareItems(items, opts.Progress)
 	}
 	if err == nil {
-		err = atomicfile.Write(path, func(w io.Writer) error {
-			buffered := bufio.NewWriterSize(w, 64<<10)
-			if err := format.save(ctx, buffered, items, opts); err != nil {
-				return err
-			}
-			return buffered.Flush()
-		})
+		err = opts.write(path, func(w io.Writer) error { return format.save(ctx, w, items, opts) })
 	}
-	if err != nil {
-		return inFile(path, err)
+	return inFile(path, err)
+}
+
+// write gives fill a buffered writer to a file, or to standard output.
+func (o SaveOptions) write(path string, fill func(io.Writer) error) error {
+	const stdoutDescriptor = 1
+	buffer := func(w io.Writer) error {
+		buffered := bufio.NewWriterSize(w, 64<<10)
+		if err := fill(buffered); err != nil {
+			return err
+		}
+		return buffered.Flush()
+	}
+	if descriptor, _ := atomicfile.Descriptor(path); path == Standard || descriptor == stdoutDescriptor {
+		return buffer(cmp.Or[io.Writer](o.Stdout, os.Stdout))
+	}
+	return atomicfile.Write(path, buffer)
+}
+
+// checkTakenBy refuses an option that is for other formats.
+func (o SaveOptions) checkTakenBy(f format) error {
+	given := map[string]bool{
+		"columns": o.Columns != nil, "compress": o.Compress, "bits": o.Bits != 0, "quality": o.Quality != 0,
+		"complex": o.Complex, "metadata": o.Metadata != nil,
+	}
+	for _, option := range slices.Sorted(maps.Keys(given)) {
+		takes := func(f format) bool { return slices.Contains(f.options, option) }
+		if given[option] && !takes(f) {
+			return f.notFor(option, takes)
+		}
 	}
 	return nil
 }
 
 func (o SaveOptions) check(f format, table bool) error {
 	switch {
+	case f.save == nil:
+		return fmt.Errorf("arrays cannot be saved as .%s; use .npy, .npz or .safetensors", f.name)
 	case table && f.kind != KindTable:
 		return fmt.Errorf("a .%s file holds one array; a table of them goes in .npz or .safetensors", f.name)
 	case !table && f.kind == KindTable:
 		return fmt.Errorf("a .%s file holds arrays by name; give a table, such as {x = buf}", f.name)
-	case o.Columns != nil && !f.isText():
-		return notFor("columns", ".csv", f)
-	case o.Compress && f.name != "npz":
-		return notFor("compress", ".npz", f)
-	case o.Bits != 0 && f.name != "png":
-		return notFor("bits", ".png", f)
-	case o.Quality != 0 && (f.kind != KindImage || f.name == "png"):
-		return notFor("quality", ".jpg", f)
 	case o.Quality < 0 || o.Quality > 100:
 		return fmt.Errorf("quality must be from 1 to 100, got %d", o.Quality)
 	case o.Bits != 0 && o.Bits != 8 && o.Bits != 16:
 		return fmt.Errorf("bits must be 8 or 16, got %d", o.Bits)
 	}
-	return nil
+	return o.checkTakenBy(f)
 }
 
 // prepareItems puts the items in order of name, and makes each count its bytes, so that a short one spoils no file.
@@ -186,6 +207,15 @@ func (item Item) asScalars(store func(layout.Scalar) layout.Scalar) (Item, error
 		})
 	}
 	return plain, nil
+}
+
+// complexShape returns the shape of an item of scalars whose last dimension holds the two parts of complex numbers.
+func (item Item) complexShape() ([]int, error) {
+	last := len(item.Shape) - 1
+	if last < 0 || item.Shape[last] != 2 || !item.Type.Scalar.IsFloat() {
+		return nil, fmt.Errorf("complex numbers are floats with a last dimension of 2, not the shape %s of %s", units.List(item.Shape), item.Type)
+	}
+	return item.Shape[:last], nil
 }
 
 // eachRun visits the item's bytes in runs of whole elements, each with the position of its first.

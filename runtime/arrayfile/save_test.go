@@ -45,7 +45,14 @@ func TestNumPyReadsOurFiles(t *testing.T) {
 	must(t, SaveTable(t.Context(), filepath.Join(dir, "deflated.npz"), items, SaveOptions{Compress: true}))
 	must(t, Save(t.Context(), filepath.Join(dir, "scalar.npy"), Item{Type: layout.Raw, Data: memory{7}}, SaveOptions{}))
 	must(t, Save(t.Context(), filepath.Join(dir, "empty.npy"), itemOf(t, "", f32, []int{}), SaveOptions{}))
+	for _, s := range []layout.Scalar{layout.F16, layout.F32, layout.F64} {
+		pairs := itemOf(t, "", layout.Of(s), [][]int{{1, 2}, {3, -4}})
+		must(t, Save(t.Context(), filepath.Join(dir, "complex_"+s.String()+".npy"), pairs, SaveOptions{Complex: true}))
+	}
 	numpy(t, dir, `
+for name, code in ("f16", "c8"), ("f32", "c8"), ("f64", "c16"):
+    got = np.load(f"complex_{name}.npy")
+    assert got.dtype == code and got.tolist() == [1 + 2j, 3 - 4j], got
 want = np.arange(6).reshape(2, 3)
 stored, deflated = np.load("stored.npz"), np.load("deflated.npz")
 assert len(stored.files) == 13
@@ -148,6 +155,8 @@ func TestFailedSaveLeavesTheOldFile(t *testing.T) {
 		{"a.npy", []Item{good, failing}, SaveOptions{}, "holds one array"},
 		{"a.npz", []Item{good}, SaveOptions{}, "give a table"},
 		{"a.npz", []Item{good, good}, SaveOptions{}, "two arrays have this name"},
+		{"a.npy", []Item{itemOf(t, "", f32, []int{1})}, SaveOptions{Complex: true}, "a last dimension of 2, not the shape {1}"},
+		{"a.safetensors.index.json", []Item{good, good}, SaveOptions{}, "cannot be saved as"},
 		{"a.jpg", []Item{good}, SaveOptions{Quality: 101}, "from 1 to 100"},
 	} {
 		path := written(t, c.name, []byte("old"))

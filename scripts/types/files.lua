@@ -7,7 +7,7 @@
 ---@field shape? vk.Dims other dimensions for the same elements
 ---@field offset? integer the first element of a part, from 0
 ---@field count? integer the elements of a part
----@field names? string|string[] the arrays to take from `.npz` or `.safetensors`
+---@field names? string|string[] the arrays to take from a file of several
 ---@field format? vk.ImageFormat of a picture
 ---@field columns? string|integer|(string|integer)[] CSV: names, or positions from 1
 ---@field header? integer|boolean CSV: the line that names the columns
@@ -21,9 +21,9 @@
 ---@field out? vk.Buffer|vk.Image what to load into
 
 ---Loads a file by its extension.
----@param path string against the working directory
+---@param path string against the working directory; `"-"` is standard input
 ---@param opts? vk.LoadOptions
----@return any # a buffer (`.npy`, `.csv`, `.bin`), a table of them (`.npz`, `.safetensors`) or an image (`.png`, `.jpg`)
+---@return any # a buffer (`.npy`, `.csv`, `.bin`), a table of them (`.npz`, `.safetensors`), an image, or plain data (`.json`)
 function vk.load(path, opts) end
 
 ---Reads a file's types and shapes alone. It needs no device.
@@ -32,16 +32,24 @@ function vk.load(path, opts) end
 ---@return table # `{type, shape, count, size}`, a table of those by name, or `{format, width, height, size}`
 function vk.peek(path, opts) end
 
+---Returns what a file of several arrays says about itself, as plain data. It needs no device.
+---@param path string
+---@param opts? {as: string?}
+---@return table
+function vk.metadata(path, opts) end
+
 ---@class vk.SaveOptions
 ---@field as? string the format, where the extension does not say it
 ---@field columns? string[] CSV: the names for a header
 ---@field compress? boolean `.npz`
+---@field complex? boolean `.npy`, `.npz`, `.safetensors`: a last dimension of 2 is written as complex numbers
+---@field metadata? table<string, string> `.safetensors`
 ---@field bits? 8|16 `.png`, from floats
 ---@field quality? integer `.jpg`, 1 to 100
 
 ---Waits for a value, and saves it by the path's extension. A failure leaves an older file as it was.
----@param path string
----@param value vk.Buffer|vk.Image|table<string, vk.Buffer|vk.Image>
+---@param path string `"-"` is standard output
+---@param value any a buffer, an image, a table of those by name, or plain data for `.json`
 ---@param opts? vk.SaveOptions
 function vk.save(path, value, opts) end
 

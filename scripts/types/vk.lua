@@ -6,6 +6,7 @@
 
 ---Vulkan compute for Lua. It is a global, and also `require "vk"`.
 ---@class vk
+---@field null userdata JSON's `null`, in what `vk.load` returns and `vk.save` takes
 ---@field job vk.Job this process's place under mpirun, Slurm or an indexed Kubernetes job
 vk = {}
 

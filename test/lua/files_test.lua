@@ -188,10 +188,65 @@ test("mistakes are errors, and cost neither a file nor memory", function(file)
   refuses("must be a file's path, got a buffer", vk.save, x, path)
   refuses("did you mean 'offset'?", vk.load, path, {ofset = 1})
   refuses("offset must be a whole number", vk.load, path, {offset = -1})
-  refuses("'columns' is for .csv files", vk.load, path, {columns = 1})
+  refuses("'columns' is for .csv, .tsv files", vk.load, path, {columns = 1})
   refuses("absent.npy", vk.load, "absent.npy")
   local before = vk.stats().live_buffers
   refuses("element 0: i32 takes whole numbers, not 1.5", vk.load, path, {type = "i32"})
   assert(vk.stats().live_buffers <= before)
   same(vk.load(path), x)
+end)
+
+local function contents(path)
+  local file = assert(io.open(path, "rb"))
+  local text = file:read "*a"
+  file:close()
+  return text
+end
+
+test("JSON loads as plain data, and saves as it was", function(file)
+  local text = '{"z":[1,null,2.5,"\195\169\\n"],"none":null,"list":[],"object":{},"yes":true,"wide":1152921504606846976,"zero":-0.0}'
+  local data, path = vk.load(file(".json", "\239\187\191" .. text)), file ".json"
+  assert(#data.z == 4 and data.z[2] == vk.null and data.z[4] == "\195\169\n" and data.none == vk.null and data.wide == 2 ^ 60)
+  is(vk.null, "null")
+  vk.save(path, data)
+  is(contents(path):gsub("%s", ""), text)
+  local odd = vk.load(file(".json", '[9007199254740993, -Infinity, NaN, "NaN \\" NaN"]'))
+  assert(odd[1] == "9007199254740993" and odd[2] == -math.huge and odd[3] ~= odd[3] and odd[4] == 'NaN " NaN')
+end)
+
+test("JSON that is damaged, and values that it cannot hold", function(file)
+  for text, message in pairs {
+    ['{"a": 1,\n}'] = "line 1: invalid character", ['{"a": [1,'] = "cut short", ['{"a": 1,\n"a": 2}'] = "line 2: duplicate",
+    ["1\n2"] = "line 2: more follows", [("["):rep(20000)] = "max depth", [" "] = "cut short",
+  } do
+    refuses(message, vk.load, file(".json", text))
+  end
+  local path, loop = file(".json", "old"), {}
+  loop.next = loop
+  refuses("the value at /a/1 is nan", vk.save, path, {a = {1, 0 / 0}})
+  refuses("at /next is a table that holds itself", vk.save, path, loop)
+  refuses("no list from 1 without gaps", vk.save, path, {1, nil, 3})
+  refuses("no list from 1 without gaps", vk.save, path, {1, x = 2})
+  refuses("at /x is a buffer", vk.save, path, {x = vk.buffer("f32", 1)})
+  refuses("not UTF-8", vk.save, path, "\255")
+  is(contents(path), "old")
+end)
+
+test("a model in shards, with its metadata", function(file)
+  local first, second, x = file ".safetensors", file ".safetensors", vk.array("f32", {{1, 2}})
+  vk.save(first, {a = x}, {metadata = {format = "pt"}})
+  vk.save(second, {b = x}, {complex = true})
+  local index, shards = file ".safetensors.index.json", {a = first:match "[^/\\]*$", b = second:match "[^/\\]*$", c = "absent"}
+  vk.save(index, {metadata = {total_size = 16}, weight_map = shards}, {as = "json"})
+  local model = vk.load(index, {names = {"a", "b"}})
+  same(model.a, x)
+  same(model.b, x)
+  refuses("absent", vk.load, index)
+  shards.c = nil
+  vk.save(index, {metadata = {total_size = 16}, weight_map = shards}, {as = "json"})
+  assert(vk.metadata(first).format == "pt" and vk.metadata(index).total_size == 16 and next(vk.metadata(second)) == nil)
+  vk.save(index, {weight_map = {b = shards.a}}, {as = "json"})
+  refuses("which does not have it", vk.load, index)
+  vk.save(index, {weight_map = {a = first}}, {as = "json"})
+  refuses("not a file in its folder", vk.load, index)
 end)

@@ -1,5 +1,9 @@
 """Writes this folder's fixtures with NumPy, Pillow and safetensors. Run it here; the tests only read the files."""
 
+import json
+import struct
+
+import ml_dtypes
 import numpy as np
 from numpy.lib import format as npy
 from PIL import Image
@@ -43,6 +47,20 @@ def write_arrays() -> None:
     )
 
 
+def write_float8s() -> None:
+    """The header is written here, since safetensors takes these types only from PyTorch."""
+    names = {"e4m3": "e4m3fn", "e5m2": "e5m2", "e4m3fnuz": "e4m3fnuz", "e5m2fnuz": "e5m2fnuz", "e8m0": "e8m0fnu"}
+    header, data = {}, b""
+    for name, numpy_name in names.items():
+        codes = np.arange(256, dtype="u1").view(getattr(ml_dtypes, "float8_" + numpy_name))
+        for key, dtype, array in (f"f8_{name}", f"F8_{name.upper()}", codes), (f"f8_{name}.value", "F32", codes.astype("f4")):
+            header[key] = {"dtype": dtype, "shape": [256], "data_offsets": [len(data), len(data) + array.nbytes]}
+            data += array.tobytes()
+    text = json.dumps(header).encode()
+    with open("float8.safetensors", "wb") as file:
+        file.write(struct.pack("<Q", len(text)) + text + data)
+
+
 def write_pictures() -> None:
     Image.fromarray(np.array([[0, 128]], "u1")).save("grey.png")
     Image.fromarray(np.array([[1, 65534]], "u2")).save("grey16.png")
@@ -70,4 +88,5 @@ def write_pictures() -> None:
 
 
 write_arrays()
+write_float8s()
 write_pictures()

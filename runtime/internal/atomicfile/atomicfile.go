@@ -19,11 +19,14 @@ const (
 	maxLinks    = 40
 )
 
+var errTakesOutput = errors.New("this program's output is redirected to that file, and replacing it would lose the output; " +
+	"write to /dev/stdout, or to another file")
+
 // Write replaces the file at path with what fill writes. If fill fails, the disk fills up or the process is
 // killed, the old file stays, and a crash of the machine leaves the old file or the new. It keeps the old
 // file's permissions and writes through symbolic links.
 //
-// The writer is unbuffered. A pipe or a device cannot be replaced and is written directly.
+// The writer is unbuffered. A pipe, a device or a Descriptor cannot be replaced, and is written directly.
 func Write(path string, fill func(io.Writer) error) error {
 	err := write(path, fill)
 	// The temporary file's name would mean nothing to the user.
@@ -40,7 +43,7 @@ func Write(path string, fill func(io.Writer) error) error {
 
 func write(path string, fill func(io.Writer) error) error {
 	// Renaming would succeed over a read-only file, so ask for the right to write it first.
-	old, err := os.OpenFile(path, os.O_WRONLY, 0)
+	old, shared, err := openForWriting(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return replace(path, nil, fill)
 	}
@@ -48,22 +51,25 @@ func write(path string, fill func(io.Writer) error) error {
 		return err
 	}
 	info, err := old.Stat()
-	if err == nil && !info.Mode().IsRegular() {
+	if err == nil && (shared || !info.Mode().IsRegular()) {
 		return errors.Join(fill(old), old.Close())
 	}
 	if err := errors.Join(err, old.Close()); err != nil {
 		return err
+	}
+	if takesOutput(info) {
+		return &fs.PathError{Op: "write", Path: path, Err: errTakesOutput}
 	}
 	return replace(path, info, fill)
 }
 
 // replace fills a temporary file and renames it to path. old describes the file there, if there is one.
 func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
-	target, err := followLinks(path)
+	chain, err := linkChain(path)
 	if err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o666)
+	target, mode := chain[len(chain)-1], fs.FileMode(0o666)
 	if old != nil {
 		mode = old.Mode().Perm()
 	}
@@ -102,20 +108,21 @@ func replace(path string, old fs.FileInfo, fill func(io.Writer) error) error {
 	return err
 }
 
-// followLinks returns the file that path finally names, which need not exist.
-func followLinks(path string) (string, error) {
-	current := path
+// linkChain returns a path and each one that it links to in turn. The last is no link, and need not exist.
+func linkChain(path string) ([]string, error) {
+	chain := []string{path}
 	for range maxLinks {
+		current := chain[len(chain)-1]
 		next, err := os.Readlink(current)
 		if err != nil {
-			return current, nil
+			return chain, nil
 		}
 		if !filepath.IsAbs(next) {
 			// Not filepath.Join, whose cleaning of ".." is wrong behind a linked folder.
 			dir, _ := filepath.Split(current)
 			next = dir + next
 		}
-		current = next
+		chain = append(chain, next)
 	}
-	return "", fmt.Errorf("write %s: more than %d levels of symbolic links", path, maxLinks)
+	return nil, fmt.Errorf("write %s: more than %d levels of symbolic links", path, maxLinks)
 }

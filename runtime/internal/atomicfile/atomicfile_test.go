@@ -4,6 +4,7 @@ package atomicfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -75,4 +76,14 @@ func TestWritesIntoAPipe(t *testing.T) {
 	go func() { done <- Write("pipe", text("streamed")) }()
 	expect(t, "pipe", "streamed")
 	must(t, <-done)
+}
+
+func TestWritesOnThroughADescriptor(t *testing.T) {
+	t.Chdir(t.TempDir())
+	file, err := os.Create("log")
+	must(t, err)
+	path := fmt.Sprint("/dev/fd/", file.Fd())
+	must(t, os.Symlink(path, "link"))
+	must(t, errors.Join(text("a")(file), Write(path, text("b")), Write("link", text("c")), text("d")(file), file.Close()))
+	expect(t, "log", "abcd")
 }
