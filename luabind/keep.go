@@ -11,11 +11,9 @@ import (
 	"github.com/vkscript/vkscript/luabind/live/keep"
 	"github.com/vkscript/vkscript/luabind/live/panel"
 	"github.com/vkscript/vkscript/luabind/vm"
-	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/kernels"
-	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/shader"
-	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/watch"
 )
 
 // keptInputs is what a call of vk.keep ran and read.
@@ -23,18 +21,43 @@ type keptInputs struct {
 	ran     map[*kernels.Shader]bool // only while its function runs
 	shaders shader.Stamps
 	inline  []string                  // the texts of inline shaders from outside its function
-	data    map[string]int            // each file's count of edits
+	data    map[string]*watch.Version // nil for a file that the run has written since, as with a checkpoint
 	params  map[panel.Declaration]any // the value of each
 }
 
 // noteFile tells hot reload, and the values that are being made, of a file that the script reads.
 func (s *Script) noteFile(path string) {
 	s.opts.OnFile(path)
+	if len(s.live.building) == 0 || s.live.OneRun {
+		return
+	}
+	path = watch.Absolute(path)
+	version := watch.VersionOf(path)
 	for _, inputs := range s.live.building {
-		if absolute, err := filepath.Abs(path); err == nil {
-			inputs.data[absolute] = s.live.editsOf(absolute)
+		inputs.data[path] = version
+	}
+}
+
+// noteWrite keeps a value from being made anew because the script saves it to the file that it came from.
+func (s *Script) noteWrite(path string) {
+	path = watch.Absolute(path)
+	for inputs := range s.live.asked {
+		if _, read := inputs.data[path]; read {
+			inputs.data[path] = nil
 		}
 	}
+}
+
+// endKeptRun takes the files that the run has written as they are now.
+func (s *Script) endKeptRun() {
+	for inputs := range s.live.asked {
+		for path, version := range inputs.data {
+			if version == nil {
+				inputs.data[path] = watch.VersionOf(path)
+			}
+		}
+	}
+	clear(s.live.asked)
 }
 
 func keepValue(c call) int {
@@ -43,33 +66,42 @@ func keepValue(c call) int {
 	if s.recording() {
 		c.failf("a kept value cannot be made while a command buffer is recorded")
 	}
-	file, line := vm.Where(c.LState)
-	kept, err := s.keptScope().Keep(name, fmt.Sprintf("%s:%d", file, line), fn, l.inFrame, func() (lua.LValue, keep.Inputs) { return c.buildKept(fn) })
-	c.check(err)
-	if kept.LeftOut != "" {
-		fmt.Fprintf(s.opts.Stderr, "vk.keep: '%s' had been given %s, which is not kept across reloads\n", name, kept.LeftOut)
+	if l.scope == nil {
+		s.BeginTrial()
+		s.EndTrial()
 	}
+	file, line := vm.Where(c.LState)
+	value, recorded, err := l.scope.Keep(keep.Request{
+		Name: name, Site: fmt.Sprintf("%s:%d", file, line), Variable: vm.AssignedTo(c.LState), InFrame: l.inFrame, Fn: fn,
+		Build: func() (lua.LValue, keep.Inputs) { return c.buildKept(fn) },
+	})
+	c.check(err)
 
 	// A value that was carried over has not loaded its shaders in this version, yet depends on them still.
-	inputs := kept.Inputs.(*keptInputs)
+	inputs := recorded.(*keptInputs)
+	if len(inputs.data) > 0 {
+		l.asked[inputs] = true
+	}
 	for path := range inputs.shaders {
 		s.opts.OnShaderFile(path)
 	}
 	for _, outer := range l.building {
 		maps.Copy(outer.shaders, inputs.shaders)
+		maps.Copy(outer.data, inputs.data)
 		maps.Copy(outer.params, inputs.params)
 		outer.inline = append(outer.inline, inputs.inline...)
 	}
-	return c.push(kept.Value)
+	return c.push(value)
 }
 
 func (c call) buildKept(fn *lua.LFunction) (lua.LValue, *keptInputs) {
 	s, l := c.script, c.script.live
-	inputs := &keptInputs{ran: map[*kernels.Shader]bool{}, shaders: shader.Stamps{}, data: map[string]int{}, params: map[panel.Declaration]any{}}
+	inputs := &keptInputs{ran: map[*kernels.Shader]bool{}, shaders: shader.Stamps{}, data: map[string]*watch.Version{}, params: map[panel.Declaration]any{}}
 	outside := s.inlineTexts()
-	l.building = append(l.building, inputs)
+	l.building, l.asked[inputs] = append(l.building, inputs), true
 	results, err := vm.Call(c.LState, fn)
 	l.building = l.building[:len(l.building)-1]
+	delete(l.asked, inputs)
 	c.check(err)
 	if len(results) != 1 {
 		c.failf("fn must return one value, such as a table of buffers, but returned %d", len(results))
@@ -94,18 +126,17 @@ func (s *Script) inlineTexts() map[string]bool {
 	return texts
 }
 
-func (s *Script) keptScope() *keep.Scope {
-	if s.live.scope == nil {
-		s.live.scope = s.live.kept.NewScope(keptObjects{s})
-	}
-	return s.live.scope
+// BeginTrial makes Close undo what the script does to kept values, unless EndTrial comes first. Call it before the script runs.
+func (s *Script) BeginTrial() {
+	s.live.scope = s.live.kept.NewScope(&keptObjects{Script: s}, s.opts.Stderr)
 }
 
-// AcceptKept makes the values that this script keeps the ones that its later versions get.
-func (s *Script) AcceptKept() { s.keptScope().Accept() }
+// EndTrial makes the values that this script keeps the ones that its later versions get.
+func (s *Script) EndTrial() { s.live.scope.Accept() }
 
 // ForgetKeptSites lets the code that runs next use the names of kept values again, as a line at a prompt may.
 func (s *Script) ForgetKeptSites() {
+	s.endKeptRun()
 	if s.live.scope != nil {
 		s.live.scope.ForgetSites()
 	}
@@ -114,78 +145,23 @@ func (s *Script) ForgetKeptSites() {
 // KeptOutdated tells whether a value that the script keeps was made with a kernel, a file or a parameter that has changed since.
 func (s *Script) KeptOutdated() bool { return s.live.scope != nil && s.live.scope.Outdated() }
 
-// keptObjects is [keep.Objects] for a script.
-type keptObjects struct{ *Script }
-
-func (k keptObjects) Adopt(data *lua.LUserData) (*lua.LUserData, bool) {
-	resource, ok := data.Value.(gpu.Resource)
-	if !ok {
-		return nil, false
-	}
-	return k.wrapResource(resource).(*lua.LUserData), true
-}
-
-func (k keptObjects) Changed(recorded keep.Inputs) bool {
-	inputs, loaded := recorded.(*keptInputs), k.inlineTexts()
-	for path, edits := range inputs.data {
-		k.noteFile(path) // the script depends on it whether or not it reads it again
-		if k.live.editsOf(path) != edits {
-			return true
+// changedInput says which of a value's inputs has changed, or returns "".
+func (s *Script) changedInput(inputs *keptInputs) string {
+	for path, version := range inputs.data {
+		s.opts.OnFile(path) // the script depends on it whether or not it reads it again
+		if version != nil && version.Changed() {
+			return filepath.Base(path) + " has changed"
 		}
 	}
 	for declared, was := range inputs.params {
 		// Likewise its control stays, and moving that runs the script again.
-		if value, err := k.live.Panel.Param(declared, false); err != nil || value != was {
-			return true
+		if value, err := s.live.Panel.Param(declared, false); err != nil || value != was {
+			return fmt.Sprintf("the parameter '%s' has changed", declared.Name)
 		}
 	}
-	return inputs.shaders.Changed() || slices.ContainsFunc(inputs.inline, func(text string) bool { return !loaded[text] })
-}
-
-// Gone holds where a device was closed or lost, or where the script has freed everything.
-func (keptObjects) Gone(resources []*lua.LUserData) bool {
-	closed := func(data *lua.LUserData) bool { return data.Value.(contents).Device().Err() != nil }
-	alive := func(data *lua.LUserData) bool { return !data.Value.(contents).Freed() }
-	return slices.ContainsFunc(resources, closed) || len(resources) > 0 && !slices.ContainsFunc(resources, alive)
-}
-
-func (k keptObjects) Opaque(v lua.LValue) (string, bool) {
-	switch v := v.(type) {
-	case *lua.LTable:
-		return "namespace", v == k.module
-	case *lua.LFunction:
-		if vm.IsLibrary(v) {
-			return k.NameOf(v), true
-		}
-	case *lua.LUserData:
-		switch object := v.Value.(type) {
-		case *kernel:
-			return capturedKernel(object), true
-		case *layout.Type:
-			return object.Detail(), true
-		case gpu.Resource:
-			return object.Signature(), true
-		}
-		return k.ClassName(v), true
+	loaded := s.inlineTexts()
+	if inputs.shaders.Changed() || slices.ContainsFunc(inputs.inline, func(text string) bool { return !loaded[text] }) {
+		return "a shader that it ran has changed"
 	}
-	return "", false
-}
-
-// capturedKernel leaves out the code, which counts only if the kernel is run. It has the vectors and structs of
-// the kernel's buffers, since a function may capture a kernel just to make a buffer of its k:type.
-func capturedKernel(k *kernel) string {
-	var types []string
-	for _, argument := range k.Arguments() {
-		if t, err := k.Type(argument.Name); err == nil && argument.Kind == spirv.StorageBuffer.String() && t.Kind != layout.KindScalar {
-			types = append(types, t.Detail())
-		}
-	}
-	slices.Sort(types)
-	var key kernels.Key
-	if k.source != nil {
-		spec := k.source.Spec()
-		spec.Source.Text = ""
-		key = spec.Key()
-	}
-	return fmt.Sprint(key, slices.Compact(types))
+	return ""
 }

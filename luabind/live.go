@@ -3,7 +3,6 @@ package luabind
 import (
 	"cmp"
 	"fmt"
-	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -19,6 +18,8 @@ type Live struct {
 	Panel *panel.Panel
 	// Frames ends each vk.loop after so many; 0 is no limit.
 	Frames int
+	// OneRun promises that no script will run again, which spares vk.keep its look at captured buffers and files.
+	OneRun bool
 	// Preview is called at each vk.show, to make sure that someone can look. Without it nothing is shown.
 	Preview func() error
 	// Reloads tells whether edits to these shader files reach the running kernel by a swap.
@@ -28,27 +29,6 @@ type Live struct {
 	clocks       []*loopClock // of a version's first loop, its second, and so on
 	devices      map[string]*gpu.Device
 	lastingDraws uint32 // see drawUnseeded
-
-	mutex sync.Mutex
-	edits map[string]int // how often each file has changed
-}
-
-// FilesChanged makes the kept values that were read from these files out of date. It is safe on any goroutine.
-func (l *Live) FilesChanged(absolutePaths []string) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.edits == nil {
-		l.edits = map[string]int{}
-	}
-	for _, path := range absolutePaths {
-		l.edits[path]++
-	}
-}
-
-func (l *Live) editsOf(path string) int {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.edits[path]
 }
 
 // scriptLive is one script's share of a Live.
@@ -58,6 +38,7 @@ type scriptLive struct {
 
 	scope      *keep.Scope
 	building   []*keptInputs               // of the calls of vk.keep that are under way
+	asked      map[*keptInputs]bool        // of the values that this run has asked for
 	successors map[*gpu.Kernel]*gpu.Kernel // see FollowArguments
 	opens      map[string]int              // how often vk.open has had each request
 	loops      int                         // that the script has started
@@ -69,7 +50,7 @@ type scriptLive struct {
 
 func newScriptLive(shared *Live) *scriptLive {
 	l := &scriptLive{
-		Live: cmp.Or(shared, &Live{}), successors: map[*gpu.Kernel]*gpu.Kernel{},
+		Live: cmp.Or(shared, &Live{}), successors: map[*gpu.Kernel]*gpu.Kernel{}, asked: map[*keptInputs]bool{},
 		opens: map[string]int{}, sites: map[gpu.Site]string{}, deferred: map[string]deferredPicture{},
 	}
 	l.Between = make(chan func(), 1)

@@ -107,7 +107,8 @@ func runLoop(c call) int {
 	}
 	ctx, stop := context.WithCancel(c.waiting())
 	defer stop()
-	if l.loops++; l.loops > len(l.clocks) {
+	l.loops++
+	if l.loops > len(l.clocks) {
 		l.clocks = append(l.clocks, &loopClock{})
 	}
 	l.handover = l.clocks[l.loops-1]
@@ -119,7 +120,7 @@ func runLoop(c call) int {
 	l.Panel.CountLoops(+1)
 	defer l.Panel.CountLoops(-1)
 	defer clear(l.deferred)
-	if l.scope != nil {
+	if l.scope != nil && !l.OneRun {
 		defer l.scope.Follow(fn)()
 	}
 
@@ -193,7 +194,8 @@ func (l *loop) await(marks []*gpu.Submission) {
 // awaitTurn runs tasks until the next frame is due. It is false if the loop was stopped.
 func (l *loop) awaitTurn() bool {
 	// A late frame delays the later ones, which do not hurry to catch up.
-	if l.due = l.due.Add(l.period); time.Since(l.due) > l.period {
+	l.due = l.due.Add(l.period)
+	if time.Since(l.due) > l.period {
 		l.due = time.Now()
 	}
 	for {
@@ -213,7 +215,8 @@ func (l *loop) awaitTurn() bool {
 			l.publishDeferred(true)
 			l.await(l.inFlight) // so that its prints and faults come now
 			l.measure(true)
-			if l.held = true; step {
+			l.held = true
+			if step {
 				return true
 			}
 		case !time.Now().Before(l.due):
@@ -257,7 +260,8 @@ func (l *loop) timeDevices(on bool) (busy time.Duration) {
 		if timed {
 			busy += now - before
 		}
-		if delete(l.measured.busy, device); on {
+		delete(l.measured.busy, device)
+		if on {
 			l.measured.busy[device] = now
 		}
 	}

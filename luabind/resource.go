@@ -2,6 +2,7 @@ package luabind
 
 import (
 	"context"
+	"io"
 	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
@@ -15,6 +16,7 @@ type contents interface {
 	Name() string
 	Freed() bool
 	Bytes(context.Context) ([]byte, error)
+	Save(context.Context, io.Writer) error
 }
 
 func (c call) resource(name string, value lua.LValue) contents {

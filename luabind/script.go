@@ -67,15 +67,18 @@ func (h *Host) NewScript(opts ScriptOptions) *Script {
 	if opts.OnShaderFile == nil {
 		opts.OnShaderFile = opts.OnFile
 	}
-	if opts.OnWrite == nil {
-		opts.OnWrite = func(string) {}
-	}
 	s := &Script{
 		host: h, opts: opts, live: newScriptLive(opts.Live),
 		devices: map[*gpu.Device]*device{}, shaders: h.kernels.NewGroup(),
 	}
+	s.opts.OnWrite = func(path string) {
+		s.noteWrite(path)
+		if opts.OnWrite != nil {
+			opts.OnWrite(path)
+		}
+	}
 	s.VM = vm.New(vm.Options{
-		Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, NoSystem: opts.NoSystem, OnFile: s.noteFile, OnWrite: opts.OnWrite,
+		Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, NoSystem: opts.NoSystem, OnFile: s.noteFile, OnWrite: s.opts.OnWrite,
 	})
 	s.openModule()
 	return s
@@ -134,6 +137,7 @@ func (s *Script) Close() error {
 	if s.live.scope != nil {
 		s.live.scope.Close()
 	}
+	defer s.endKeptRun()
 	return s.VM.Close()
 }
 

@@ -243,9 +243,9 @@ print(y, data:get(0))`
 	p.save("main.lua", script+"\nos.exit(3)")
 	p.await(`\{4, 6\}`, `os.exit\(3\)`, "waiting")
 	p.save("main.lua", script+"\nvk.command_buffer():record(function() y:fill(9) end):submit{wait = {[vk.semaphore()] = 1}}")
-	p.await(`\{5, 6\}`, "can never finish", "waiting")
+	p.await(`\{4, 6\}`, "can never finish", "waiting")
 	p.save("main.lua", script)
-	p.await(`\{6, 6\}`, "reloaded")
+	p.await(`\{4, 6\}`, "reloaded")
 	expectCounts(t, p.interrupt(), map[string]int{"f32[2]": 6})
 }
 
@@ -316,11 +316,11 @@ func TestWatchInterruptsAStuckScript(t *testing.T) {
 		"vk.semaphore():wait(1, 1000)",
 		"",
 	} {
-		p.await("run " + strconv.Itoa(n+1))
+		p.await("run " + strconv.Itoa(max(n, 1))) // only a version that has finished a frame counts
 		time.Sleep(20 * time.Millisecond)
 		p.save("main.lua", count+next)
 	}
-	p.await("run 5")
+	p.await("run 3")
 	p.interrupt()
 }
 

@@ -131,6 +131,7 @@ func (s *session) scriptRunner(path string, args []string) (func(context.Context
 }
 
 func (s *session) runOnce(ctx context.Context, options luabind.ScriptOptions, run func(context.Context, *luabind.Script) error) error {
+	options.Live.OneRun = true
 	script := s.host.NewScript(options)
 	if options.Live.Frames == 0 {
 		script.Loops().Between <- func() { // a loop may never end, and so never get to the error below

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vkscript/vkscript/luabind/live/watch"
+	"github.com/vkscript/vkscript/runtime/watch"
 )
 
 // searchInterval is how often the folders are searched for test files that have come or gone.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/vkscript/vkscript/luabind"
 	"github.com/vkscript/vkscript/luabind/live/panel"
-	"github.com/vkscript/vkscript/luabind/live/watch"
+	"github.com/vkscript/vkscript/runtime/watch"
 )
 
 // Prompt keeps the shaders of one long-lived Lua state up to date, as a REPL needs.

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/vkscript/vkscript/luabind"
-	"github.com/vkscript/vkscript/luabind/live/watch"
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/kernels"
+	"github.com/vkscript/vkscript/runtime/watch"
 )
 
 // Session runs a script again and again on one host.
@@ -79,17 +79,14 @@ func (s *Session) Serve(ctx context.Context) error {
 		}
 		select {
 		case <-arrived:
-			s.trial.parked = true
-			s.accept(ctx)
-			if s.Script.Live.Frames == 0 {
-				s.warnOfSettings()
-			}
-			s.good.resume()
+			s.takeOver(ctx)
 		case <-ended:
 			s.conclude(ctx)
 		case <-saves:
+			s.finishFirstFrame(ctx)
 			s.follow(ctx, s.watcher.Take())
 		case <-s.Script.Live.Panel.RerunWanted():
+			s.finishFirstFrame(ctx)
 			s.try(ctx, reload{"a parameter", time.Now()})
 		case <-ctx.Done():
 			s.finished, s.outcome = true, context.Cause(ctx)
@@ -108,6 +105,34 @@ func (s *Session) Serve(ctx context.Context) error {
 	}
 }
 
+// takeOver lets the version on trial, which has finished its first frame, go on as the good one.
+func (s *Session) takeOver(ctx context.Context) {
+	s.trial.parked = true
+	s.accept(ctx)
+	if s.Script.Live.Frames == 0 {
+		s.warnOfSettings()
+	}
+	s.good.resume()
+}
+
+// finishFirstFrame gives a version that is in its first frame the time to end it, so that quick saves each take effect.
+func (s *Session) finishFirstFrame(ctx context.Context) {
+	if s.trial == nil || !s.trial.script.Loops().Status().Running {
+		return
+	}
+	patience := leastPatience
+	if s.good != nil {
+		patience = s.good.patience()
+	}
+	select {
+	case <-s.trial.arrived:
+		s.takeOver(ctx)
+	case <-s.trial.done:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+}
+
 func (s *Session) startWatching() (err error) {
 	if s.watcher, err = watch.New(); err != nil {
 		return err
@@ -119,12 +144,13 @@ func (s *Session) startWatching() (err error) {
 // newScript returns a fresh Lua state, whose files are watched.
 func (s *Session) newScript() *luabind.Script {
 	options, read := s.Script, &sync.Map{}
-	if s.read = read; s.Watch {
+	s.read = read
+	if s.Watch {
 		options.OnFile = func(path string) {
 			path = watch.Absolute(path)
 			s.dataFiles.Store(path, true)
-			if _, again := read.LoadOrStore(path, true); !again && s.watcher.Refresh(path) {
-				s.Script.Live.FilesChanged([]string{path})
+			if _, again := read.LoadOrStore(path, true); !again {
+				s.watcher.Refresh(path)
 			}
 		}
 	}
@@ -138,7 +164,6 @@ func has(files *sync.Map, path string) bool {
 
 // follow brings the running script in line with its files.
 func (s *Session) follow(ctx context.Context, change watch.Change) {
-	s.Script.Live.FilesChanged(change.Paths)
 	// A script that is yet to read a file gets it as it is now. It may well have had another program write it.
 	change.Paths = slices.DeleteFunc(change.Paths, func(path string) bool { return s.trial != nil && has(&s.dataFiles, path) && !has(s.read, path) })
 	if len(change.Paths) == 0 {
@@ -150,11 +175,13 @@ func (s *Session) follow(ctx context.Context, change watch.Change) {
 	var next kernels.Swap
 	var err error
 	if s.good != nil || s.trial != nil {
-		if next, err = s.Host.Kernels().Prepare(ctx, s.watcher.Add); scriptChanged {
+		next, err = s.Host.Kernels().Prepare(ctx, s.watcher.Add)
+		if scriptChanged {
 			err = syntaxError(change.Paths) // the new script may have no use for a broken shader, so it gets its try
 		}
 	}
-	if s.behind = s.behind || scriptChanged; err != nil {
+	s.behind = s.behind || scriptChanged
+	if err != nil {
 		s.reject(cause, err)
 		return
 	}
@@ -192,23 +219,23 @@ func syntaxError(paths []string) error {
 func (s *Session) try(ctx context.Context, cause reload) {
 	s.retire(ctx, &s.trial)
 	if s.good != nil && !s.good.park(ctx) {
-		s.retire(ctx, &s.good)
-	}
-	if s.good == nil {
-		for _, device := range s.Host.Opened() {
-			device.AbandonHeld()
+		if s.good.script.Loops().Status().Running {
+			fmt.Fprintln(s.Log, "a frame did not end, and was interrupted; kept values stay as it left them")
 		}
+		s.retire(ctx, &s.good)
 	}
 	restartProfile(s.Host)
 	s.Script.Live.Panel.BeginRun()
 	script := s.newScript()
+	script.BeginTrial()
 	s.running.Store(script.Loops())
 	s.cause, s.behind = cause, true
 	s.trial = startVersion(script, func() error {
 		err := s.Run(ctx, script)
 		if exit, ok := errors.AsType[*vm.ExitError](err); ok && s.Watch {
 			script.VM.Resume()
-			if err = nil; exit.Code != 0 {
+			err = nil
+			if exit.Code != 0 {
 				err = fmt.Errorf("the script called os.exit(%d)", exit.Code)
 			}
 		}
@@ -221,7 +248,7 @@ func (s *Session) try(ctx context.Context, cause reload) {
 
 // accept makes the version on trial the good one.
 func (s *Session) accept(ctx context.Context) {
-	s.trial.script.AcceptKept() // while the tables that it shares with the good one are still that one's
+	s.trial.script.EndTrial() // while the tables that it shares with the good one are still that one's
 	s.retire(ctx, &s.good)
 	s.good, s.trial, s.behind = s.trial, nil, false
 	s.announce(s.cause, ", script rerun")
@@ -290,16 +317,23 @@ func (s *Session) retire(ctx context.Context, v **version) {
 		return
 	}
 	(*v).stop()
+	if !s.finished && (s.good == nil || s.trial == nil) { // no other version is left to give the signals that submissions wait for
+		for _, device := range s.Host.Opened() {
+			device.AbandonHeld()
+		}
+	}
 	if !s.finished { // a program at the end of a pipe, such as a player, may outlast its input
 		var cancel func()
 		ctx, cancel = context.WithTimeout(ctx, leastPatience)
 		defer cancel()
 	}
 	err := (*v).close(ctx)
-	if s.unsaved = err != nil; s.unsaved {
+	s.unsaved = err != nil
+	if s.unsaved {
 		fmt.Fprintln(s.Log, err)
 	}
-	if *v = nil; s.Watch && s.good == nil && s.trial == nil {
+	*v = nil
+	if s.Watch && s.good == nil && s.trial == nil {
 		s.watcher.DoneWriting()
 	}
 }

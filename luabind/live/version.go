@@ -51,7 +51,7 @@ func (v *version) park(ctx context.Context) bool {
 		return false
 	}
 	loops.Between <- v.wait
-	patience := time.NewTimer(max(leastPatience, 2*loops.Status().LongestFrame))
+	patience := time.NewTimer(v.patience())
 	defer patience.Stop()
 	select {
 	case <-v.arrived:
@@ -67,6 +67,10 @@ func (v *version) park(ctx context.Context) bool {
 		v.parked = true
 	}
 	return v.parked
+}
+
+func (v *version) patience() time.Duration {
+	return max(leastPatience, 2*v.script.Loops().Status().LongestFrame)
 }
 
 func (v *version) resume() {

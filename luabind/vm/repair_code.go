@@ -89,9 +89,14 @@ func (s site) noteOperands(p *lua.FunctionProto, pc int) {
 	if len(names) > 1 && Instruction(p.Code[pc]).Op() == lua.OP_SELF {
 		names = names[1:]
 	}
-	if len(names) > 0 {
-		addNote(p, pc, strings.Join(names, operandSeparator))
+	if len(names) == 0 {
+		return
 	}
+	note := strings.Join(names, operandSeparator)
+	if s.assigned != "" && Instruction(p.Code[pc]).Op() == lua.OP_CALL {
+		note += operandSeparator + resultMark + s.assigned
+	}
+	addNote(p, pc, note)
 }
 
 // storeEachBatchOnce mends constructors with a multiple of 50 items so far.

@@ -14,6 +14,7 @@ import (
 const (
 	deepestSyntax    = 2000
 	operandSeparator = ","
+	resultMark       = "=" // starts the last item of a call's note, if its result is assigned
 )
 
 // A site is what is known about the instructions of one node. The compiler
@@ -21,6 +22,7 @@ const (
 type site struct {
 	line     int
 	names    []string // of the operands, such as "global x"; of a method call, the method and its object
+	assigned string   // of a call, the variable or field that gets its result
 	task     task
 	constant lua.LValue // for loadConstant and useConstant
 	distance int        // for lendTable, the argument's number
@@ -63,6 +65,31 @@ func (r *rewriter) nameOperands(node ast.Expr, operands ...ast.Expr) {
 		names[i] = r.nameOf(operand)
 	}
 	r.tag(node, site{names: names})
+}
+
+// nameResults records which variable each call among the values is assigned to.
+func (r *rewriter) nameResults(values []ast.Expr, names []string) {
+	for i, value := range values[:min(len(values), len(names))] {
+		if _, isCall := value.(*ast.FuncCallExpr); isCall && value.Line() < 0 {
+			r.sites[-1-value.Line()].assigned = names[i]
+		}
+	}
+}
+
+// targetNames gives x for both x and t.x, and "" for a computed key.
+func targetNames(targets []ast.Expr) []string {
+	names := make([]string, len(targets))
+	for i, target := range targets {
+		switch target := target.(type) {
+		case *ast.IdentExpr:
+			names[i] = target.Value
+		case *ast.AttrGetExpr:
+			if key, ok := target.Key.(*ast.StringExpr); ok {
+				names[i] = key.Value
+			}
+		}
+	}
+	return names
 }
 
 func (r *rewriter) nameOf(e ast.Expr) string {
@@ -130,9 +157,11 @@ func (r *rewriter) statements(body []ast.Stmt) []ast.Stmt {
 func (r *rewriter) statement(s ast.Stmt) []ast.Stmt {
 	switch s := s.(type) {
 	case *ast.AssignStmt:
+		targets := targetNames(s.Lhs)
 		r.expressions(s.Lhs)
 		before := r.calls
 		r.expressions(s.Rhs)
+		r.nameResults(s.Rhs, targets)
 		return []ast.Stmt{r.assignThroughTemporaries(s, r.calls > before)}
 	case *ast.LocalAssignStmt:
 		if declaresLocalFunction(s) {
@@ -140,6 +169,7 @@ func (r *rewriter) statement(s ast.Stmt) []ast.Stmt {
 			r.expressions(s.Exprs)
 		} else {
 			r.expressions(s.Exprs)
+			r.nameResults(s.Exprs, s.Names)
 			r.locals = append(r.locals, s.Names...)
 			hideLocalFromItsInitializer(s)
 		}
@@ -295,10 +325,14 @@ func (r *rewriter) constructor(e *ast.TableExpr) ast.Expr {
 	sizes := make([]int, len(e.Fields))
 	for i, field := range e.Fields {
 		start := r.nodes
+		name, named := field.Key.(*ast.StringExpr)
 		if field.Key != nil {
 			field.Key = r.expression(field.Key)
 		}
 		field.Value = r.expression(field.Value)
+		if named {
+			r.nameResults([]ast.Expr{field.Value}, []string{name.Value})
+		}
 		cutKeyedFieldToOneValue(field)
 		sizes[i] = r.nodes - start
 	}

@@ -2,8 +2,7 @@
 -- Working live
 
 ---Calls a function once, and across reloads returns its buffers, images or plain data as last changed. They are made anew
----when the function's code, the plain values that it captures, the kernels that it ran, or the files or parameters that it
----read change.
+---when anything that the function used changes: its code, variables, buffers, kernels, files or parameters.
 ---@generic T
 ---@param name string
 ---@param fn fun(): T

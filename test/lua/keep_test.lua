@@ -15,3 +15,10 @@ vk.test("a line keeps one value under a name", function()
     return frame < 3
   end)
 end)
+
+vk.test("a line does not answer for one buffer with what it made from another", function()
+  local function copy_of(x) return vk.keep("copy", function() return x:clone() end) end
+  local a, b = vk.array("f32", {1}), vk.array("f32", {2})
+  assert(copy_of(a) == copy_of(a))
+  vk.assert_error(function() copy_of(b) end, "'copy' is already kept by this line")
+end)

@@ -28,14 +28,14 @@ type copier struct {
 }
 
 // copyValue copies v, leaving out metatables, functions, and objects that adopt refuses.
-func copyValue(v lua.LValue, moved moves, adopt adopter, earlier tableCopies) (lua.LValue, *copier) {
+func copyValue(v lua.LValue, adopt adopter, earlier tableCopies) (lua.LValue, *copier) {
 	c := &copier{adopt: adopt, earlier: earlier, copies: map[lua.LValue]lua.LValue{}}
 	result := c.copy(v, nil)
 	for i := 0; i < len(c.queue); i++ {
 		from, to := c.queue[i].from, c.queue[i].to
 		vm.Each(from, func(key, value lua.LValue) {
 			if copiedKey := c.copy(key, nil); copiedKey != lua.LNil {
-				vm.Set(to, copiedKey, c.copy(moved.at(slot{from, key}, value), key))
+				vm.Set(to, copiedKey, c.copy(value, key))
 			}
 		})
 	}

@@ -1,34 +1,70 @@
 package keep
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"hash"
+	"hash/maphash"
 	"math"
+	"weak"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
 )
 
-// fingerprint stands for a function's code and the values that it captures, whatever its lines and its Lua state.
-type fingerprint [sha256.Size]byte
+// digest stands for code or data, whatever its lines and its Lua state. It holds only within this process.
+type digest uint64
+
+var seed = maphash.MakeSeed()
+
+// usesOf describes a function. The contents of its sources are yet to be read.
+func (s *Scope) usesOf(fn *lua.LFunction) (u uses) {
+	var name string // of the variable that is being hashed
+	data := newHasher(func(v lua.LValue) (string, bool) {
+		resource, isResource := s.resource(v)
+		if isResource {
+			u.sources = append(u.sources, &source{variable: name, value: v, object: weak.Make(resource)})
+		} else if s.partOf[v] != nil {
+			u.sources = append(u.sources, &source{variable: name, value: v})
+			return "a kept table", true
+		}
+		return s.objects.Opaque(v)
+	})
+	code := newHasher(s.objects.Opaque)
+	code.whole = func(v lua.LValue) bool {
+		_, opaque := s.objects.Opaque(v)
+		return opaque || s.partOf[v] != nil
+	}
+	data.whole = code.whole
+	code.function(fn, func(variableName string, value lua.LValue) {
+		name = variableName
+		u.variables = append(u.variables, variable{name, data.digestOf(value)})
+	})
+	u.code = digest(code.hash.Sum64())
+	return u
+}
 
 // hasher visits each table and function once, from a queue, so that cycles and long chains are no trouble.
 type hasher struct {
-	hash    hash.Hash
-	scratch []byte
-	opaque  func(lua.LValue) (string, bool)
-	places  map[lua.LValue]int
-	queue   []lua.LValue
+	hash maphash.Hash
+	// opaque gives the text that a value counts as, if it is not to be looked into.
+	opaque func(lua.LValue) (string, bool)
+	// whole, if set, picks tables that count as a whole even where code reads only one field.
+	whole  func(lua.LValue) bool
+	places map[lua.LValue]int
+	queue  []lua.LValue
 }
 
-// fingerprintOf hashes fn. A value for which opaque gives a text counts as that text, and is not looked into.
-func fingerprintOf(fn *lua.LFunction, opaque func(lua.LValue) (string, bool)) fingerprint {
-	h := &hasher{hash: sha256.New(), opaque: opaque, places: map[lua.LValue]int{}}
-	h.value(fn)
-	for i := 0; i < len(h.queue); i++ {
-		switch v := h.queue[i].(type) {
+func newHasher(opaque func(lua.LValue) (string, bool)) *hasher {
+	h := &hasher{opaque: opaque, places: map[lua.LValue]int{}}
+	h.hash.SetSeed(seed)
+	return h
+}
+
+// digestOf hashes v and all that it leads to. What an earlier call has visited counts only by its place in the order.
+func (h *hasher) digestOf(v lua.LValue) digest {
+	h.hash.Reset()
+	h.value(v)
+	for ; len(h.queue) > 0; h.queue = h.queue[1:] {
+		switch v := h.queue[0].(type) {
 		case *lua.LTable:
 			vm.Each(v, func(key, value lua.LValue) {
 				h.value(key)
@@ -37,24 +73,17 @@ func fingerprintOf(fn *lua.LFunction, opaque func(lua.LValue) (string, bool)) fi
 			h.value(lua.LNil)
 			h.value(v.Metatable)
 		case *lua.LFunction:
-			captured := make([]lua.LValue, len(v.Upvalues))
-			for i, upvalue := range v.Upvalues {
-				captured[i] = upvalue.Value()
-			}
-			h.code(v.Proto, captured, v.Env)
+			h.function(v, func(_ string, value lua.LValue) { h.value(value) })
 		}
 	}
-	return fingerprint(h.hash.Sum(nil))
+	return digest(h.hash.Sum64())
 }
 
-func (h *hasher) number(n uint64) {
-	h.scratch = binary.LittleEndian.AppendUint64(h.scratch[:0], n)
-	h.hash.Write(h.scratch)
-}
+func (h *hasher) number(n uint64) { maphash.WriteComparable(&h.hash, n) }
 
 func (h *hasher) text(s string) {
 	h.number(uint64(len(s)))
-	h.hash.Write([]byte(s))
+	_, _ = h.hash.WriteString(s) // it cannot fail
 }
 
 func (h *hasher) value(v lua.LValue) {
@@ -68,21 +97,32 @@ func (h *hasher) value(v lua.LValue) {
 	case lua.LString, lua.LBool:
 		h.text(v.String())
 	case *lua.LTable, *lua.LFunction, *lua.LUserData:
-		if text, ok := h.opaque(v); ok {
-			h.text(text)
-			return
-		}
 		if h.places[v] == 0 {
-			h.queue = append(h.queue, v)
-			h.places[v] = len(h.queue)
+			h.places[v] = len(h.places) + 1
+			if text, ok := h.opaque(v); ok {
+				h.text(text)
+			} else {
+				h.queue = append(h.queue, v)
+			}
 		}
 		h.number(uint64(h.places[v]))
 	}
 }
 
-// code hashes a function's instructions, and each upvalue and global that they read.
-// An entry of captured is nil for a local of an enclosing function, which is itself being hashed.
-func (h *hasher) code(proto *lua.FunctionProto, captured []lua.LValue, globals *lua.LTable) {
+// function hashes the instructions of fn, and tells read of each upvalue and global that they read.
+func (h *hasher) function(fn *lua.LFunction, read func(name string, value lua.LValue)) {
+	if fn.IsG {
+		return
+	}
+	captured := make([]lua.LValue, len(fn.Upvalues))
+	for i, upvalue := range fn.Upvalues {
+		captured[i] = upvalue.Value()
+	}
+	h.code(fn.Proto, captured, fn.Env, read)
+}
+
+// code is function for a prototype. An entry of captured is nil for a local of an enclosing function that is itself being hashed.
+func (h *hasher) code(proto *lua.FunctionProto, captured []lua.LValue, globals *lua.LTable, read func(string, lua.LValue)) {
 	h.number(uint64(len(proto.Code))<<32 | uint64(len(proto.Constants))<<8 | uint64(proto.NumParameters))
 	for _, word := range proto.Code {
 		h.number(uint64(word))
@@ -93,11 +133,13 @@ func (h *hasher) code(proto *lua.FunctionProto, captured []lua.LValue, globals *
 	for pc := 0; pc < len(proto.Code); pc++ {
 		switch i := vm.Instruction(proto.Code[pc]); i.Op() {
 		case lua.OP_GETUPVAL:
-			h.value(h.narrow(captured[i.B()], proto, pc))
+			read(h.narrow(proto.DbgUpvalues[i.B()], captured[i.B()], proto, pc))
 		case lua.OP_GETGLOBAL:
-			h.value(h.narrow(vm.Get(globals, proto.Constants[i.Bx()]), proto, pc))
-			if next := vm.Instruction(proto.Code[pc+1]); proto.Constants[i.Bx()] == lua.LString("require") && next.Op() == lua.OP_LOADK {
-				h.value(field(globals, lua.LString("package"), lua.LString("loaded"), proto.Constants[next.Bx()]))
+			name := proto.Constants[i.Bx()]
+			read(h.narrow(name.String(), vm.Get(globals, name), proto, pc))
+			if next := vm.Instruction(proto.Code[pc+1]); name == lua.LString("require") && next.Op() == lua.OP_LOADK {
+				module := proto.Constants[next.Bx()]
+				read(module.String(), field(globals, lua.LString("package"), lua.LString("loaded"), module))
 			}
 		case lua.OP_CLOSURE:
 			inner := proto.FunctionPrototypes[i.Bx()]
@@ -108,7 +150,7 @@ func (h *hasher) code(proto *lua.FunctionProto, captured []lua.LValue, globals *
 					passed[n] = captured[from.B()]
 				}
 			}
-			h.code(inner, passed, globals)
+			h.code(inner, passed, globals, read)
 		}
 	}
 }
@@ -127,7 +169,7 @@ func field(v lua.LValue, keys ...lua.LValue) lua.LValue {
 
 // narrow follows config.grid.size from the value of config, which the instruction at pc loads.
 // So an edit to config.speed, or to another function of a module, costs no state.
-func (h *hasher) narrow(v lua.LValue, proto *lua.FunctionProto, pc int) lua.LValue {
+func (h *hasher) narrow(name string, v lua.LValue, proto *lua.FunctionProto, pc int) (string, lua.LValue) {
 	register := vm.Instruction(proto.Code[pc]).A()
 	for _, word := range proto.Code[pc+1:] {
 		next := vm.Instruction(word)
@@ -135,11 +177,12 @@ func (h *hasher) narrow(v lua.LValue, proto *lua.FunctionProto, pc int) lua.LVal
 		if !isTable || next.Op() != lua.OP_GETTABLEKS || next.A() != register || next.B() != register || next.C() < vm.ConstantBit {
 			break
 		}
-		inner := vm.Get(table, proto.Constants[next.C()-vm.ConstantBit])
-		if _, closed := h.opaque(table); closed || inner == lua.LNil && table.Metatable != lua.LNil {
+		key := proto.Constants[next.C()-vm.ConstantBit]
+		inner := vm.Get(table, key)
+		if h.whole != nil && h.whole(table) || inner == lua.LNil && table.Metatable != lua.LNil {
 			break
 		}
-		v = inner
+		name, v = name+"."+key.String(), inner
 	}
-	return v
+	return name, v
 }

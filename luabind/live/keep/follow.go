@@ -1,162 +1,103 @@
 package keep
 
 import (
-	"slices"
+	"fmt"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
 )
 
-// slot is a field of a table. Without a table it is the kept value whose name is the key.
-type slot struct {
-	table *lua.LTable
-	key   lua.LValue
-}
-
-// move says that later versions get to from a slot, for as long as that holds from.
-type move struct{ from, to lua.LValue }
-
-// moves leave the running version's own tables as they are.
-type moves map[slot]move
-
-func (m moves) at(where slot, value lua.LValue) lua.LValue {
-	if moved, found := m[where]; found && moved.from == value {
-		return moved.to
-	}
-	return value
-}
-
-// holder is an upvalue, a global or a field that had a kept value when a loop began.
+// holder is an upvalue, a global or a field, with what it held when a loop began.
 type holder struct {
-	variable string // "" for a field
-	now      func() lua.LValue
+	name  string
+	start lua.LValue
+	now   func() lua.LValue
 }
 
-// holders lists them by that value, nearest to the loop's function first.
-type holders map[lua.LValue][]holder
-
-// Follow makes the kept values follow the variables that a loop's function reaches, so that `a, b = b, a` and
-// `a = step(a)` last through a reload. Call stop when the loop ends.
+// Follow keeps what a loop's function assigns to the variables that got the kept values, so that `a, b = b, a` and
+// `n = n + 1` last through a reload. Call stop when the loop ends.
 func (s *Scope) Follow(fn *lua.LFunction) (stop func()) {
-	start, held := moves{}, holders{}
-	note := func(where slot, value lua.LValue) {
-		start[where] = move{value, s.moves.at(where, value)}
-		held[start[where].to] = nil
+	followed, aliases := map[*entry][]holder{}, []holder(nil)
+	byVariable := map[string][]*entry{}
+	for _, e := range s.entries {
+		byVariable[e.variable] = append(byVariable[e.variable], e)
 	}
-	for name, e := range s.entries {
-		note(slot{key: lua.LString(name)}, e.value)
-		for _, part := range e.parts {
-			if table, ok := part.(*lua.LTable); ok {
-				vm.Each(table, func(key, value lua.LValue) {
-					if isObject(value) {
-						note(slot{table, key}, value)
-					}
-				})
+	delete(byVariable, "")
+	s.eachHolder(fn, func(h holder) {
+		for _, e := range byVariable[h.name] {
+			if e.value == h.start {
+				followed[e] = append(followed[e], h)
+				return
 			}
 		}
-	}
-	held.find(fn)
-	s.settle = func() {
-		exchanged := held.exchanges()
-		for where, was := range start {
-			to := exchanged[was.to]
-			if where.table == nil {
-				to = held.successor(where.key.String(), was.to, to)
+		if s.partOf[h.start] != nil {
+			aliases = append(aliases, h)
+		}
+	})
+	s.follow = func() {
+		for _, h := range aliases {
+			if h.now() != h.start {
+				s.warnOnce(fmt.Sprintf("what the loop assigns to '%s' is not kept; only the variable that gets vk.keep's result is, and the fields of a kept table", h.name))
 			}
-			if s.moves[where] = was; to != nil && s.replaces(to, was.to) {
-				s.moves[where] = move{was.from, to}
-			}
+		}
+		for e, holders := range followed {
+			s.replaceValue(e, holders)
 		}
 	}
 	return func() {
-		s.settle()
-		s.settle = nil
+		aliases = nil // a loop that has ended is not taken over
+		s.follow()
+		s.follow = nil
 	}
 }
 
-func isObject(v lua.LValue) bool { return v.Type() == lua.LTTable || v.Type() == lua.LTUserData }
-
-// replaces tells a value's next state from another use of its variable.
-func (s *Scope) replaces(next, previous lua.LValue) bool {
-	if object, ok := next.(*lua.LUserData); ok {
-		if _, keepable := s.objects.Adopt(object); !keepable {
-			return false
+// replaceValue gives an entry what its variable holds now, if that can be kept.
+func (s *Scope) replaceValue(e *entry, holders []holder) {
+	value := holders[0].start
+	for _, h := range holders {
+		if h.now() != h.start {
+			value = h.now()
+			break
 		}
 	}
-	return next.Type() == previous.Type()
+	if copied, _ := copyValue(value, s.objects.Adopt, tableCopies{}); value == e.value || copied == lua.LNil {
+		return
+	}
+	s.forgetParts(e)
+	e.value = value
+	e.parts, _ = s.partsOf(value)
+	s.put(e)
 }
 
-// find adds the holders that fn reaches through upvalues, globals and tables, for the values that are listed.
-func (h holders) find(fn *lua.LFunction) {
+// eachHolder visits the upvalues, globals and named fields that fn reaches, except those inside kept values.
+func (s *Scope) eachHolder(fn *lua.LFunction, visit func(holder)) {
+	if len(s.entries) == 0 {
+		return
+	}
 	queue, seen := []lua.LValue{fn, fn.Env}, map[lua.LValue]bool{fn: true, fn.Env: true}
-	wanted := func(value lua.LValue, variable string) bool {
-		if (value.Type() == lua.LTTable || value.Type() == lua.LTFunction) && !seen[value] {
+	reach := func(value lua.LValue) {
+		if (value.Type() == lua.LTTable || value.Type() == lua.LTFunction) && !seen[value] && s.partOf[value] == nil {
 			queue, seen[value] = append(queue, value), true
 		}
-		_, listed := h[value]
-		return listed && (variable != "" || isObject(value))
 	}
 	for i := 0; i < len(queue); i++ {
 		switch v := queue[i].(type) {
 		case *lua.LTable:
 			vm.Each(v, func(key, value lua.LValue) {
-				variable := ""
-				if v == fn.Env {
-					variable = key.String()
-				}
-				if wanted(value, variable) {
-					h[value] = append(h[value], holder{variable, func() lua.LValue { return vm.Get(v, key) }})
+				reach(value)
+				if name, named := key.(lua.LString); named {
+					visit(holder{string(name), value, func() lua.LValue { return vm.Get(v, key) }})
 				}
 			})
-			wanted(v.Metatable, "")
+			reach(v.Metatable)
 		case *lua.LFunction:
-			if vm.IsLibrary(v) {
-				continue
-			}
 			for n, upvalue := range v.Upvalues {
-				if value, variable := upvalue.Value(), v.Proto.DbgUpvalues[n]; value != nil && wanted(value, variable) {
-					h[value] = append(h[value], holder{variable, upvalue.Value})
+				if value := upvalue.Value(); value != nil && !vm.IsLibrary(v) {
+					reach(value)
+					visit(holder{v.Proto.DbgUpvalues[n], value, upvalue.Value})
 				}
 			}
 		}
 	}
-}
-
-// exchanges maps each object whose holders have passed it round in a ring, as a swap does, to the one in its place.
-func (h holders) exchanges() map[lua.LValue]lua.LValue {
-	next, rings := map[lua.LValue]lua.LValue{}, map[lua.LValue]lua.LValue{}
-	for value, list := range h {
-		if i := slices.IndexFunc(list, func(one holder) bool { return one.now() != value }); i >= 0 && isObject(value) {
-			next[value] = list[i].now()
-		}
-	}
-	for value := range next {
-		var path []lua.LValue
-		for next[value] != nil {
-			path = append(path, value)
-			value = next[value]
-			delete(next, path[len(path)-1])
-		}
-		if first := slices.Index(path, value); first >= 0 {
-			ring := append(path[first:], value)
-			for i, member := range ring[1:] {
-				rings[ring[i]] = member
-			}
-		}
-	}
-	return rings
-}
-
-// successor returns what has replaced a name's value: in the variable of that name, or else in all its holders.
-// Only the name can tell a kept number from an equal one.
-func (h holders) successor(name string, value, otherwise lua.LValue) lua.LValue {
-	list := h[value]
-	if i := slices.IndexFunc(list, func(one holder) bool { return one.variable == name && one.now() != value }); i >= 0 {
-		return list[i].now()
-	}
-	if isObject(value) && len(list) > 0 && !slices.ContainsFunc(list, func(one holder) bool { return one.now() != list[0].now() }) {
-		return list[0].now()
-	}
-	return otherwise
 }

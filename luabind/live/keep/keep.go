@@ -1,224 +1,283 @@
 // Package keep carries values from one version of a script to the next, across Lua states.
+//
+// A value is carried for as long as nothing that its function used has changed (uses.go). The variable that it was
+// assigned to is followed through the script's loop (follow.go). A version that fails changes nothing (trial.go).
 package keep
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
-// Objects is what keeping needs to know about a Lua state's objects.
+// Objects is what keeping needs to know about a Lua state's objects. A resource is a buffer or an image.
 type Objects interface {
-	// Opaque gives the text that stands for a captured value whose contents must not be looked into.
+	// Opaque gives the text that stands for a captured value which cannot be looked into, such as a kernel.
 	Opaque(lua.LValue) (string, bool)
-	// Adopt returns this state's value for a buffer or image of any state, and false for other objects.
+	// Adopt returns this state's value for a resource of any state, and false for other objects.
 	Adopt(*lua.LUserData) (*lua.LUserData, bool)
-	// Gone tells whether these buffers and images are past use.
-	Gone([]*lua.LUserData) bool
-	// Changed tells whether a value would now be made from other inputs.
-	Changed(Inputs) bool
+	// Overlap tells whether two resources share any memory, and whether they cover just the same.
+	Overlap(a, b *lua.LUserData) (some, all bool)
+	// WriteContents writes the bytes of a resource.
+	WriteContents(*lua.LUserData, io.Writer) error
+	// Back copies a resource, or returns nil if there is no room for that.
+	Back(*lua.LUserData) Backup
+	// Gone says why these resources are past use, or returns "".
+	Gone([]*lua.LUserData) string
+	// Changed says which of the inputs has changed, or returns "".
+	Changed(Inputs) string
 }
 
-// Inputs are what went into a value besides its function, such as kernels and files.
+// Inputs are what a function ran and read while it made a value, such as kernels and files.
 type Inputs any
 
 // Store holds the values of the last good version. The zero value is empty.
 type Store struct {
 	entries map[string]*entry
-	made    int
+	made    int    // the last entry's identity
 	good    *Scope // the accepted version, while it is open
+	warned  map[string]bool
 }
 
+// entry is one kept value.
 type entry struct {
-	value lua.LValue
-	// prints are the function's from before and after its call, which may change what it captures.
-	prints   [2]fingerprint
+	name     string
+	value    lua.LValue
+	parts    []lua.LValue // the value's tables and resources
+	owner    *Scope       // whose Lua state the value is in; nil once that is closed
+	identity int          // differs each time that the value is made anew
+
+	uses     uses // of its function, before the call
+	usesNow  uses // and after, since a function may change what it captures
 	inputs   Inputs
-	identity string       // how a function that captures the value knows it
-	parts    []lua.LValue // the value's tables and objects
-	owner    *Scope       // while the value belongs to a Lua state that is still open
-	leftOut  string       // when it was last carried
+	variable string // that the script assigned it to
+
+	isUsed    bool   // by another value's function
+	handedOut digest // the contents when this version first got it, if isUsed
+	leftOut   string // something in it that could not be carried
 }
 
-// latest copies the value as its version has left it so far.
-func (e *entry) latest(name string, adopt adopter, earlier tableCopies) (lua.LValue, *copier) {
-	if e.owner == nil {
-		return copyValue(e.value, nil, adopt, earlier)
-	}
-	return copyValue(e.owner.moves.at(slot{key: lua.LString(name)}, e.value), e.owner.moves, adopt, earlier)
-}
-
-// Scope is one version's use of a store. What it changes is its own until Accept, so a broken version loses nothing.
+// Scope is one version's use of a store.
 type Scope struct {
-	store    *Store
-	objects  Objects
-	entries  map[string]*entry
-	partOf   map[lua.LValue]*entry // the entry that each table and object counts as
-	carried  tableCopies           // from the previous version
-	accepted bool
-	sites    map[string]string // where this run asks for each name
-	moves    moves
-	settle   func() // brings moves up to date, while a loop runs
+	store   *Store
+	objects Objects
+	log     io.Writer
+	entries map[string]*entry     // those that this version has asked for
+	partOf  map[lua.LValue]*entry // for each of their tables and resources
+	carried tableCopies           // from the previous version
+	sites   map[string]string     // where this run asks for each name
+	trial   *trial                // nil once the version is accepted
+	follow  func()                // brings the values up to date with their variables, while a loop runs
 }
 
-// NewScope starts a version. The good one must stand still until this one is accepted or closed.
-func (s *Store) NewScope(objects Objects) *Scope {
+// NewScope starts a version, on trial. The good one must stand still until this one is accepted or closed.
+// Values that are made anew are told of on log.
+func (s *Store) NewScope(objects Objects, log io.Writer) *Scope {
 	if s.entries == nil {
-		s.entries = map[string]*entry{}
+		s.entries, s.warned = map[string]*entry{}, map[string]bool{}
 	}
-	if s.good != nil && s.good.settle != nil {
-		s.good.settle()
+	if s.good != nil && s.good.follow != nil {
+		s.good.follow()
 	}
 	return &Scope{
-		store: s, objects: objects, entries: map[string]*entry{}, partOf: map[lua.LValue]*entry{}, carried: tableCopies{},
-		sites: map[string]string{}, moves: moves{},
+		store: s, objects: objects, log: log, entries: map[string]*entry{}, partOf: map[lua.LValue]*entry{},
+		carried: tableCopies{}, sites: map[string]string{}, trial: &trial{},
 	}
 }
 
 // ForgetSites lets the next run in this Lua state, such as a line at a prompt, ask for any name again.
 func (s *Scope) ForgetSites() { clear(s.sites) }
 
-// Kept is the outcome of Keep.
-type Kept struct {
-	Value  lua.LValue
-	Inputs Inputs
-	// LeftOut describes something that the previous version put into the value, and that could not be carried over.
-	LeftOut string
+// Request is one call of vk.keep.
+type Request struct {
+	Name     string
+	Site     string // the call's file and line
+	Variable string // that the result is assigned to, if any
+	InFrame  bool
+	Fn       *lua.LFunction
+	// Build calls Fn.
+	Build func() (lua.LValue, Inputs)
 }
 
-// Keep returns the value that fn made before, or else calls build, which runs fn.
-// A name belongs to one site in the script. In a loop's frame its function may change, and its inputs are not checked.
-func (s *Scope) Keep(name, site string, fn *lua.LFunction, inFrame bool, build func() (lua.LValue, Inputs)) (Kept, error) {
-	first, again := s.sites[name]
-	if again && first != site {
-		return Kept{}, fmt.Errorf("'%s' is already kept at %s; give each value its own name", name, first)
+// Keep returns the value that the function made before, or else makes it.
+func (s *Scope) Keep(r Request) (lua.LValue, Inputs, error) {
+	site, again := s.sites[r.Name]
+	if again && site != r.Site {
+		return nil, nil, fmt.Errorf("'%s' is already kept at %s; give each value its own name", r.Name, site)
 	}
-	kept, err := s.keep(name, fn, inFrame, again, build)
-	if err == nil {
-		s.sites[name] = site
+	find := s.firstCall
+	if again {
+		find = s.laterCall
 	}
-	return kept, err
+	e, err := find(r, s.usesOf(r.Fn))
+	if err != nil {
+		return nil, nil, err
+	}
+	s.sites[r.Name], e.variable = r.Site, r.Variable
+	return e.value, e.inputs, nil
 }
 
-func (s *Scope) keep(name string, fn *lua.LFunction, inFrame, again bool, build func() (lua.LValue, Inputs)) (Kept, error) {
-	before := fingerprintOf(fn, s.opaque)
-	if own := s.entries[name]; own != nil {
-		same := own.prints[0] == before || own.prints[1] == before
-		if same && (inFrame || s.stillGood(own)) {
-			return Kept{Value: own.value, Inputs: own.inputs}, nil
-		} else if !same && again && !inFrame {
-			return Kept{}, fmt.Errorf("'%s' is already kept by this line, with other code or captured values; give each value its own name", name)
-		}
-	} else if old := s.store.entries[name]; old != nil && old.prints[0] == before {
-		if carried := s.carry(name, old); s.stillGood(carried) {
-			s.put(name, carried)
-			return Kept{carried.value, carried.inputs, carried.leftOut}, nil
-		}
+// firstCall serves a run's first request for a name.
+func (s *Scope) firstCall(r Request, now uses) (*entry, error) {
+	e := s.entries[r.Name]
+	if e == nil && s.store.entries[r.Name] != nil {
+		e = s.carry(s.store.entries[r.Name])
 	}
-	value, inputs := build()
-	_, copied := copyValue(value, nil, s.objects.Adopt, tableCopies{})
-	for _, unfit := range []string{copied.leftOut, copied.firstMetatable} {
-		if unfit != "" {
-			return Kept{}, fmt.Errorf("'%s' holds %s; only buffers, images, numbers, strings, booleans and plain tables can be kept", name, unfit)
-		}
+	if err := s.readContents(now); err != nil {
+		return nil, err
+	}
+	if e == nil {
+		return s.build(r, now)
+	}
+	if reason := s.whyAnew(e, now, r.InFrame); reason != "" {
+		fmt.Fprintf(s.log, "vk.keep: '%s' is made anew, since %s\n", r.Name, reason)
+		return s.build(r, now)
+	}
+	if e.leftOut != "" {
+		fmt.Fprintf(s.log, "vk.keep: '%s' had been given %s, which is not kept across reloads\n", r.Name, e.leftOut)
+		e.leftOut = ""
+	}
+	e.usesNow = now
+	return e, s.handOut(e)
+}
+
+// laterCall serves a line that runs again, as in each frame. It must be quick, so it reads no file or buffer.
+func (s *Scope) laterCall(r Request, now uses) (*entry, error) {
+	e := s.entries[r.Name]
+	reason := e.changedVariable(now)
+	if !r.InFrame && (reason != "" || !now.sameObjects(e.uses) && !now.sameObjects(e.usesNow)) {
+		return nil, fmt.Errorf("'%s' is already kept by this line, with other code or captured values; give each value its own name", r.Name)
+	}
+	if reason == "" {
+		reason = s.remadeSource(e)
+	}
+	if reason == "" && !r.InFrame {
+		reason = s.changedOutside(e)
+	}
+	if reason == "" {
+		return e, nil
+	}
+	s.warnOnce(fmt.Sprintf("'%s' is made anew, since %s", r.Name, reason))
+	if err := s.readContents(now); err != nil {
+		return nil, err
+	}
+	return s.build(r, now)
+}
+
+func (s *Scope) warnOnce(text string) {
+	if !s.store.warned[text] {
+		s.store.warned[text] = true
+		fmt.Fprintln(s.log, "vk.keep:", text)
+	}
+}
+
+func (s *Scope) build(r Request, before uses) (*entry, error) {
+	value, inputs := r.Build()
+	parts, unfit := s.partsOf(value)
+	if unfit != "" {
+		return nil, fmt.Errorf("'%s' holds %s; only buffers, images, numbers, strings, booleans and plain tables can be kept", r.Name, unfit)
 	}
 	s.store.made++
-	made := &entry{value: value, inputs: inputs, identity: fmt.Sprint("kept ", s.store.made), parts: slices.Collect(maps.Keys(copied.copies)), owner: s}
-	made.prints = [2]fingerprint{before, fingerprintOf(fn, s.opaque)}
-	s.put(name, made)
-	return Kept{Value: value, Inputs: inputs}, nil
+	e := &entry{
+		name: r.Name, value: value, parts: parts, owner: s, identity: s.store.made,
+		uses: before, usesNow: s.usesOf(r.Fn).withoutValues(), inputs: inputs,
+	}
+	if s.trial != nil {
+		s.trial.noteNew(s, e)
+	}
+	return e, s.handOut(e)
+}
+
+// partsOf lists the tables and resources of a value, and describes the first thing in it that cannot be kept.
+func (s *Scope) partsOf(value lua.LValue) (parts []lua.LValue, unfit string) {
+	_, copied := copyValue(value, s.objects.Adopt, tableCopies{})
+	if unfit = copied.leftOut; unfit == "" {
+		unfit = copied.firstMetatable
+	}
+	return slices.Collect(maps.Keys(copied.copies)), unfit
+}
+
+func (e *entry) resources() (list []*lua.LUserData) {
+	for _, part := range e.parts {
+		if resource, ok := part.(*lua.LUserData); ok {
+			list = append(list, resource)
+		}
+	}
+	return list
 }
 
 // carry brings a value into this version's Lua state, unless it is there.
-func (s *Scope) carry(name string, old *entry) *entry {
+func (s *Scope) carry(old *entry) *entry {
 	if old.owner == s {
 		return old
 	}
-	value, copied := old.latest(name, s.objects.Adopt, s.carried)
+	value, copied := copyValue(old.value, s.objects.Adopt, s.carried)
 	carried := *old
 	carried.value, carried.parts, carried.owner, carried.leftOut = value, slices.Collect(maps.Values(copied.copies)), s, copied.leftOut
+	carried.usesNow = carried.uses // the function has not run in this state
 	return &carried
 }
 
-func (s *Scope) stillGood(e *entry) bool {
-	var resources []*lua.LUserData
-	for _, part := range e.parts {
-		if resource, ok := part.(*lua.LUserData); ok {
-			resources = append(resources, resource)
-		}
+// handOut makes an entry this version's value for its name.
+func (s *Scope) handOut(e *entry) (err error) {
+	s.put(e)
+	if s.trial != nil {
+		s.trial.back(s, e)
 	}
-	return !s.objects.Changed(e.inputs) && !s.objects.Gone(resources)
+	if e.isUsed {
+		e.handedOut, err = s.contentsOf(e.value)
+	}
+	return err
 }
 
-// opaque makes a function that captures a kept value depend on its being made anew, and not on its changing contents.
-func (s *Scope) opaque(v lua.LValue) (string, bool) {
-	if e := s.partOf[v]; e != nil {
-		return e.identity, true
+func (s *Scope) put(e *entry) {
+	if replaced := s.entries[e.name]; replaced != nil {
+		s.forgetParts(replaced)
 	}
-	return s.objects.Opaque(v)
-}
-
-func (s *Scope) put(name string, e *entry) {
-	if replaced := s.entries[name]; replaced != nil {
-		for _, part := range replaced.parts {
-			if s.partOf[part] == replaced {
-				delete(s.partOf, part)
-			}
-		}
-	}
-	// What several values share counts as the same one in each version: the first that it is, or else is part of.
+	// A part that several values share must count as the same one's in each version. That is the value which it is
+	// the whole of, or else the first to have it.
 	for _, part := range e.parts {
 		if first := s.partOf[part]; first == nil || part == e.value && part != first.value {
 			s.partOf[part] = e
 		}
 	}
-	if s.entries[name] = e; s.accepted {
-		s.store.entries[name] = e
+	s.entries[e.name] = e
+	if s.trial == nil {
+		s.store.entries[e.name] = e
+	}
+}
+
+func (s *Scope) forgetParts(e *entry) {
+	for _, part := range e.parts {
+		if s.partOf[part] == e {
+			delete(s.partOf, part)
+		}
 	}
 }
 
 // Outdated tells whether the inputs of any of this version's values have changed.
 func (s *Scope) Outdated() bool {
 	for _, e := range s.entries {
-		if s.objects.Changed(e.inputs) {
+		if s.objects.Changed(e.inputs) != "" {
 			return true
 		}
 	}
 	return false
 }
 
-// Accept makes this version's values the ones that later versions get.
-func (s *Scope) Accept() {
-	s.accepted, s.store.good = true, s
-	maps.Copy(s.store.entries, s.entries)
-	// A value that a later frame asks for may share tables with those that have been carried.
-	for name, e := range s.store.entries {
-		s.store.entries[name] = s.carry(name, e)
-	}
-	clear(s.carried) // which would keep the previous Lua state alive
-}
-
-// Close ends the version, and cuts its values loose from its Lua state. One that was never accepted still leaves
-// what is new, and its changes to values that no other version is running with, but replaces nothing.
+// Close ends the version. Its values no longer keep its Lua state alive. If it is still on trial, its changes are undone.
 func (s *Scope) Close() {
-	cutLoose := func(object *lua.LUserData) (*lua.LUserData, bool) {
-		_, keepable := s.objects.Adopt(object)
-		return &lua.LUserData{Value: object.Value}, keepable
-	}
-	for name, e := range s.store.entries {
-		if e.owner == s { // also those that were carried and never asked for
-			s.entries[name] = e
-		}
+	if s.trial != nil {
+		s.trial.undo(s)
 	}
 	copies := tableCopies{}
-	for name, e := range s.entries {
-		if old := s.store.entries[name]; old != e && old != nil && (s.accepted || old.owner != nil || old.identity != e.identity) {
-			continue
+	for name, e := range s.store.entries {
+		if e.owner == s {
+			s.store.entries[name] = s.detached(e, copies)
 		}
-		e.value, _ = e.latest(name, cutLoose, copies)
-		e.parts, e.owner, s.store.entries[name] = nil, nil, e
 	}
 	if s.store.good == s {
 		s.store.good = nil
@@ -226,5 +285,15 @@ func (s *Scope) Close() {
 	clear(s.entries)
 	clear(s.partOf)
 	clear(s.carried)
-	clear(s.moves)
+}
+
+// detached copies an entry out of its Lua state.
+func (s *Scope) detached(e *entry, copies tableCopies) *entry {
+	loose := *e
+	loose.value, _ = copyValue(e.value, func(object *lua.LUserData) (*lua.LUserData, bool) {
+		_, isResource := s.objects.Adopt(object)
+		return &lua.LUserData{Value: object.Value}, isResource
+	}, copies)
+	loose.parts, loose.owner = nil, nil
+	return &loose
 }

@@ -9,11 +9,12 @@ import (
 	"github.com/vkscript/vkscript/luabind/vm"
 )
 
-type noObjects struct{}
+// noObjects is for states that have no buffers, so the methods that it lacks are never called.
+type noObjects struct{ Objects }
 
 func (noObjects) Adopt(*lua.LUserData) (*lua.LUserData, bool) { return nil, false }
-func (noObjects) Gone([]*lua.LUserData) bool                  { return false }
-func (noObjects) Changed(Inputs) bool                         { return false }
+func (noObjects) Gone([]*lua.LUserData) string                { return "" }
+func (noObjects) Changed(Inputs) string                       { return "" }
 
 func (noObjects) Opaque(v lua.LValue) (string, bool) {
 	fn, ok := v.(*lua.LFunction)
@@ -23,22 +24,23 @@ func (noObjects) Opaque(v lua.LValue) (string, bool) {
 // run runs a version in a fresh state, and returns its scope and the names that it made anew.
 func run(t *testing.T, store *Store, source string) (*Scope, string) {
 	t.Helper()
-	machine, scope := vm.New(vm.Options{}), store.NewScope(noObjects{})
+	machine, scope := vm.New(vm.Options{}), store.NewScope(noObjects{}, t.Output())
 	var made []string
 	machine.L.SetGlobal("keep", machine.L.NewFunction(func(L *lua.LState) int {
 		name, fn := L.CheckString(1), L.CheckFunction(2)
-		kept, err := scope.Keep(name, L.Where(1), fn, false, func() (lua.LValue, Inputs) {
+		build := func() (lua.LValue, Inputs) {
 			made = append(made, name)
 			results, err := vm.Call(L, fn)
 			if err != nil {
 				t.Fatal(err)
 			}
 			return append(results, lua.LNil)[0], nil
-		})
+		}
+		value, _, err := scope.Keep(Request{Name: name, Site: L.Where(1), Variable: vm.AssignedTo(L), Fn: fn, Build: build})
 		if err != nil {
 			vm.Raise(L, err)
 		}
-		L.Push(kept.Value)
+		L.Push(value)
 		return 1
 	}))
 	machine.L.SetGlobal("frame", machine.L.NewFunction(func(L *lua.LState) int {
@@ -139,8 +141,8 @@ func TestABrokenVersionReplacesNothing(t *testing.T) {
 		scope.Close()
 	}
 	fail(start + `s.n = 1`)
-	fail(start + `assert(s.n == 1) s.n = 2`)
-	good, _ := run(t, store, start+`assert(s.n == 2)`)
+	fail(start + `assert(s.n == 0) s.n = 1`)
+	good, _ := run(t, store, start+`assert(s.n == 0) s.n = 2`)
 	good.Accept()
 	fail(start + `s.n = 3`)
 	good.Close()
@@ -151,27 +153,22 @@ func TestABrokenVersionReplacesNothing(t *testing.T) {
 func TestValuesFollowTheVariablesOfALoop(t *testing.T) {
 	const start = `local a = keep("a", function() return {"a"} end)
 		local b = keep("b", function() return {"b"} end)
-		local n, zero = keep("n", function() return 0 end), 0
+		local count, zero = keep("n", function() return 0 end), 0
 		local pair = keep("pair", function() return {{"x"}, {"y"}, {"z"}} end)
 		`
 	for script, want := range map[string]string{
 		`frame(function() a, b = b, a end)`:                                     "ba0xyz",
 		`frame(function() a, b = b, a end) frame(function() a, b = b, a end)`:   "ab0xyz",
 		`local function step() a, b = b, a end frame(function() step() end)`:    "ba0xyz",
-		`A, B = a, b frame(function() A, B = B, A end)`:                         "ba0xyz",
-		`local t = {a, b} frame(function() t[1], t[2] = t[2], t[1], a, b end)`:  "ba0xyz",
-		`local now = a frame(function() now = {"c"} end)`:                       "cb0xyz",
 		`local first = a frame(function() a = {"c", first} end) a = {"after"}`:  "cb0xyz",
-		`local shown = a frame(function() shown = a and b end)`:                 "ab0xyz",
+		`local shown = a frame(function() shown = b end)`:                       "ab0xyz",
 		`frame(function() a, b = nil, print end)`:                               "ab0xyz",
-		`frame(function() zero, n = 7, n + 1 end)`:                              "ab1xyz",
-		`frame(function() zero = 7 end)`:                                        "ab0xyz",
-		`local x, y, z = unpack(pair) frame(function() x, y, z = y, z, x end)`:  "ab0yzx",
-		`local x, y, z = unpack(pair) frame(function() x, y = y, z end)`:        "ab0xyz",
+		`frame(function() zero, count = 7, count + 1 end)`:                      "ab1xyz",
+		`local n = 0 frame(function() zero, n = 7, 8 end)`:                      "ab0xyz",
 		`local x = pair[1] frame(function() pair[1], pair[2] = pair[2], x end)`: "ab0yxz",
 	} {
 		store := &Store{}
-		check := start + `local got = a[1] .. b[1] .. n .. pair[1][1] .. pair[2][1] .. pair[3][1]
+		check := start + `local got = a[1] .. b[1] .. count .. pair[1][1] .. pair[2][1] .. pair[3][1]
 			assert(got == "` + want + `", got .. [==[ after ` + script + ` ]==])`
 		running, _ := run(t, store, start+script)
 		running.Accept()
@@ -199,8 +196,8 @@ func TestValuesGoOnSharingATable(t *testing.T) {
 }
 
 func TestAValueThatIsAskedForLateGoesOnSharingATable(t *testing.T) {
-	const early = `a = keep("a", function() return {n = 0} end) a.n = a.n + 1 `
-	const late = early + `accept() assert(keep("b", function() return {inner = a} end).inner == a)`
+	const early = `a = keep("a", function() return {n = 0} end) `
+	const late = early + `accept() assert(keep("b", function() return {inner = a} end).inner == a) a.n = a.n + 1`
 	store := &Store{}
 	running, made := run(t, store, late)
 	for _, source := range []string{late, early + "accept()", late} {
@@ -211,5 +208,29 @@ func TestAValueThatIsAskedForLateGoesOnSharingATable(t *testing.T) {
 	running.Close()
 	if made += runGood(t, store, late); made != "a b" {
 		t.Errorf("made %q", made)
+	}
+}
+
+func TestAnyKindOfVariableIsFollowed(t *testing.T) {
+	for declaration, variable := range map[string]string{
+		"local x = %s": "x", "X = %s": "X", "local x; x = %s": "x", "local y, x = 0, %s": "x",
+		"local t = {}; t.x = %s": "t.x", "local t = {x = %s}": "t.x",
+	} {
+		script := strings.Replace(declaration, "%s", `keep("n", function() return 0 end)`, 1) + "; "
+		store := &Store{}
+		runGood(t, store, script+"frame(function() "+variable+" = "+variable+" + 1 end)")
+		runGood(t, store, script+"assert("+variable+" == 1, [["+declaration+"]])")
+	}
+}
+
+func TestOnlyThisRunsChangesToAKeptValueCount(t *testing.T) {
+	const script = `local base = keep("base", function() return {n = 0} end) SETUP
+		keep("copy", function() return {base.n} end)
+		frame(function() base.n = base.n + 1 end)`
+	store := &Store{}
+	for _, step := range [][2]string{{"", "base copy"}, {"", ""}, {"base.n = 50", "copy"}, {"base.n = 50", ""}, {"base.n = 70", "copy"}, {"", ""}} {
+		if made := runGood(t, store, strings.Replace(script, "SETUP", step[0], 1)); made != step[1] {
+			t.Errorf("with %q, made %q, want %q", step[0], made, step[1])
+		}
 	}
 }

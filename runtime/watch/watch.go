@@ -6,7 +6,6 @@ package watch
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -65,7 +64,7 @@ func New() (*Watcher, error) {
 		events: events, ready: make(chan struct{}, 1), done: make(chan struct{}),
 		files: map[string]*file{}, outputs: map[string]bool{}, routes: newRoutes(events),
 	}
-	go w.listen()
+	go w.listen(drain(events))
 	return w, nil
 }
 
@@ -94,24 +93,23 @@ func (w *Watcher) add(path string) *file {
 }
 
 // Refresh is Add for a reader who wants no report of what has happened to the file so far, since it is about to
-// see that for itself. It tells whether there was anything.
-func (w *Watcher) Refresh(path string) (changed bool) {
+// see that for itself.
+func (w *Watcher) Refresh(path string) {
 	path = Absolute(path)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	f := w.add(path)
 	if w.isOutput(path) {
-		return false
+		return
 	}
 	if !f.seen.stillHolds(path) {
 		f.seen = look(path)
 	}
-	changed = !f.seen.same(f.reported) || slices.Contains(w.change.Paths, path)
 	f.reported = f.seen
-	if w.change.Paths = slices.DeleteFunc(w.change.Paths, func(other string) bool { return other == path }); len(w.change.Paths) == 0 {
+	w.change.Paths = slices.DeleteFunc(w.change.Paths, func(other string) bool { return other == path })
+	if len(w.change.Paths) == 0 {
 		w.change = Change{}
 	}
-	return changed
 }
 
 // Prune forgets what was not given to Add or Writing again since the previous Prune.
@@ -211,28 +209,25 @@ func (w *Watcher) Check() Change {
 	return w.Take()
 }
 
-func (w *Watcher) listen() {
+func (w *Watcher) listen(events *inbox) {
 	defer close(w.done)
 	timer := time.NewTimer(sweepEvery)
 	defer timer.Stop()
 	var burst time.Time
 	for {
 		select {
-		case event, open := <-w.events.Events:
+		case _, open := <-events.arrived:
 			if !open {
 				return
 			}
-			if !w.touch(event.Name) {
+			names, overflowed := events.take()
+			if !w.touch(names) && !overflowed {
 				continue
 			}
 			if burst.IsZero() {
 				burst = time.Now()
 			}
 			if time.Since(burst) < patience { // a file that is written without pause must not hide the others
-				timer.Reset(quiet)
-			}
-		case err := <-w.events.Errors:
-			if errors.Is(err, fsnotify.ErrEventOverflow) {
 				timer.Reset(quiet)
 			}
 		case <-timer.C:
@@ -242,16 +237,18 @@ func (w *Watcher) listen() {
 	}
 }
 
-// touch notes an event, and tells whether it concerns any file.
-func (w *Watcher) touch(name string) bool {
+// touch notes events, and tells whether they concern any file.
+func (w *Watcher) touch(names map[string]bool) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	concerned := false
-	for _, path := range w.routes.through[filepath.Clean(name)] {
-		if f := w.files[path]; f != nil && !w.isOutput(path) {
-			concerned = true
-			if f.touched.IsZero() {
-				f.touched = time.Now()
+	for name := range names {
+		for _, path := range w.routes.through[filepath.Clean(name)] {
+			if f := w.files[path]; f != nil && !w.isOutput(path) {
+				concerned = true
+				if f.touched.IsZero() {
+					f.touched = time.Now()
+				}
 			}
 		}
 	}
@@ -274,7 +271,8 @@ func (w *Watcher) scan(patience time.Duration) time.Duration {
 		}
 		if !f.touched.IsZero() || !f.seen.stillHolds(path) {
 			before := f.seen
-			if f.seen = look(path); !f.seen.same(before) {
+			f.seen = look(path)
+			if !f.seen.same(before) {
 				f.seenFrom = now
 				if f.touched.IsZero() && patience > 0 {
 					f.touched, wait = now, max(wait, quiet) // found ahead of its events: the save may be under way

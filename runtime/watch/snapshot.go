@@ -16,6 +16,18 @@ const (
 	coarsestClock = 2 * time.Second
 )
 
+// Version is what a file held when it was read.
+type Version struct {
+	path string
+	snapshot
+}
+
+// VersionOf looks at a file, which need not exist.
+func VersionOf(path string) *Version { return &Version{path, look(path)} }
+
+// Changed tells whether the file now differs.
+func (v *Version) Changed() bool { return !v.stillHolds(v.path) && !v.same(look(v.path)) }
+
 // snapshot is what a file held at one moment.
 type snapshot struct {
 	info  os.FileInfo // nil when there was no such file
