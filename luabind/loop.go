@@ -29,6 +29,7 @@ type Loops struct {
 	mutex  sync.Mutex
 	status LoopStatus
 	stop   context.CancelFunc
+	closed bool // see StopLater
 }
 
 // LoopStatus is what a script's loops are doing.
@@ -60,6 +61,9 @@ func (l *Loops) Stop() bool {
 	}
 	return l.status.Running
 }
+
+// StopLater makes every loop that is yet to start return after its first frame.
+func (l *Loops) StopLater() { l.update(func() { l.closed = true }) }
 
 func (l *Loops) update(change func()) {
 	l.mutex.Lock()
@@ -115,7 +119,12 @@ func runLoop(c call) int {
 	l.clock, l.stopped, l.due = *l.handover, ctx.Done(), time.Now()
 	l.held = l.Preview != nil && l.Panel.Status().Paused
 	l.measured.from, l.measured.busy = l.due, map[*gpu.Device]time.Duration{}
-	l.update(func() { l.status, l.stop = LoopStatus{Running: true, Started: true}, stop })
+	l.update(func() {
+		l.status, l.stop = LoopStatus{Running: true, Started: true, Stopped: l.closed}, stop
+		if l.closed {
+			stop()
+		}
+	})
 	defer l.update(func() { l.status.Running = false })
 	l.Panel.CountLoops(+1)
 	defer l.Panel.CountLoops(-1)

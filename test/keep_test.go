@@ -35,7 +35,7 @@ vk.save("made.csv", made)`
 	p.await("'copy' is made anew, since 'part' has changed", "got\t14\t6", "reloaded")
 	edit("local part", "base:fill(8) local part")
 	p.await("got\t14\t8", "reloaded")
-	expectCounts(t, p.interrupt(), map[string]int{"made anew": 6})
+	expectCounts(t, p.interrupt(), map[string]int{"is made anew": 6})
 }
 
 func TestKeptNumbersAndBuffersStayInStep(t *testing.T) {

@@ -316,11 +316,11 @@ func TestWatchInterruptsAStuckScript(t *testing.T) {
 		"vk.semaphore():wait(1, 1000)",
 		"",
 	} {
-		p.await("run " + strconv.Itoa(max(n, 1))) // only a version that has finished a frame counts
+		p.await("run " + strconv.Itoa(1+n/2)) // only the second version takes over, so the others are undone
 		time.Sleep(20 * time.Millisecond)
 		p.save("main.lua", count+next)
 	}
-	p.await("run 3")
+	p.await("run 2")
 	p.interrupt()
 }
 

@@ -23,7 +23,7 @@ vk.show(outer[1], {name = "x"})`
 	c.ask(`{"do": "set", "name": "size", "value": 3}`)
 	c.await("reloaded a parameter")
 	c.untilPicture("x", "\x00\x00\x00")
-	expectCounts(t, c.interrupt(), map[string]int{"made": 2})
+	expectCounts(t, c.interrupt(), map[string]int{"made\n": 2})
 }
 
 func TestAFailedVersionDoesNotRewindTheLoop(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"syscall"
 
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/gpu"
@@ -18,15 +19,12 @@ const (
 	exitUsage       exitCode = 2
 	exitUnavailable exitCode = 3
 	exitTimedOut    exitCode = 124
-	exitInterrupted exitCode = 130
+	exitSignal      exitCode = 128 // plus the signal's number, as shells have it
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-var (
-	errInterrupted = errors.New("interrupted")
-	errTimedOut    = errors.New("timed out")
-)
+var errTimedOut = errors.New("timed out")
 
 // conclude prints an error, and returns the exitCode for it; nil for success.
 func conclude(stderr io.Writer, err error) error {
@@ -40,10 +38,13 @@ func conclude(stderr io.Writer, err error) error {
 	if code, concluded := errors.AsType[exitCode](err); concluded {
 		return code
 	}
+	if errors.Is(err, errOutputClosed) {
+		return exitSignal + exitCode(syscall.SIGPIPE)
+	}
 	printError(stderr, err)
-	switch {
-	case errors.Is(err, errInterrupted):
-		return exitInterrupted
+	switch received, signalled := errors.AsType[signalError](err); {
+	case signalled:
+		return exitSignal + exitCode(received)
 	case errors.Is(err, errTimedOut):
 		return exitTimedOut
 	case errors.Is(err, gpu.ErrUnavailable), errors.Is(err, shader.ErrNoCompiler):

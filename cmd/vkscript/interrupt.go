@@ -1,33 +1,73 @@
 package main
 
 import (
+	"os"
+	"os/signal"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/vkscript/vkscript/luabind"
 )
 
-// lastFrameTime is what a loop's frame gets to finish in after Ctrl-C.
-const lastFrameTime = time.Second
+// signalError is a signal as the reason for a run's end.
+type signalError syscall.Signal
 
-// withLoopInterrupt runs body such that a first Ctrl-C only ends a running vk.loop: the lines after it may save results.
+const errInterrupted = signalError(syscall.SIGINT)
+
+func (e signalError) Error() string {
+	if e == errInterrupted {
+		return "interrupted"
+	}
+	return "stopped by a signal: " + syscall.Signal(e).String()
+}
+
+// notifyOfStops sends Ctrl-C, SIGTERM and SIGHUP to a channel. Under nohup, SIGHUP stays ignored.
+func notifyOfStops(signals chan<- os.Signal) {
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+}
+
+// What a loop's frame gets to finish in, besides twice its longest so far. Schedulers give half a minute after SIGTERM.
+const (
+	frameTimeAfterCtrlC = time.Second
+	frameTimeAfterStop  = 15 * time.Second
+)
+
+// withLoopInterrupt runs body such that the first signal only ends a running vk.loop: the lines after it may save results.
+// Only Ctrl-C counts a second time, since the others often arrive twice, sent to the process and to its group.
 func (s *session) withLoopInterrupt(loops func() *luabind.Loops, body func() error) error {
-	var interrupted atomic.Bool
-	handle := func() bool { return !interrupted.Swap(true) && stopLoop(loops(), func() { s.stop(errInterrupted) }) }
-	s.onInterrupt.Store(&handle)
+	var first atomic.Pointer[signalError]
+	handle := func(received signalError) bool {
+		if !first.CompareAndSwap(nil, &received) {
+			return received != errInterrupted
+		}
+		return stopLoop(loops(), received, func() { s.stop(received) })
+	}
+	s.onSignal.Store(&handle)
 	err := body()
-	if err == nil && interrupted.Load() {
-		return errInterrupted
+	if received := first.Load(); err == nil && received != nil {
+		return *received
 	}
 	return err
 }
 
 // stopLoop asks a running loop to return, and calls force if its frame does not end. It is false if none is running.
-func stopLoop(loops *luabind.Loops, force func()) bool {
-	if loops == nil || !loops.Stop() {
+func stopLoop(loops *luabind.Loops, cause signalError, force func()) bool {
+	if loops == nil {
 		return false
 	}
-	time.AfterFunc(lastFrameTime, func() {
+	patience := frameTimeAfterCtrlC
+	if cause != errInterrupted {
+		patience = frameTimeAfterStop
+		loops.StopLater() // nobody is there to stop the script's next loop
+	}
+	if !loops.Stop() {
+		return false
+	}
+	time.AfterFunc(patience+2*loops.Status().LongestFrame, func() {
 		if status := loops.Status(); status.Running && status.Stopped {
 			force()
 		}

@@ -43,7 +43,7 @@ func addREPL(root *cobra.Command, std streams) {
 // runREPL runs the script, if path names one, and then the prompt.
 func runREPL(ctx context.Context, s *session, options luabind.ScriptOptions, path string, args []string) error {
 	setup := repl.Options{Stdout: s.out, Stderr: s.err}
-	if s.in == os.Stdin && s.out == os.Stdout && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
+	if s.in == os.Stdin && s.out.File() == os.Stdout && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
 		setup.Colour = os.Getenv("NO_COLOR") == ""
 		if folder := s.host.Cache().Dir(); folder != "" {
 			setup.History = filepath.Join(folder, "history")
@@ -61,10 +61,9 @@ func runREPL(ctx context.Context, s *session, options luabind.ScriptOptions, pat
 	if err != nil {
 		return err
 	}
-	binding := &promptBinding{Prompt: prompt, ctx: ctx}
-	if handle := binding.interrupt; setup.Input == nil {
-		s.onInterrupt.Store(&handle)
-	}
+	binding := &promptBinding{Prompt: prompt, ctx: ctx, stop: s.stop, typed: setup.Input == nil}
+	handle := binding.onSignal
+	s.onSignal.Store(&handle)
 	setup.Binding = binding
 	defer context.AfterFunc(ctx, func() { prompt.Script.VM.Interrupt(context.Cause(ctx)) })()
 	err = repl.New(prompt.Script.VM, setup).Run(ctx, path, prompt.Script.SetArguments(path, args))
@@ -79,10 +78,13 @@ func runREPL(ctx context.Context, s *session, options luabind.ScriptOptions, pat
 // promptBinding is [repl.Binding] for the vk module.
 type promptBinding struct {
 	*live.Prompt
-	ctx context.Context
+	ctx   context.Context
+	stop  context.CancelCauseFunc // ends the session
+	typed bool                    // at a terminal
 
 	mutex   sync.Mutex
-	running bool // an entry
+	running bool  // an entry
+	leaving error // why the session ends with this entry
 }
 
 func (b *promptBinding) Supervise(entry func() error) error {
@@ -94,9 +96,28 @@ func (b *promptBinding) Supervise(entry func() error) error {
 func (b *promptBinding) setRunning(running bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.running = running; !running {
-		b.Script.VM.Resume()
+	b.running = running
+	if running {
+		return
 	}
+	if b.leaving != nil {
+		b.stop(b.leaving)
+	}
+	b.Script.VM.Resume()
+}
+
+// onSignal lets an entry that is in a loop finish before any signal but a typed Ctrl-C ends the session.
+func (b *promptBinding) onSignal(received signalError) bool {
+	if received == errInterrupted && b.typed {
+		return b.interrupt()
+	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.leaving != nil {
+		return received != errInterrupted
+	}
+	b.leaving = received
+	return stopLoop(b.Script.Loops(), received, func() { b.stop(received) })
 }
 
 // interrupt is Ctrl-C, which ends the entry's loop, or else the entry, but never the session.
@@ -108,7 +129,7 @@ func (b *promptBinding) interrupt() bool {
 			b.Script.VM.Interrupt(errInterrupted)
 		}
 	}
-	if loops := b.Script.Loops(); loops.Status().Stopped && loops.Status().Running || !stopLoop(loops, force) {
+	if loops := b.Script.Loops(); loops.Status().Stopped && loops.Status().Running || !stopLoop(loops, errInterrupted, force) {
 		force()
 	}
 	return true

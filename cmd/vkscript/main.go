@@ -15,11 +15,12 @@ var version = "devel"
 
 // streams are a process's standard streams. The script's output goes to out, and all else to err.
 type streams struct {
-	in       io.Reader
-	out, err io.Writer
+	in  io.Reader
+	out *output
+	err io.Writer
 }
 
-func main() { os.Exit(execute(os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr})) }
+func main() { os.Exit(execute(os.Args[1:], streams{os.Stdin, newOutput(os.Stdout), os.Stderr})) }
 
 // execute runs a command line and returns the exit code.
 func execute(args []string, std streams) int {
@@ -43,6 +44,9 @@ func execute(args []string, std streams) int {
 	root.SetOut(std.out)
 	root.SetErr(std.err)
 	command, err := root.ExecuteC()
+	if lost := std.out.err(); err == nil || errors.Is(lost, errOutputClosed) {
+		err = conclude(std.err, lost)
+	}
 	if code, ran := errors.AsType[exitCode](err); ran {
 		return int(code)
 	}

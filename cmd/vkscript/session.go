@@ -18,7 +18,7 @@ import (
 	"github.com/vkscript/vkscript/luabind"
 )
 
-// grace is what pending work gets after Ctrl-C or a time-out.
+// grace is what pending work gets after a signal or a time-out.
 const grace = 2 * time.Second
 
 // sessionFlags are those of every command that runs scripts.
@@ -65,9 +65,9 @@ type session struct {
 	streams
 	host *luabind.Host
 	stop context.CancelCauseFunc
-	// onInterrupt, where it is set, gets Ctrl-C first, and returns true to keep the session going.
-	onInterrupt atomic.Pointer[func() bool]
-	messages    atomic.Int64 // from the validation layer
+	// onSignal, where it is set, gets each signal first, and returns true to keep the session going.
+	onSignal atomic.Pointer[func(signalError) bool]
+	messages atomic.Int64 // from the validation layer
 }
 
 // runSession runs body and then finishes pending work. It ends soon after Ctrl-C or the time-out, even where body
@@ -90,20 +90,24 @@ func runSession(std streams, flags *sessionFlags, opts luabind.HostOptions, body
 		defer time.AfterFunc(time.Duration(flags.timeout), func() { stop(fmt.Errorf("%w after %s", errTimedOut, &flags.timeout)) }).Stop()
 	}
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	notifyOfStops(signals)
 	defer signal.Stop(signals)
 
 	done := make(chan error, 1)
 	go func() { done <- s.finish(ctx, conclude(std.err, body(ctx, s))) }()
 	var overdue <-chan time.Time
-	for stopped := ctx.Done(); ; {
+	for stopped, closed := ctx.Done(), std.out.closed; ; {
 		select {
 		case code := <-done:
 			return code
 		case received := <-signals:
-			if handle := s.onInterrupt.Load(); received != os.Interrupt || handle == nil || !(*handle)() {
-				stop(errInterrupted)
+			cause := signalError(received.(syscall.Signal))
+			if handle := s.onSignal.Load(); handle == nil || !(*handle)(cause) {
+				stop(cause)
 			}
+		case <-closed:
+			closed = nil
+			stop(errOutputClosed)
 		case <-stopped:
 			stopped, overdue = nil, time.After(grace)
 		case <-overdue:

@@ -12,6 +12,8 @@ import (
 
 func TestMessages(t *testing.T) {
 	for source, want := range map[string]string{
+		"f [[\ny = x[cols[k]];\n}\n]]":           "2: the ']]' of 'x[cols[k]]' ends the [[ string too early; write the string as [=[ ... ]=] (line 3 then has: syntax error near '}')",
+		"f [[ y = x[c[k]] && z ]]":               "1: the ']]' of 'x[c[k]]' ends the [[ string too early; write the string as [=[ ... ]=] (line 1 then has: there is no '&&' in Lua 5.1; write a and b)",
 		"prnit(1)":                               "1: attempt to call global 'prnit' (a nil value); did you mean 'print'?",
 		"local heat; (function() haet() end)()":  "1: attempt to call global 'haet' (a nil value); did you mean 'heat'?",
 		"do local heat end haet()":               "1: attempt to call global 'haet' (a nil value)",

@@ -20,14 +20,15 @@ import (
 
 // file is an open file, pipe or standard stream.
 type file struct {
-	name   string
-	reader *bufio.Reader // nil if it is not for reading
-	writer io.Writer     // nil if it is not for writing
-	buffer *bufio.Writer // writer, while that is buffered
-	sink   io.Writer     // what buffer writes to
-	handle *os.File      // nil for a standard stream
-	wait   func() error  // for the process at the other end of a pipe
-	closed bool
+	name    string
+	reader  *bufio.Reader // nil if it is not for reading
+	writer  io.Writer     // nil if it is not for writing
+	buffer  *bufio.Writer // writer, while that is buffered
+	sink    io.Writer     // what buffer writes to
+	handle  *os.File      // nil for a standard stream
+	wait    func() error  // for the process at the other end of a pipe
+	closed  bool
+	mayFail bool // without ending the script, as standard error may
 }
 
 // files are those of one VM. The collector closes one that the script drops, as in Lua.
@@ -43,12 +44,16 @@ func (vm *VM) Close() error {
 	for _, pointer := range vm.opened {
 		if f := pointer.Value(); f != nil && !f.closed {
 			if err := vm.closeFile(f); err != nil {
-				failures = append(failures, fmt.Errorf("cannot write %s: %w", f.name, withoutPath(err)))
+				failures = append(failures, f.writeError(err))
 			}
 		}
 	}
 	vm.opened = nil
 	return errors.Join(failures...)
+}
+
+func (f *file) writeError(err error) error {
+	return fmt.Errorf("cannot write %s: %w", f.name, withoutPath(err))
 }
 
 // track wraps an open handle.
@@ -153,10 +158,18 @@ func (vm *VM) seek(f *file, offset int64, whence int) (int64, error) {
 
 // shareable lets the script and the processes that it starts write to one stream at once.
 func shareable(stream io.Writer, lock *sync.Mutex) io.Writer {
-	if _, isFile := stream.(*os.File); isFile {
+	if _, isFile := direct(stream).(*os.File); isFile {
 		return stream
 	}
 	return lockedWriter{stream, lock}
+}
+
+// direct returns the file behind a stream that has one, so that another process can be given that.
+func direct(stream io.Writer) io.Writer {
+	if wrapper, ok := stream.(interface{ File() *os.File }); ok && wrapper.File() != nil {
+		return wrapper.File()
+	}
+	return stream
 }
 
 type lockedWriter struct {

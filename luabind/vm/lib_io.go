@@ -31,7 +31,7 @@ func (vm *VM) openIO() {
 	vm.fill(lib.metatable, builtins{
 		"__tostring": fileToString,
 		"close":      func(t *thread) int { return t.close(t.fileArg(1)) },
-		"flush":      func(t *thread) int { return t.pushOutcome(vm.flush(t.fileArg(1)), "") },
+		"flush":      func(t *thread) int { return t.flush(t.fileArg(1)) },
 		"lines":      func(t *thread) int { return t.pushLines(t.fileArg(1), false) },
 		"read":       func(t *thread) int { return t.read(t.fileArg(1), 2) },
 		"seek":       fileSeek,
@@ -40,7 +40,7 @@ func (vm *VM) openIO() {
 	})
 	library := vm.module("io", builtins{
 		"close":   lib.close,
-		"flush":   func(t *thread) int { return t.pushOutcome(vm.flush(t.usable(lib.output)), "") },
+		"flush":   func(t *thread) int { return t.flush(t.usable(lib.output)) },
 		"input":   func(t *thread) int { return lib.setDefault(t, &lib.input, "r") },
 		"lines":   lib.lines,
 		"open":    lib.open,
@@ -52,10 +52,10 @@ func (vm *VM) openIO() {
 		"write":   func(t *thread) int { return t.write(t.usable(lib.output), 1) },
 	})
 	vm.stdin = vm.interruptible(vm.options.Stdin)
-	lib.input, lib.output = lib.wrap(&file{reader: vm.stdin}), lib.wrap(&file{writer: vm.options.Stdout})
+	lib.input, lib.output = lib.wrap(&file{reader: vm.stdin}), lib.wrap(&file{name: "standard output", writer: vm.options.Stdout})
 	Set(library, lua.LString("stdin"), lib.input)
 	Set(library, lua.LString("stdout"), lib.output)
-	Set(library, lua.LString("stderr"), lib.wrap(&file{writer: vm.options.Stderr}))
+	Set(library, lua.LString("stderr"), lib.wrap(&file{writer: vm.options.Stderr, mayFail: true}))
 }
 
 func (lib *ioLibrary) wrap(f *file) *lua.LUserData {
@@ -200,7 +200,7 @@ func (t *thread) close(f *file) int {
 	if f.handle == nil {
 		return t.push(lua.LNil, lua.LString("cannot close standard file"))
 	}
-	return t.pushOutcome(t.vm.closeFile(f), "")
+	return t.pushWritten(f, t.vm.closeFile(f))
 }
 
 func (lib *ioLibrary) lines(t *thread) int {
@@ -231,7 +231,25 @@ func (t *thread) write(f *file, first int) int {
 	for n := first; n <= t.argCount() && err == nil; n++ {
 		err = t.vm.write(f, t.stringArg(n))
 	}
+	return t.pushWritten(f, err)
+}
+
+func (t *thread) flush(f *file) int { return t.pushWritten(f, t.vm.flush(f)) }
+
+// pushWritten is pushOutcome for a call that writes. If the script drops the outcome, a failure is an error.
+func (t *thread) pushWritten(f *file, err error) int {
+	if err != nil && !f.mayFail && t.currentFrame.resultsAreDropped() {
+		Raise(t.L, f.writeError(err))
+	}
 	return t.pushOutcome(err, "")
+}
+
+// resultsAreDropped reports whether f was called as a statement, directly or through `return f()`.
+func (f *frame) resultsAreDropped() bool {
+	for f.Parent.isAtCall() && Instruction(f.Parent.Fn.Proto.Code[f.Parent.Pc-1]).Op() == lua.OP_TAILCALL {
+		f = f.Parent
+	}
+	return f.NRet == 0
 }
 
 // read reads by the formats from the argument first on, until one fails.
@@ -306,7 +324,7 @@ func fileSetBuffering(t *thread) int {
 	} else if f.buffer != nil {
 		f.writer = f.sink
 	}
-	return t.pushOutcome(t.vm.flush(f), "")
+	return t.flush(f)
 }
 
 func fileToString(t *thread) int {

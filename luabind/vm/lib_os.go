@@ -88,7 +88,7 @@ func (vm *VM) shell(line string) *exec.Cmd {
 		program, flag = "cmd.exe", "/c"
 	}
 	command := exec.CommandContext(vm.Context(), program, flag, line)
-	command.Stdout, command.Stderr = vm.options.Stdout, vm.options.Stderr
+	command.Stdout, command.Stderr = direct(vm.options.Stdout), direct(vm.options.Stderr)
 	if stdin, ok := vm.options.Stdin.(*os.File); ok { // any other reader would be drained, wanted or not
 		command.Stdin = stdin
 	}

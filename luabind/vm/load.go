@@ -76,7 +76,7 @@ func compile(source, name string, flags uint8) (proto *lua.FunctionProto, failur
 	text := scan(source)
 	chunk, err := parse.Parse(strings.NewReader(text.out.String()), name)
 	if err != nil {
-		return nil, explainParseError(err, text)
+		return nil, text.blameLongString(explainParseError(err, text))
 	}
 	tree := &rewriter{}
 	proto, err = lua.Compile(tree.function(nil, chunk), name)

@@ -40,6 +40,8 @@ type scanner struct {
 	at     int
 	out    strings.Builder
 	open   []int // where the blocks and brackets start that have not ended
+	// cutShort is where the first [[string]] ends that seems to have been ended by an index, as in x[cols[k]], or 0.
+	cutShort int
 }
 
 func scan(source string) *scanner {
@@ -61,7 +63,7 @@ func scan(source string) *scanner {
 		case strings.HasPrefix(rest, "--"):
 			s.comment()
 		case longBracket(rest) > 0:
-			s.keep(longBracket(rest))
+			s.longString(rest[:longBracket(rest)])
 		case c == '\f' || c == '\v':
 			s.replace(1, " ")
 		case c >= 0x80:
@@ -102,7 +104,28 @@ func (s *scanner) replace(n int, text string) {
 }
 
 func (s *scanner) fail(format string, args ...any) {
-	panic(syntaxError(lineAt(s.source, s.at), format, args...))
+	panic(s.blameLongString(syntaxError(lineAt(s.source, s.at), format, args...)))
+}
+
+// longString copies a [[string]], and notes whether its end looks like part of its text.
+func (s *scanner) longString(text string) {
+	s.keep(len(text))
+	inner, closed := strings.CutSuffix(strings.TrimPrefix(text, "[["), "]]")
+	open := strings.Count(inner, "[") - strings.Count(inner, "]")
+	if closed && s.cutShort == 0 && strings.HasPrefix(text, "[[") && (open > 1 || open == 1 && strings.HasPrefix(s.source[s.at:], "]")) {
+		s.cutShort = s.at
+	}
+}
+
+// blameLongString replaces an error after a string that was cut short, since the rest of its text is then taken for Lua.
+func (s *scanner) blameLongString(failure *Error) *Error {
+	if s.cutShort == 0 || failure.Line < lineAt(s.source, s.cutShort) {
+		return failure
+	}
+	before := s.source[:s.cutShort]
+	end := before[max(strings.LastIndexAny(before, whitespace)+1, len(before)-40):]
+	return syntaxError(lineAt(s.source, s.cutShort), "the ']]' of '%s' ends the [[ string too early; write the string as [=[ ... ]=] (line %d then has: %s)",
+		end, failure.Line, failure.Message)
 }
 
 func isDigit(c byte) bool    { return '0' <= c && c <= '9' }

@@ -122,14 +122,6 @@ func Where(L *lua.LState) (file string, line int) {
 	return f.Fn.Proto.SourceName, f.line()
 }
 
-// Source returns the text of the chunk that [Where] names.
-func Source(L *lua.LState) string {
-	if f := userFrame(L, stateOf(L).currentFrame); f != nil {
-		return noteAt(f.Fn.Proto, sourceNote)
-	}
-	return ""
-}
-
 // AssignedTo returns the name of the variable or field that gets the running Go function's result, or "".
 // For both `local x = f()` and `t.x = f()` it is "x".
 func AssignedTo(L *lua.LState) string {
