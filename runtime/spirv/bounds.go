@@ -5,16 +5,23 @@ import (
 	"slices"
 )
 
-// A bound writes the test of one limit on an access, and its report under Check. It returns the condition.
-type bound func() uint32
+// A limit is something that an access must keep to, such as an index being below its array's length.
+type limit struct {
+	// test writes the test, and under Check the code that keeps a failure. It returns the condition.
+	test func() uint32
+	// guarded tells that the access must be skipped where the test fails. Otherwise it is harmless, because the
+	// device bounds it or because confine has replaced the index.
+	guarded bool
+}
 
 // An operand is a pointer or image through which an instruction reaches memory.
 type operand struct {
 	origin
-	user  *instruction
-	id    uint32
-	class uint32
-	verb  string
+	user     *instruction
+	position int // among the user's operands
+	id       uint32
+	class    uint32
+	verb     string // as verbFor gives it
 }
 
 // verbFor starts a message about an access. It is empty where the instruction only passes the pointer on.
@@ -32,38 +39,56 @@ func verbFor(op opcode, position int) string {
 	return ""
 }
 
-// boundsOf returns the limits that an instruction has to keep, without writing anything yet.
-func (r *rewriter) boundsOf(in *instruction) []bound {
+// operandsOf returns the pointers and images through which an instruction reads or writes memory.
+func (r *rewriter) operandsOf(in *instruction) []operand {
 	result := r.def(in.typ)
-	logical := result.op.isHandle() || result.op == opTypePointer && result.arg(0) != classPhysical
-	if logical || r.isDebugInfo(in) || r.isPrintf(in) {
+	onlyPoints := result.op.isHandle() || result.op == opTypePointer && result.arg(0) != classPhysical
+	if onlyPoints || r.isDebugInfo(in) || r.isPrintf(in) {
 		return nil
 	}
-	var bounds []bound
+	var operands []operand
 	for position, id := range in.ids() {
 		t, verb := r.typeOf(id), verbFor(in.op, position)
 		if t.op != opTypePointer && !t.op.isHandle() || verb == "" || r.def(id).op == opFunction {
 			continue
 		}
-		o := operand{origin: r.originOf(id), user: in, id: id, class: classUniformConstant, verb: verb}
+		o := operand{origin: r.originOf(id), user: in, position: position, id: id, class: classUniformConstant, verb: verb}
 		if root := r.typeOf(o.root); root.op == opTypePointer {
 			o.class = root.arg(0)
 		}
-		if guarded := r.Guard || r.GuardMatrices && in.op.movesMatrix(); !r.Check && (!guarded || !isDescriptor(o.class)) {
+		operands = append(operands, o)
+	}
+	return operands
+}
+
+// limitsOf returns the limits that an instruction has to keep, without writing anything yet.
+func (r *rewriter) limitsOf(in *instruction) []limit {
+	var limits []limit
+	for _, o := range r.operandsOf(in) {
+		guarded := r.guards(o)
+		if !guarded && !r.Check {
 			if r.isDescriptorArray(o.root) {
-				bounds = append(bounds, r.indexBounds(o, min(1, len(o.indices)))...)
+				limits = append(limits, r.indexLimits(o, min(1, len(o.indices)), true)...)
 			}
 			continue
 		}
 		if o.class == classPhysical && in.op != opFunctionCall {
-			bounds = append(bounds, func() uint32 { return r.notNull(o) })
+			limits = append(limits, limit{func() uint32 { return r.notNull(o) }, true})
 		}
-		bounds = append(bounds, r.indexBounds(o, len(o.indices))...)
+		limits = append(limits, r.indexLimits(o, len(o.indices), guarded)...)
 		if texel := r.texelAccess(o); texel != nil {
-			bounds = append(bounds, func() uint32 { return r.inImage(o, texel) })
+			limits = append(limits, limit{func() uint32 { return r.inImage(o, texel) }, guarded})
 		}
 	}
-	return bounds
+	return limits
+}
+
+// guards tells whether an access needs a branch around it, because nothing else makes it harmless out of range.
+func (r *rewriter) guards(o operand) bool {
+	if isDescriptor(o.class) {
+		return r.Guard || r.GuardMatrices && o.user.op.movesMatrix()
+	}
+	return r.Check && (o.class == classPhysical || o.user.op.movesMatrix())
 }
 
 // fixedLength returns the length of a type below root, or nil if it has none or only the buffer's size tells it.
@@ -90,9 +115,10 @@ func (e extent) covers(m *Module, index uint32) bool {
 	return fixed && constant && at < length
 }
 
-// indexBounds returns the limits on an operand's first indices.
-func (r *rewriter) indexBounds(o operand, levels int) []bound {
-	var bounds []bound
+// indexLimits returns the limits on an operand's first indices. No device bounds the index that picks a descriptor,
+// so that one is always guarded.
+func (r *rewriter) indexLimits(o operand, levels int, guarded bool) []limit {
+	var limits []limit
 	t, outer := r.pointee(o.root), &undefined
 	for level, index := range o.indices[:levels] {
 		var length func() uint32
@@ -103,16 +129,18 @@ func (r *rewriter) indexBounds(o operand, levels int) []bound {
 			length = func() uint32 { return r.trailingLength(o, level, block) }
 		}
 		if length != nil && (fixed == nil || !fixed.covers(r.Module, index)) {
-			bounds = append(bounds, func() uint32 { return r.inRange(o, level, r.words(index), length()) })
+			test := func() uint32 { return r.inRange(o, level, r.words(index), length()) }
+			limits = append(limits, limit{test, guarded || level == 0 && r.isDescriptorArray(o.root)})
 		}
 		if length != nil && level == len(o.indices)-1 && o.user.op.movesMatrix() {
-			bounds = append(bounds, func() uint32 {
-				return r.inRange(o, level, []uint32{r.arith(opIAdd, r.words(index)[0], r.matrixReach(o))}, length())
-			})
+			test := func() uint32 {
+				return r.inRange(o, level, []uint32{r.plus(r.words(index)[0], r.lastOfMatrix(o))}, length())
+			}
+			limits = append(limits, limit{test, guarded})
 		}
 		t, outer = r.part(t, index), t
 	}
-	return bounds
+	return limits
 }
 
 // trailingLength returns the length of the array that ends a block, which an operand indexes at the given level.
@@ -134,12 +162,13 @@ func (r *rewriter) inRange(o operand, level int, index []uint32, length uint32) 
 	if r.Check {
 		start, path, outer := r.where()+o.verb, r.pathTo(o, level), r.outerIndices(o, level)
 		signed, words := isSigned(r.typeOf(o.indices[level])), len(index)
-		r.expect(ok, append([]uint32{length}, index...), outer, func(v []uint32) string {
+		r.expect(ok, slices.Concat([]uint32{length}, index, outer), func(v []uint32, thread string) string {
 			unit := "elements"
 			if v[0] == 1 {
 				unit = "element"
 			}
-			return fmt.Sprintf("%s%s[%v], which has %d %s, by", start, path.fill(v[3:]), integer(v[1:1+words], signed), v[0], unit)
+			return fmt.Sprintf("%s%s[%v], which has %d %s, by %s",
+				start, path.fill(v[1+words:][:len(outer)]), integer(v[1:1+words], signed), v[0], unit, thread)
 		})
 	}
 	return ok
@@ -148,12 +177,12 @@ func (r *rewriter) inRange(o operand, level int, index []uint32, length uint32) 
 func (r *rewriter) notNull(o operand) uint32 {
 	halves := r.words(o.root)
 	ok := r.test(opINotEqual, r.arith(opBitwiseOr, halves[0], halves[len(halves)-1]), r.number(0))
-	message := r.where() + o.verb + r.pathTo(o, 0).fill(nil) + " through a null address, by"
-	r.expect(ok, nil, nil, func([]uint32) string { return message })
+	message := r.where() + o.verb + r.pathTo(o, 0).fill(nil) + " through a null address, by "
+	r.expect(ok, nil, func(_ []uint32, thread string) string { return message + thread })
 	return ok
 }
 
-// outerIndices returns the values for pathTo's gaps, as far as a fault has room for them.
+// outerIndices returns the values of an operand's first indices, for path.fill. Any past the third are left out.
 func (r *rewriter) outerIndices(o operand, levels int) []uint32 {
 	var words []uint32
 	t := r.pointee(o.root)
@@ -166,8 +195,8 @@ func (r *rewriter) outerIndices(o operand, levels int) []uint32 {
 	return words
 }
 
-// matrixReach returns how many elements past its pointer a cooperative matrix ends.
-func (r *rewriter) matrixReach(o operand) uint32 {
+// lastOfMatrix returns how many elements past its pointer a cooperative matrix ends.
+func (r *rewriter) lastOfMatrix(o operand) uint32 {
 	in, matrix, at := o.user, r.def(o.user.typ), 1
 	if in.id == 0 {
 		matrix, at = r.typeOf(in.arg(1)), 2
@@ -226,11 +255,11 @@ func (r *rewriter) inImage(o operand, texel *instruction) uint32 {
 	for i := range conditions {
 		conditions[i] = r.test(opULessThan, position[i], size[i])
 	}
-	ok := r.all(conditions)
+	ok := r.all(conditions...)
 	if r.Check {
 		start := r.where() + o.verb + r.pathTo(o, len(o.indices)).fill(nil)
-		r.expect(ok, position[:n], size[:n], func(v []uint32) string {
-			return fmt.Sprintf("%s at %s, whose size is %s, by", start, tuple(v[:n], true), tuple(v[3:3+n], false))
+		r.expect(ok, slices.Concat(position[:n], size[:n]), func(v []uint32, thread string) string {
+			return fmt.Sprintf("%s at %s, whose size is %s, by %s", start, tuple(v[:n], true), tuple(v[n:2*n], false), thread)
 		})
 	}
 	return ok

@@ -109,15 +109,6 @@ func (b *builder) arith(op opcode, args ...uint32) uint32 {
 }
 func (b *builder) test(op opcode, args ...uint32) uint32 { return b.compute(op, b.boolType(), args...) }
 
-// all joins conditions, of which there must be one.
-func (b *builder) all(conditions []uint32) uint32 {
-	joined := conditions[0]
-	for _, c := range conditions[1:] {
-		joined = b.test(opLogicalAnd, joined, c)
-	}
-	return joined
-}
-
 func (b *builder) begin(label uint32) { b.put(&instruction{op: opLabel, id: label}) }
 
 // when writes an if. It returns the blocks from which the code after it is reached.

@@ -2,16 +2,11 @@ package spirv
 
 import "slices"
 
-// A channel is the shader's side of report.go. Each id is 0 until something needs it.
+// A channel is the buffers through which a shader hears from the host and answers it; report.go has their layouts.
+// Each id is 0 until something needs it.
 type channel struct {
-	params, report uint32
-
-	// An invocation keeps its first fault in private variables and reports it when it ends,
-	// so that each check stays small.
-	noteFault, faultSite uint32
-	faultValues          [2]uint32
-
-	printers map[int]uint32 // by the number of values
+	params, report uint32         // the two variables
+	printers       map[int]uint32 // the functions that print, by their number of values
 }
 
 // bind adds a block of one array, on the lowest free binding of set 0.
@@ -66,46 +61,9 @@ func (r *rewriter) atomic(op opcode, word int, operands ...uint32) uint32 {
 	return r.arith(op, append([]uint32{r.reportWord(r.number(word)), r.number(scope), r.number(0)}, operands...)...)
 }
 
-// claim sets a word of the header if it is still zero, and returns what it was.
-func (r *rewriter) claim(word int, value uint32) uint32 {
+// setOnce sets a word of the header if it is still zero, and returns what it was.
+func (r *rewriter) setOnce(word int, value uint32) uint32 {
 	return r.atomic(opAtomicCompareExchange, word, r.number(0), value, r.number(0))
-}
-
-// expect records a fault unless ok holds. first and second are up to three words each, which describe gets as six.
-func (r *rewriter) expect(ok uint32, first, second []uint32, describe faultSite) {
-	if r.noteFault == 0 {
-		word, triple := r.uintType(), r.uvecType(3)
-		r.faultSite = r.variable(classPrivate, word, r.null(word))
-		for i := range r.faultValues {
-			r.faultValues[i] = r.variable(classPrivate, triple, r.null(triple))
-		}
-		r.noteFault = r.procedure([]uint32{r.boolType(), word, triple, triple}, func(p []uint32) {
-			isFirst := r.test(opIEqual, r.arith(opLoad, r.faultSite), r.number(0))
-			r.when(r.test(opLogicalAnd, r.test(opLogicalNot, p[0]), isFirst), func() {
-				r.do(opStore, r.faultSite, p[1])
-				r.do(opStore, r.faultValues[0], p[2])
-				r.do(opStore, r.faultValues[1], p[3])
-			})
-		})
-	}
-	r.out.faults = append(r.out.faults, describe)
-	r.call(r.noteFault, ok, r.number(len(r.out.faults)), r.uvec3(first...), r.uvec3(second...))
-}
-
-// reportFault hands the invocation's fault to the host, unless another came first.
-func (r *rewriter) reportFault() {
-	site := r.arith(opLoad, r.faultSite)
-	r.when(r.test(opINotEqual, site, r.number(0)), func() {
-		r.when(r.test(opIEqual, r.claim(wordFaultSite, site), r.number(0)), func() {
-			words := append([]uint32{r.param(paramDispatch)}, r.invocation()...)
-			for _, variable := range r.faultValues {
-				words = append(words, r.components(r.compute(opLoad, r.uvecType(3), variable), r.uintType(), 3)...)
-			}
-			for i, word := range words {
-				r.do(opStore, r.reportWord(r.number(wordFaultDispatch+i)), word)
-			}
-		})
-	})
 }
 
 // print appends a record to the report, or counts it as dropped.

@@ -2,7 +2,13 @@ package spirv
 
 import "slices"
 
-// guard writes an instruction so that it runs only if all its bounds hold, and otherwise gives zero.
+// needsGuard tells whether guard puts a branch around an instruction, and so splits its block.
+func (r *rewriter) needsGuard(in *instruction) bool {
+	return slices.ContainsFunc(r.limitsOf(in), func(l limit) bool { return l.guarded })
+}
+
+// guard writes an instruction with the tests of its limits. Where a guarded one fails, the instruction is skipped
+// and gives zero.
 func (r *rewriter) guard(in *instruction) {
 	if in.op.isAccessChain() {
 		in = r.confine(in)
@@ -10,18 +16,20 @@ func (r *rewriter) guard(in *instruction) {
 	if in.op == opSampledImage {
 		r.sampledImages[in.id] = sampledImage{in, r.block}
 	}
-	bounds := r.boundsOf(in)
-	if len(bounds) == 0 {
+	var conditions []uint32
+	for _, l := range r.limitsOf(in) {
+		holds := l.test()
+		if l.guarded {
+			conditions = append(conditions, holds)
+		}
+	}
+	if len(conditions) == 0 {
 		r.putNearImage(in)
 		return
 	}
-	conditions := make([]uint32, len(bounds))
-	for i, holds := range bounds {
-		conditions[i] = holds()
-	}
 	t := r.def(in.typ)
 	if in.id == 0 || t.op == opTypeVoid {
-		r.when(r.all(conditions), func() { r.putNearImage(in) })
+		r.when(r.all(conditions...), func() { r.putNearImage(in) })
 		return
 	}
 
@@ -35,7 +43,7 @@ func (r *rewriter) guard(in *instruction) {
 		}
 	}
 	zero, value := r.zero(passed), r.newID()
-	taken, skipped := r.when(r.all(conditions), func() {
+	taken, skipped := r.when(r.all(conditions...), func() {
 		r.putNearImage(&instruction{in.op, in.typ, value, in.args})
 		value = r.compute(widen, passed, value)
 	})
@@ -64,10 +72,11 @@ func isDescriptor(class uint32) bool {
 	return class == classUniformConstant || class == classUniform || class == classStorageBuffer
 }
 
-// confine replaces the indices of an access chain that must never be out of range.
+// confine replaces an access chain's indices by 0 where they are out of range, in memory that no device bounds.
 func (r *rewriter) confine(chain *instruction) *instruction {
 	base := r.originOf(chain.arg(0))
-	if r.ConfineShared && !r.Check && r.def(chain.typ).arg(0) == classWorkgroup {
+	class := r.def(chain.typ).arg(0)
+	if r.ConfineShared && class == classWorkgroup || r.Check && !isDescriptor(class) && class != classPhysical {
 		t := r.pointee(chain.arg(0))
 		for i, index := range chain.args[1:] {
 			if length := r.fixedLength(base.root, t); length != nil && !length.covers(r.Module, index) {

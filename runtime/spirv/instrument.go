@@ -13,7 +13,7 @@ type Instrumentation struct {
 	Guard         bool // out of a buffer's or image's range, writes are dropped and reads give zero
 	GuardMatrices bool // as Guard, for cooperative matrices alone
 	ConfineShared bool // an index past the end of a shared array stays inside it
-	Check         bool // as Guard, for every array, and the first such access is reported
+	Check         bool // the first access out of range is reported, and none can reach memory that is not the shader's
 	LoopLimit     int  // the turns after which the driver ends loops, which is then reported; 0 if it never does
 
 	// Descriptors tells how many a slot has, for arrays that the shader gives no length. It may be nil.
@@ -36,9 +36,6 @@ type Instrumented struct {
 // Prints tells whether the shader may print.
 func (k *Instrumented) Prints() bool { return len(k.prints) > 0 }
 
-// A faultSite words a fault from its values, up to the invocation.
-type faultSite func(values []uint32) string
-
 // A rewriter instruments one entry point. Its first error ends the work.
 type rewriter struct {
 	builder
@@ -47,6 +44,7 @@ type rewriter struct {
 	entry entryPoint
 	out   *Instrumented
 	err   error
+	kept  [faultKinds]keptFault
 
 	place         place    // of the instruction being rewritten
 	loops         []string // where each one is
@@ -135,7 +133,7 @@ func (r *rewriter) rewriteFunction(f *function) {
 		case in.op.endsBlock():
 			lastPart[label] = r.block
 		}
-		if r.block == label && in.op != opLabel && len(r.boundsOf(in)) > 0 {
+		if r.block == label && in.op != opLabel && r.needsGuard(in) {
 			hoisted = r.hoistLoopMerge(f.body[i:])
 		}
 		r.rewrite(in)
@@ -208,7 +206,7 @@ func (r *rewriter) wrapEntry() uint32 {
 			r.probeLoopBudget()
 		}
 		if len(r.out.faults) > 0 {
-			r.reportFault()
+			r.reportFaults()
 		}
 	})
 }

@@ -9,14 +9,13 @@ import "fmt"
 // if any loop was cut short, or if the budget was within two passes of that. The loop counts from and to
 // numbers that the compiler cannot know, or it would work out the first turn by itself.
 func (r *rewriter) probeLoopBudget() {
-	const dontUnroll = 2
 	start := r.param(paramTwo)
 	end := r.arith(opIAdd, start, start)
 	before, header, body, again, after, next := r.block, r.newID(), r.newID(), r.newID(), r.newID(), r.newID()
 	r.do(opBranch, header)
 	r.begin(header)
 	count := r.arith(opPhi, start, before, next, again)
-	r.do(opLoopMerge, after, again, dontUnroll)
+	r.do(opLoopMerge, after, again, loopDontUnroll)
 	r.do(opBranch, body)
 	r.begin(body)
 	r.do(opBranchConditional, r.test(opULessThan, count, end), again, after)
@@ -25,7 +24,7 @@ func (r *rewriter) probeLoopBudget() {
 	r.do(opBranch, header)
 	r.begin(after)
 	r.when(r.test(opINotEqual, count, r.number(4)), func() {
-		r.claim(wordCutDispatch, r.arith(opIAdd, r.param(paramDispatch), r.number(1)))
+		r.setOnce(wordCutDispatch, r.arith(opIAdd, r.param(paramDispatch), r.number(1)))
 	})
 
 	subject := r.loops[0] + "this loop"

@@ -87,7 +87,7 @@ func exercise(code []byte) error {
 			continue
 		}
 		for _, describe := range out.faults {
-			describe(make([]uint32, faultValues))
+			describe(make([]uint32, maxFaultValues), "")
 		}
 		for _, site := range out.prints {
 			site.format(make([]uint32, maxRecordWords))

@@ -27,8 +27,8 @@ func (r *rewriter) printf(in *instruction) {
 	format, _ := r.def(in.arg(2)).text(0)
 	args := in.args[min(3, len(in.args)):]
 	if format == assertFormat && len(args) == 1 && r.typeOf(args[0]).op == opTypeBool {
-		message := r.where() + "assertion failed in"
-		r.expect(args[0], nil, nil, func([]uint32) string { return message })
+		message := r.where() + "assertion failed in "
+		r.expect(args[0], nil, func(_ []uint32, thread string) string { return message + thread })
 		return
 	}
 	site, err := r.parseFormat(format, args)

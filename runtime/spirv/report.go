@@ -12,21 +12,30 @@ const (
 
 // The words of the report buffer.
 const (
-	wordFaultSite   = iota // 1 + the site of the first fault
-	wordCutDispatch        // 1 + the first dispatch whose loops the driver ended
+	wordCutDispatch = iota // 1 + the first dispatch whose loops the driver ended
 	wordPrinted            // words reserved by prints; may pass printWords
 	wordDroppedLow
 	wordDroppedHigh
-	wordFaultDispatch
-	wordFaultInvocation
-	wordFaultValues = wordFaultInvocation + 3
-	wordPrints      = wordFaultValues + faultValues
+	wordFaultSites   // for each kind of fault, 1 + the site of the first one
+	wordFaultRecords = wordFaultSites + int(faultKinds)
+	wordPrints       = wordFaultRecords + int(faultKinds)*faultRecordWords
 )
+
+// The words of the record that each kind of fault has.
+const (
+	faultDispatch    = 0
+	faultInvocation  = 1
+	faultValues      = 4
+	maxFaultValues   = 24
+	faultRecordWords = faultValues + maxFaultValues
+)
+
+// faultRecord returns the word at which the record for a kind of fault starts.
+func faultRecord(kind faultKind) int { return wordFaultRecords + int(kind)*faultRecordWords }
 
 // A print is a record: its site and length in one word, the dispatch, and then its values. Every record
 // that starts within printWords is written whole, so the stale words after it are never read.
 const (
-	faultValues    = 6
 	recordHeading  = 2
 	recordLenBits  = 8
 	maxRecordWords = 1<<recordLenBits - 1
@@ -39,7 +48,7 @@ const (
 	// ReportBytes is the size of the storage buffer on Instrumented.ReportBinding, which all kernels may share.
 	ReportBytes = 256 << 10
 	// ReportHeaderBytes at the start of a report are zero while it holds nothing; zeroing them empties it.
-	ReportHeaderBytes = 4 * wordFaultDispatch
+	ReportHeaderBytes = 4 * wordFaultRecords
 )
 
 // Params is what an instrumented shader is told about one dispatch.
@@ -67,7 +76,7 @@ type Report struct {
 	Fault   *Fault   // the first one, or nil
 }
 
-// Fault is a failed assertion, an access out of range, or a loop that the driver ended.
+// Fault is a failed assertion, a failed check, or a loop that the driver ended.
 type Fault struct {
 	Dispatch uint32
 	Message  string
@@ -98,7 +107,7 @@ func DecodeReport(data []byte, kernelOf func(dispatch uint32) *Instrumented) Rep
 		Dropped: int(uint64(w.at(wordDroppedHigh)&(1<<30-1))<<32 | uint64(w.at(wordDroppedLow))),
 		Fault:   w.fault(kernelOf),
 	}
-	for at, end := wordPrints, wordPrints+int(min(w.at(wordPrinted), printWords)); at < end; {
+	for at, end := wordPrints, wordPrints+int(min(w.at(wordPrinted), uint32(printWords))); at < end; {
 		site, n := int(w.at(at)>>recordLenBits), int(w.at(at)&maxRecordWords)
 		if n < recordHeading {
 			break
@@ -114,21 +123,27 @@ func DecodeReport(data []byte, kernelOf func(dispatch uint32) *Instrumented) Rep
 }
 
 func (w reportWords) fault(kernelOf func(dispatch uint32) *Instrumented) *Fault {
-	site, cut := w.at(wordFaultSite), w.at(wordCutDispatch)
-	fault := &Fault{Dispatch: w.at(wordFaultDispatch), Message: "a shader reported a fault"}
-	switch {
-	case cut != 0: // any other fault may be only its effect
-		fault.Dispatch = cut - 1
+	const unknown = "a shader reported a fault"
+	if cut := w.at(wordCutDispatch); cut != 0 { // any other fault may be only its effect
+		fault := &Fault{Dispatch: cut - 1, Message: unknown}
 		if k := kernelOf(fault.Dispatch); k != nil && k.cutMessage != "" {
 			fault.Message = k.cutMessage
 		}
-	case site != 0:
-		if k := kernelOf(fault.Dispatch); k != nil && int(site) <= len(k.faults) {
-			fault.Message = k.faults[site-1](w.slice(wordFaultValues, faultValues)) +
-				" invocation " + tuple(w.slice(wordFaultInvocation, 3), false)
-		}
-	default:
-		return nil
+		return fault
 	}
-	return fault
+	for kind := range faultKinds {
+		site, record := w.at(wordFaultSites+int(kind)), w.slice(faultRecord(kind), faultRecordWords)
+		if site == 0 {
+			continue
+		}
+		fault := &Fault{Dispatch: record[faultDispatch], Message: unknown}
+		if k := kernelOf(fault.Dispatch); k != nil && int(site) <= len(k.faults) {
+			fault.Message = k.faults[site-1](record[faultValues:], threadName(record[faultInvocation:]))
+		}
+		return fault
+	}
+	return nil
 }
+
+// threadName names the thread whose gl_GlobalInvocationID the words start with.
+func threadName(words []uint32) string { return "invocation " + tuple(words[:3], false) }

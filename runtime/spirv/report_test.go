@@ -74,7 +74,7 @@ func TestBadFormatsAreRefused(t *testing.T) {
 func TestEndedLoopOutranksItsEffects(t *testing.T) {
 	k := instrumented(t, printing(t, "for (uint i = 0; i < gl_WorkGroupID.x; i++) vk_assert(i < 9);"), everything)
 	for cut, want := range map[uint32]string{5: "this loop used up the 65535 turns", 0: "assertion failed in invocation (0, 2, 0)"} {
-		header := map[int]uint32{wordFaultSite: 1, wordFaultDispatch: 4, wordFaultInvocation + 1: 2, wordCutDispatch: cut}
+		header := map[int]uint32{wordFaultSites: 1, wordFaultRecords + faultDispatch: 4, wordFaultRecords + faultInvocation + 1: 2, wordCutDispatch: cut}
 		fault := DecodeReport(reportOf(header), func(uint32) *Instrumented { return k }).Fault
 		if fault == nil || fault.Dispatch != 4 || !strings.HasPrefix(fault.Message, "<stdin>:4: "+want) {
 			t.Errorf("got %+v, want %q", fault, want)
@@ -88,7 +88,7 @@ func FuzzReport(f *testing.F) {
 		kernels = append(kernels, instrumented(f, parse(f, code), everything))
 	}
 	for dispatch := range uint32(len(kernels)) {
-		f.Add(reportOf(map[int]uint32{wordFaultSite: 3, wordFaultDispatch: dispatch}, 4, dispatch, 1, 2))
+		f.Add(reportOf(map[int]uint32{wordFaultSites: 3, wordFaultRecords + faultDispatch: dispatch}, 4, dispatch, 1, 2))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		report := DecodeReport(data, func(dispatch uint32) *Instrumented { return kernels[int(dispatch)%len(kernels)] })

@@ -33,8 +33,8 @@ func (m *Module) passesOn(in *instruction) bool {
 	return false
 }
 
-// trace records the origin of an instruction's result.
-func (m *Module) trace(in *instruction) error {
+// recordOrigin records the origin of an instruction's result.
+func (m *Module) recordOrigin(in *instruction) error {
 	if !m.passesOn(in) {
 		return nil
 	}

@@ -43,7 +43,7 @@ func (m *Module) validate(all []instruction) error {
 		if !v.wellTyped(in) {
 			return malformed("an instruction (opcode %d, id %d) has operands of the wrong kind", in.op, in.id)
 		}
-		if err := m.trace(in); err != nil {
+		if err := m.recordOrigin(in); err != nil {
 			return err
 		}
 		v.seen[in.id] = true
