@@ -50,6 +50,7 @@ type rewriter struct {
 	loops         []string // where each one is
 	sampledImages map[uint32]sampledImage
 	nullable      map[uint32]bool
+	keepRolled    map[*instruction]bool // from unrollRequests
 }
 
 // A place is a line of source; file is the id of its name, or 0 in a stripped module.
@@ -72,6 +73,9 @@ func (m *Module) Instrument(entry string, opts Instrumentation) (*Instrumented, 
 		builder: newBuilder(m), Instrumentation: opts, entry: u.entry,
 		out:           &Instrumented{Code: m.code, ParamsBinding: -1, ReportBinding: -1},
 		sampledImages: map[uint32]sampledImage{}, nullable: map[uint32]bool{},
+	}
+	if r.Check {
+		r.keepRolled = r.unrollRequests()
 	}
 	for _, f := range m.functions {
 		if u.reached[f.id] {
@@ -130,6 +134,7 @@ func (r *rewriter) rewriteFunction(f *function) {
 			if hoisted {
 				continue
 			}
+			in = r.withoutUnrolling(in)
 		case in.op.endsBlock():
 			lastPart[label] = r.block
 		}
@@ -162,7 +167,7 @@ func (r *rewriter) hoistLoopMerge(rest []*instruction) bool {
 	if at < 0 {
 		return false
 	}
-	merge, branch, body := rest[at], rest[end], r.newID()
+	merge, branch, body := r.withoutUnrolling(rest[at]), rest[end], r.newID()
 	leaves := func(label uint32) bool { return label == merge.arg(0) || label == merge.arg(1) }
 	if branch.op == opBranchConditional && !leaves(branch.arg(1)) && !leaves(branch.arg(2)) {
 		r.fail("a loop whose header branches two ways inside it cannot be checked: give vkscript unoptimized code")

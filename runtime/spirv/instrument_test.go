@@ -188,3 +188,25 @@ func TestSeveralEntryPoints(t *testing.T) {
 	tool(t, out.Code, "spirv-val", "--target-env", "vulkan1.1", "-")
 	wantText(t, parse(t, out.Code).EntryPoints(), "[count]")
 }
+
+func TestChecksAddNoBranchesAndNoUnrolledCopies(t *testing.T) {
+	count := func(accesses int, opts Instrumentation) (branches, unrolled int) {
+		m := glsl(t, `#extension GL_EXT_control_flow_attributes : require
+layout(binding=0) buffer B { uint y[]; };
+void inner(uint i) { [[unroll]] for (uint k = 0; k < 4; k++) {`+strings.Repeat("y[i + k]++;", accesses)+`} }
+void main() { [[unroll]] for (uint i = 0; i < 256; i++) inner(i); }`)
+		for _, in := range parse(t, instrumented(t, m, opts).Code).instructions() {
+			if in.op == opBranchConditional {
+				branches++
+			} else if in.op == opLoopMerge && in.arg(2)&loopUnroll != 0 {
+				unrolled++
+			}
+		}
+		return branches, unrolled
+	}
+	few, _ := count(1, Instrumentation{Check: true})
+	many, unrolled := count(20, Instrumentation{Check: true})
+	_, whereTurnsAreLimited := count(1, Instrumentation{Check: true, LoopLimit: 65535})
+	_, unchecked := count(1, Instrumentation{Guard: true})
+	wantText(t, []int{many - few, unrolled, whereTurnsAreLimited, unchecked}, "[0 0 1 2]")
+}

@@ -131,6 +131,7 @@ const (
 	opNot                               opcode = 200
 	opControlBarrier                    opcode = 224
 	opMemoryBarrier                     opcode = 225
+	opBitReverse                        opcode = 204
 	opAtomicLoad                        opcode = 227
 	opAtomicStore                       opcode = 228
 	opAtomicExchange                    opcode = 229
