@@ -8,12 +8,24 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
-// keep is a range of a buffer into which the addresses of others were written. Those live as long as it does.
-type keep struct {
-	interval
+// A buffer whose address is stored in another must live as long as that one does. Go's collector sees to it, since
+// each storage refers to the storages whose addresses it may hold. This file keeps those references up to date.
+
+// addresses is a storage's part in that.
+type addresses struct {
+	addressed    bool                        // shaders may know its address
+	hasAddresses bool                        // it was given by address, with a type that has room for others
+	placed       *btree.BTreeG[addressRange] // the addresses whose place in it is known; nil until there is one
+	stored       map[*storage]bool           // those that a kernel may have written anywhere in it
+}
+
+// addressRange is bytes of a buffer into which the host wrote the addresses of others.
+type addressRange struct {
+	hazard.Interval
 	targets []*storage
 }
 
@@ -29,12 +41,9 @@ func (d *Device) addressOf(object any, targets *[]*storage) (uint64, error) {
 	if !d.info.Features["buffer_device_address"] {
 		return 0, errorOf(ErrUnsupported, "%s lacks the feature buffer_device_address", d.info.Name)
 	}
-	if buffer.address == 0 {
-		buffer.address = d.vk.Address(buffer.Buffer)
-	}
 	buffer.hasAddresses = buffer.hasAddresses || hasAddresses(buffer.typ)
-	buffer.addressed, d.addressed, *targets = true, true, append(*targets, buffer.storage)
-	return buffer.address + uint64(buffer.offset), nil
+	buffer.addressed, d.scheduler.followsAddresses, *targets = true, true, append(*targets, buffer.storage)
+	return d.pool.Address(buffer.Allocation) + uint64(buffer.offset), nil
 }
 
 // followAddresses notes where an issued op moves addresses.
@@ -46,24 +55,24 @@ func followAddresses(o *op) {
 		followKernel(o)
 	case opCopy:
 		stored := maps.Clone(o.src.stored)
-		var copied []keep
-		if o.src.keeps != nil {
-			o.src.keeps.Scan(func(k keep) bool {
-				if from, shift := o.src.interval(), o.dst.offset-o.src.offset; k.overlaps(from) {
-					copied = append(copied, keep{interval{max(k.lo, from.lo) + shift, min(k.hi, from.hi) + shift}, k.targets})
+		var copied []addressRange
+		if o.src.placed != nil {
+			o.src.placed.Scan(func(k addressRange) bool {
+				if from, shift := o.src.interval(), o.dst.offset-o.src.offset; k.Overlaps(from) {
+					copied = append(copied, addressRange{hazard.Interval{Lo: max(k.Lo, from.Lo) + shift, Hi: min(k.Hi, from.Hi) + shift}, k.targets})
 				}
-				return k.lo < o.src.offset+o.src.size
+				return k.Lo < o.src.offset+o.src.size
 			})
 		}
 		o.dst.holdOnly(nil)
 		for _, k := range copied {
-			o.dst.keep(k)
+			o.dst.place(k)
 		}
 		for target := range stored {
 			o.dst.mayHold(target)
 		}
 	case opSubmit:
-		for _, transfer := range o.submission.recording.transfers {
+		for _, transfer := range o.submission.recording.addressMovers {
 			followAddresses(transfer)
 		}
 	default:
@@ -91,13 +100,13 @@ func followKernel(o *op) {
 		for _, source := range sources {
 			holder.mayHoldAllOf(source)
 		}
-		holder.keeps = nil // the kernel may have moved them, so their places mean nothing now
+		holder.placed = nil // the kernel may have moved them, so their places mean nothing now
 	}
 }
 
 func (s *storage) mayHoldAllOf(source *storage) {
-	if source.keeps != nil {
-		for _, k := range source.keeps.Items() {
+	if source.placed != nil {
+		for _, k := range source.placed.Items() {
 			for _, target := range k.targets {
 				s.mayHold(target)
 			}
@@ -110,7 +119,8 @@ func (s *storage) mayHoldAllOf(source *storage) {
 	}
 }
 
-// mayHold forgets freed targets now and then, which is how a table that kernels rewrite for ever stays bounded.
+// mayHold notes that the target's address may be anywhere in s. Whenever the count reaches a power of two it forgets
+// the targets that were freed, or a table that kernels rewrite for ever would grow without bound.
 func (s *storage) mayHold(target *storage) {
 	if s.stored == nil {
 		s.stored = map[*storage]bool{}
@@ -134,28 +144,28 @@ func (s span) holdOnly(targets []*storage) {
 	if s.isWhole() {
 		s.stored = nil
 	}
-	if s.keeps != nil {
-		var gone []keep
-		s.keeps.Ascend(keep{interval: interval{s.offset, 0}}, func(k keep) bool {
-			if s.interval().contains(k.interval) {
+	if s.placed != nil {
+		var gone []addressRange
+		s.placed.Ascend(addressRange{Interval: hazard.Interval{Lo: s.offset}}, func(k addressRange) bool {
+			if s.interval().Contains(k.Interval) {
 				gone = append(gone, k)
 			}
-			return k.lo < s.offset+s.size
+			return k.Lo < s.offset+s.size
 		})
 		for _, k := range gone {
-			s.keeps.Delete(k)
+			s.placed.Delete(k)
 		}
 	}
 	if len(targets) > 0 {
-		s.keep(keep{s.interval(), targets})
+		s.place(addressRange{s.interval(), targets})
 	}
 }
 
-func (s *storage) keep(k keep) {
-	if s.keeps == nil {
-		s.keeps = btree.NewBTreeGOptions(func(a, b keep) bool { return cmp.Or(a.lo-b.lo, a.hi-b.hi) < 0 }, btree.Options{NoLocks: true})
+func (s *storage) place(k addressRange) {
+	if s.placed == nil {
+		s.placed = btree.NewBTreeGOptions(func(a, b addressRange) bool { return cmp.Or(a.Lo-b.Lo, a.Hi-b.Hi) < 0 }, btree.Options{NoLocks: true})
 	}
-	if old, replaced := s.keeps.Set(k); replaced && !slices.Equal(old.targets, k.targets) {
+	if old, replaced := s.placed.Set(k); replaced && !slices.Equal(old.targets, k.targets) {
 		for _, target := range old.targets {
 			s.mayHold(target)
 		}

@@ -57,7 +57,8 @@ func (s *signature) arguments() []Argument {
 			Offset: m.offset - s.values(m.slot).dataOffset, Count: 1, Access: "read", Used: m.used,
 		}
 		if m.slot != pushSlot {
-			if a.Kind, a.Set, a.Binding = "uniform", list[m.slot].Set, list[m.slot].Binding; a.Name == list[m.slot].Name {
+			a.Kind, a.Set, a.Binding = "uniform", list[m.slot].Set, list[m.slot].Binding
+			if a.Name == list[m.slot].Name {
 				continue
 			}
 		}

@@ -2,9 +2,8 @@ package gpu
 
 import (
 	"errors"
-	"fmt"
 
-	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 )
 
 // Barrier orders the commands after it behind those before. Whatever is left zero means all.
@@ -14,83 +13,70 @@ type Barrier struct {
 	Resources            []Resource
 }
 
-// scope is one side of a barrier.
-type scope struct {
-	stages Stage
-	access Access
-}
+// Stage is a set of pipeline stages, with Vulkan's bits.
+type Stage = hazard.Stage
 
-var everything = scope{StageAll, anyAccess}
+// The stages.
+const (
+	StageTop      = hazard.StageTop
+	StageIndirect = hazard.StageIndirect
+	StageDispatch = hazard.StageDispatch
+	StageTransfer = hazard.StageTransfer
+	StageBottom   = hazard.StageBottom
+	StageHost     = hazard.StageHost
+	StageAll      = hazard.StageAll
+)
 
-func (s scope) with(other scope) scope {
-	return scope{s.stages | other.stages, s.access | other.access}
-}
+// Access is a set of kinds of memory access, with Vulkan's bits.
+type Access = hazard.Access
 
-// asTarget is the destination of an added barrier. Reads and writes of shaders go together, since validation
-// layers take some writes for reads.
-func (s scope) asTarget() scope {
-	if s.access&(AccessDispatchRead|AccessDispatchWrite) != 0 {
-		s.access |= AccessDispatchRead | AccessDispatchWrite
-	}
-	return s
-}
+// The kinds of access.
+const (
+	AccessIndirectRead  = hazard.AccessIndirectRead
+	AccessUniformRead   = hazard.AccessUniformRead
+	AccessDispatchRead  = hazard.AccessDispatchRead
+	AccessDispatchWrite = hazard.AccessDispatchWrite
+	AccessTransferRead  = hazard.AccessTransferRead
+	AccessTransferWrite = hazard.AccessTransferWrite
+	AccessHostRead      = hazard.AccessHostRead
+	AccessHostWrite     = hazard.AccessHostWrite
+	AccessMemoryRead    = hazard.AccessMemoryRead
+	AccessMemoryWrite   = hazard.AccessMemoryWrite
+)
 
-func (s scope) covers(work scope) bool {
-	return work.stages&^s.stages.named() == 0 && work.access&^s.access.spelledOut() == 0
-}
+// ParseStages returns the stages with these names, such as "dispatch".
+func ParseStages(names ...string) (Stage, error) { return hazard.ParseStages(names...) }
 
-// dependency is a barrier as the runtime keeps it.
+// ParseAccesses returns the accesses with these names, such as "dispatch_write".
+func ParseAccesses(names ...string) (Access, error) { return hazard.ParseAccesses(names...) }
+
+// dependency is a barrier as an op keeps it.
 type dependency struct {
-	src, dst scope
-	spans    []span // none: all memory
+	hazard.Dependency
+	ranges []access // nil: all memory
 }
 
-func (b *dependency) vulkan() vk.Dependency {
-	return vk.Dependency{
-		SrcStage: uint32(b.src.stages), DstStage: uint32(b.dst.stages),
-		SrcAccess: uint32(b.src.access & b.src.stages.accesses()), DstAccess: uint32(b.dst.access),
-	}
-}
+var fullBarrier = &dependency{Dependency: hazard.Full}
 
-// isFull tells whether the barrier leaves no hazard behind.
-func (b *dependency) isFull() bool {
-	return len(b.spans) == 0 && b.src.covers(scope{workStages, workWrites}) && b.dst.covers(scope{workStages, workReads | workWrites})
-}
-
-func newScope(side string, stages Stage, access Access) (scope, error) {
-	if err := checkFlags("stage", stageNames, stages); err != nil {
-		return scope{}, err
-	}
-	if stages == 0 {
-		if stages = StageAll; access&hostAccess != 0 {
-			stages |= StageHost
-		}
-	}
-	if access == 0 {
-		access = anyAccess
-	}
-	if impossible := access &^ stages.accesses(); impossible != 0 {
-		return scope{}, fmt.Errorf("%s_access '%s' does not happen in %s_stage '%s'", side, impossible, side, stages)
-	}
-	return scope{stages, access}, nil
-}
-
-func (d *Device) newDependency(b Barrier) (*dependency, error) {
-	src, err := newScope("src", b.SrcStage, b.SrcAccess)
+func (b Barrier) dependencyOn(d *Device) (*dependency, error) {
+	src, err := hazard.NewScope("src", b.SrcStage, b.SrcAccess)
 	if err != nil {
 		return nil, err
 	}
-	dst, err := newScope("dst", b.DstStage, b.DstAccess)
+	dst, err := hazard.NewScope("dst", b.DstStage, b.DstAccess)
 	if err != nil {
 		return nil, err
 	}
-	dep := &dependency{src: src, dst: dst}
+	dep := &dependency{Dependency: hazard.Dependency{Src: src, Dst: dst}}
+	if len(b.Resources) > 0 {
+		dep.ranges = []access{}
+	}
 	for _, r := range b.Resources {
-		s, err := d.spanOf(r)
+		s, err := spanOn(d, r)
 		if err != nil {
 			return nil, err
 		}
-		dep.spans = append(dep.spans, s)
+		dep.ranges = appendAccess(dep.ranges, s, hazard.BarrierFreeRead)
 	}
 	return dep, nil
 }
@@ -129,7 +115,7 @@ func (r *Recorder) synchronize(kind opKind, b Barrier, events []*Event) error {
 	if len(events) > 0 && kind != opWaitEvents && b.SrcStage&StageHost != 0 {
 		return errors.New("a command cannot change an event at stage 'host'; set or reset the event itself")
 	}
-	dependency, err := r.dev.newDependency(b)
+	dependency, err := b.dependencyOn(r.dev)
 	if err != nil {
 		return err
 	}

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
 	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // Args are the arguments of a dispatch, by the names that the shader declares or by "set.binding".
@@ -105,7 +105,8 @@ func (b *binder) argument(key layout.Key, value any) error {
 	if err != nil {
 		return fmt.Errorf("kernel %s: %w", b.code.name, err)
 	}
-	if err = b.set(p, value); err != nil && key.IsIndex {
+	err = b.set(p, value)
+	if err != nil && key.IsIndex {
 		return fmt.Errorf("argument [%d] of %s: %w", key.Index, b.code.name, err)
 	} else if err != nil {
 		return fmt.Errorf("argument '%s' of %s: %w", key.Name, b.code.name, err)
@@ -176,7 +177,8 @@ func (b *binder) setSlot(p param, value any, v layout.Value) error {
 	if b.given[p.slot] || slot.block != nil && slices.Contains(b.given[len(b.code.slots)+slot.firstMember:][:len(slot.block.Type.Fields)], true) {
 		return errGivenTwice
 	}
-	if b.given[p.slot] = true; !slot.IsArray {
+	b.given[p.slot] = true
+	if !slot.IsArray {
 		return b.addDescriptor(p, v)
 	}
 	switch {
@@ -198,7 +200,7 @@ func (b *binder) addDescriptor(p param, v layout.Value) error {
 	entry := bound{slot: p.slot}
 	var err error
 	if slot.alignment == 0 {
-		err = b.d.bindImage(&entry, slot, v)
+		err = b.bindImage(&entry, slot, v)
 	} else if buffer, _ := v.Object.(*Buffer); buffer == nil {
 		err = fmt.Errorf("expected a buffer, got %s", v)
 	} else if err = buffer.usableOn(b.d); err == nil {
@@ -215,7 +217,7 @@ func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer)
 	}
 	entry.span = buffer.span
 	if slot.Kind == spirv.StorageTexelBuffer || slot.Kind == spirv.UniformTexelBuffer {
-		return d.bindTexels(entry, slot, buffer)
+		return b.bindTexels(entry, slot, buffer)
 	}
 	t := slot.Blocks[max(block, 0)].Type
 	err := layout.Binds(t, element, buffer.size)
@@ -231,44 +233,7 @@ func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer)
 	}
 	if err == nil && entry.size > limit {
 		return errorOf(ErrUnsupported, "it has %s, but %s binds at most %s (%s); bind slices of it",
-			byteCount(entry.size), d.info.Name, byteCount(limit), name)
+			units.ExactBytes(entry.size), d.info.Name, units.ExactBytes(limit), name)
 	}
 	return err
-}
-
-func (d *Device) bindImage(entry *bound, slot *slot, v layout.Value) (err error) {
-	var given Sampled
-	if sampled, _ := v.Object.(*Sampled); sampled != nil && slot.Kind != spirv.StorageImage {
-		given = *sampled
-	} else if image, _ := v.Object.(*Image); image != nil {
-		given = Sampled{image, image.samplerSpec(FilterDefault, WrapClamp)}
-	} else {
-		return fmt.Errorf("expected an image, got %s", v)
-	}
-	if slot.Kind == spirv.Sampler || slot.Kind == spirv.CombinedImageSampler {
-		if entry.sampler = d.samplers[given.spec]; entry.sampler == 0 {
-			if entry.sampler, err = d.vk.NewSampler(given.spec); err != nil {
-				return err
-			}
-			d.samplers[given.spec] = entry.sampler
-		}
-	}
-	if slot.Kind == spirv.Sampler {
-		return nil
-	}
-	m, wanted := given.image, slot.Image
-	entry.span = m.span
-	switch parts := m.image; {
-	case wanted.Dims != parts.dims:
-		return fmt.Errorf("the shader takes a %dD image, got %s", wanted.Dims, m.Signature())
-	case slot.Kind == spirv.StorageImage && wanted.Format != "" && wanted.Format != parts.format.Name:
-		return fmt.Errorf("the shader takes an image of format %s, got %s; for that, declare it with layout(%s) in GLSL, "+
-			"or [[spv::format_%s]] in HLSL, where the texel's type otherwise picks the format",
-			wanted.Format, m.Signature(), parts.format.Name, strings.ReplaceAll(parts.format.Name, "_", ""))
-	case !parts.format.readAs(wanted.Scalar):
-		return fmt.Errorf("the shader takes texels of %s, got %s", wanted.Scalar, m.Signature())
-	case slot.Kind == spirv.StorageImage && !parts.support.Storage, slot.Kind != spirv.StorageImage && !parts.support.Sampled:
-		return errorOf(ErrUnsupported, "%s cannot use %s as a %s", d.info.Name, parts.format.Name, slot.Kind)
-	}
-	return m.usableOn(d)
 }

@@ -40,7 +40,7 @@ func (d *Device) NewBuffer(t *layout.Type, shape []int, opts BufferOptions) (*Bu
 	if err != nil {
 		return nil, err
 	}
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return nil, err
 	}
 	defer d.mu.Unlock()
@@ -48,9 +48,10 @@ func (d *Device) NewBuffer(t *layout.Type, shape []int, opts BufferOptions) (*Bu
 	if err != nil {
 		return nil, err
 	}
-	d.handOut(s, opts.Name)
-	if s.scratch = opts.Scratch; !s.scratch {
-		d.zeroLater(s)
+	s.handOut(opts.Name)
+	s.scratch = opts.Scratch
+	if !s.scratch {
+		d.pool.ZeroLater(s.Allocation, size)
 	}
 	return &Buffer{resource{s.whole()}, t, slices.Clone(shape), count}, nil
 }
@@ -93,7 +94,7 @@ func (b *Buffer) Len() int { return b.count }
 func (b *Buffer) Shape() []int { return b.shape }
 
 // Memory returns what the buffer's memory was chosen for.
-func (b *Buffer) Memory() Memory { return b.class.memory }
+func (b *Buffer) Memory() Memory { return b.Purpose() }
 
 // IsBlock tells whether the buffer holds one whole block of a shader's, and not a list of elements.
 func (b *Buffer) IsBlock() bool {
@@ -242,16 +243,16 @@ func (b *Buffer) Describe(ctx context.Context) (string, error) {
 	} else if trailing || b.typ.Size > largestShown {
 		return b.Signature() + " {...}", nil
 	}
-	parts := []interval{{0, b.count}}
+	parts := []span{b.span}
 	if b.count > whole {
-		parts = []interval{{0, end}, {b.count - end, b.count}}
+		parts = []span{b.part(0, end*b.typ.Size), b.part((b.count-end)*b.typ.Size, end*b.typ.Size)}
 	}
 	var items []string
 	for i, part := range parts {
 		if i > 0 {
 			items = append(items, "...")
 		}
-		data, err := (&resource{b.part(part.lo*b.typ.Size, (part.hi-part.lo)*b.typ.Size)}).Bytes(ctx)
+		data, err := (&resource{part}).Bytes(ctx)
 		if err != nil {
 			return "", err
 		}

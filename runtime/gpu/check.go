@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 )
 
 // This file has the checks of Options.Check that the host makes; shaders make the others.
@@ -14,17 +16,17 @@ type probe struct {
 	site   Site
 }
 
-func (d *Device) collectProbes(ctx context.Context) error {
-	r := &d.reports
-	probes := r.probes
-	if r.probes = nil; len(probes) == 0 {
+func (r *reports) collectProbes(ctx context.Context) error {
+	d, probes := r.d, r.probes
+	r.probes = nil
+	if len(probes) == 0 {
 		return nil
 	}
-	if err := d.awaitAll(ctx, d.latest()); err != nil {
+	if err := d.queues.Wait(ctx, d.queues.Latest()); err != nil {
 		r.probes = append(r.probes, probes...)
 		return err
 	}
-	return d.checkProbes(probes)
+	return checkProbes(d, probes)
 }
 
 func (l *lowering) probeCounts(o *op) error {
@@ -32,15 +34,15 @@ func (l *lowering) probeCounts(o *op) error {
 	if err != nil {
 		return err
 	}
-	counts.track()
-	l.emitCopy(counts.whole(), o.src, transferRead)
+	counts.ReleaseWhenDropped()
+	l.emitCopy(counts.whole(), o.src, hazard.TransferRead)
 	l.probes = append(l.probes, probe{counts, o.site})
 	return nil
 }
 
-func (d *Device) checkProbes(probes []probe) error {
+func checkProbes(d *Device, probes []probe) error {
 	for _, p := range probes {
-		if err := d.heap.invalidate(p.counts.placement); err != nil {
+		if err := d.pool.Invalidate(p.counts.Allocation); err != nil {
 			return err
 		}
 		for axis, limit := range d.info.Limits.MaxComputeWorkGroupCount {
@@ -57,7 +59,7 @@ func (d *Device) checkProbes(probes []probe) error {
 func checkDiscards(o *op) error {
 	switch o.kind {
 	case opDiscard:
-		o.dst.discarded.add(o.dst.interval())
+		o.dst.discarded.Add(o.dst.interval())
 		return nil
 	case opSubmit:
 		for _, recorded := range o.submission.recording.ops {
@@ -68,17 +70,17 @@ func checkDiscards(o *op) error {
 		return nil
 	default:
 	}
-	accesses := tracked(o.appendAccesses(nil))
+	accesses := hazard.NeedingBarriers(o.appendAccesses(nil))
 	for _, a := range accesses {
-		if !a.writes() {
-			if err := a.checkKept(o.argumentName(a.storage)); err != nil {
+		if !a.Writes() {
+			if err := a.Memory.checkKept(a.Interval, o.argumentName(a.Memory)); err != nil {
 				return err
 			}
 		}
 	}
 	for _, a := range accesses {
-		if a.writes() {
-			a.discarded.remove(a.interval())
+		if a.Writes() {
+			a.Memory.discarded.Remove(a.Interval)
 		}
 	}
 	for _, target := range o.targets { // a kernel may write through an address
@@ -87,8 +89,9 @@ func checkDiscards(o *op) error {
 	return nil
 }
 
-func (s span) checkKept(argument string) error {
-	if s.discarded.overlaps(s.interval()) {
+// checkKept refuses a read of bytes that were discarded.
+func (s *storage) checkKept(bytes hazard.Interval, argument string) error {
+	if s.discarded.Overlaps(bytes) {
 		return errorOf(ErrShaderFault, "reads %s, which was discarded and not written since", s.describe(argument))
 	}
 	return nil

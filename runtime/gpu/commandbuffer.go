@@ -1,9 +1,12 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 )
 
 // BarrierMode governs the order inside one command buffer. Order between submissions is always kept.
@@ -42,14 +45,15 @@ type CommandBuffer struct {
 type contents struct {
 	ops       []*op
 	fenced    []bool // for each op, whether a barrier is added before it
-	checker   checker
-	afterWild bool
+	checker   hazard.Checker[*storage]
+	afterAll  bool // the last op that does work may touch any memory, and no full barrier has followed it
 	signalled map[*Event]bool
 	eventOps  []*op
-	storages  []*storage
+	storages  []*storage // all that the ops use, in order
 	listed    map[*storage]bool
 	codes     map[*Kernel]*kernelCode // as the ops were checked
 	stats     CommandStats
+	accesses  []access // reused by add
 
 	submissions int
 	ended       bool
@@ -109,7 +113,7 @@ func (c *CommandBuffer) Workload() string {
 
 // Reset empties the command buffer for a new recording. Its pending submissions are not affected.
 func (c *CommandBuffer) Reset() error {
-	if err := c.dev.lock(); err != nil {
+	if err := c.dev.mu.Enter(); err != nil {
 		return err
 	}
 	defer c.dev.mu.Unlock()
@@ -135,10 +139,8 @@ func (c *CommandBuffer) add(o *op) error {
 	if o.kind == opSignalEvent && c.signalled[o.events[0]] {
 		return nil // as in Vulkan, signalling a set event does nothing
 	}
-	d := c.dev
-	d.accesses = o.appendAccesses(d.accesses[:0])
-	defer clear(d.accesses)
-	fenced, err := c.order(o, tracked(d.accesses))
+	c.accesses = o.appendAccesses(c.accesses[:0])
+	fenced, err := c.order(o, hazard.NeedingBarriers(c.accesses))
 	if err != nil {
 		return err
 	}
@@ -147,8 +149,8 @@ func (c *CommandBuffer) add(o *op) error {
 		c.stats.Barriers++
 		c.stats.AddedBarriers++
 	}
-	for _, a := range d.accesses {
-		c.uses(a.storage)
+	for _, a := range c.accesses {
+		c.uses(a.Memory)
 	}
 	for _, target := range o.targets {
 		c.uses(target)
@@ -183,22 +185,62 @@ func (c *CommandBuffer) order(o *op, accesses []access) (fenced bool, err error)
 		return false, nil
 	}
 	if o.dependency != nil {
-		c.afterWild = c.afterWild && (o.kind != opBarrier || !o.dependency.isFull())
-		c.checker.note(o, nil)
+		c.noteSync(o)
 		return false, nil
 	}
 	// No check can see what a kernel reaches through addresses, so it gets barriers in manual mode too.
-	if fenced = c.afterWild || o.isWild() && c.checker.any; !fenced {
-		if h := c.checker.find(accesses); h != nil && c.opts.Barriers == BarriersManual {
-			return false, c.checker.explain(o, h)
-		} else if h != nil {
-			fenced = true
+	fenced = c.afterAll || o.touchesAll() && !c.checker.IsEmpty()
+	if !fenced {
+		h := c.checker.Find(accesses)
+		if h != nil && c.opts.Barriers == BarriersManual {
+			return false, explainHazard(c.ops[h.Command], o, h)
 		}
+		fenced = h != nil
 	}
 	if fenced {
-		c.checker.reset()
+		c.checker.Reset()
 	}
-	c.afterWild = o.isWild()
-	c.checker.note(o, accesses)
+	c.afterAll = o.touchesAll()
+	c.checker.Note(len(c.ops), accesses)
 	return fenced, nil
+}
+
+// noteSync tells the checker of a barrier or an event command.
+func (c *CommandBuffer) noteSync(o *op) {
+	b := o.dependency
+	var events []hazard.Event
+	for _, event := range o.events {
+		events = append(events, hazard.Event(event.handle))
+	}
+	switch o.kind {
+	case opSignalEvent:
+		c.checker.SignalEvent(events[0], b.Src.Stages)
+	case opResetEvent:
+		c.checker.ResetEvent(events[0])
+	case opWaitEvents:
+		c.checker.WaitEvents(events, b.Dependency, b.ranges)
+	default:
+		c.checker.Barrier(b.Dependency, b.ranges)
+		c.afterAll = c.afterAll && !c.checker.IsEmpty()
+	}
+}
+
+// explainHazard words the hazard between two ops, and the barrier that would end it.
+func explainHazard(earlier, later *op, h *hazard.Hazard[*storage]) error {
+	did, does, advice := "reads", "writes", ""
+	if h.Earlier.Writes() {
+		did = "writes"
+		if h.Later.Reads() {
+			does = "reads"
+		}
+	}
+	if h.WrongBarriers {
+		advice = fmt.Sprintf(" that covers it; one needs this range, src_stage = %s, dst_stage = %s", h.Earlier.Stages, h.Later.Stages)
+		if h.Earlier.Writes() {
+			advice += fmt.Sprintf(", src_access = %s, dst_access = %s", h.Earlier.AsSource().Access, h.Later.Access)
+		}
+	}
+	s := h.Later.Memory
+	return errorOf(ErrHazard, "%s %s, which the %s at %s %s, with no barrier between%s",
+		does, s.describe(cmp.Or(later.argumentName(s), earlier.argumentName(s))), earlier.kind, earlier.site, did, advice)
 }

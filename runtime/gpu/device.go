@@ -2,13 +2,12 @@ package gpu
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
+	"time"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
@@ -19,32 +18,19 @@ type Device struct {
 	vk           *vk.Device
 	info         *Info
 	opts         Options
-	queues       []*queue // the first is the main compute queue
 	main         *Stream
-	sender       sender
-	failure      atomic.Pointer[error] // once set, the device runs nothing more
 
-	// mu guards all below, and the changing state of everything made from the device. Waits release it.
-	mu         sync.Mutex
-	closed     bool
-	unlocked   sync.WaitGroup // goroutines that use Vulkan objects without holding mu
-	heap       heap
-	pool       pool
-	unzeroed   []*allocation
+	mu         deviceLock // guards all below
+	queues     *submit.Queues
+	pool       *memory.Pool
+	scheduler  scheduler
 	binder     binder
-	lowering   lowering
-	accesses   []access // scratch
-	held       heldWork
-	deferred   error // of work that was issued after its call returned; the next wait gives it
 	reports    reports
-	profiler   profiler
 	objects    map[*object]struct{}
-	retired    []retiree
 	samplers   map[vk.SamplerSpec]vk.Sampler
-	copier     *pipeline // made at its first use
+	builtins   builtins
 	nextStream int
-	addressed  bool // some buffer's address has been taken
-	stats      Stats
+	stats      Stats // without what the queues and the pool count
 }
 
 // Stats counts a device's work since it was opened, and its memory now.
@@ -60,28 +46,55 @@ type Stats struct {
 	Objects         int `json:"-"` // kernels, events and recordings, and what waits for work to end before it is destroyed
 }
 
+// Timing is one command's time on the device: its Kind, Kernel, Label, Site, Queue, Bytes, the Barriers before it,
+// its Start and its Duration. Where commands overlap, each gets the time from the end of the one before it to its own
+// end, so a queue's timings add up to the time that it was busy.
+type Timing = submit.Timing
+
 // adopt builds a Device on a VkDevice. The caller holds in.mu, or alone knows the instance.
-func (in *Instance) adopt(raw *vk.Device, info *Info, queues []vk.QueueID, opts Options) (*Device, error) {
+func (in *Instance) adopt(raw *vk.Device, info *Info, queues []vk.QueueID, opts Options) (_ *Device, err error) {
 	d := &Device{
 		instance: in, vk: raw, info: info, opts: opts,
 		objects: map[*object]struct{}{}, samplers: map[vk.SamplerSpec]vk.Sampler{},
 	}
-	d.heap.init(d)
-	d.pool.init(info)
-	d.binder.init(d)
-	d.lowering.d = d
-	d.sender.start(d)
-	for index, id := range queues {
-		q, err := newQueue(d, index, id)
-		if err != nil {
-			d.destroy()
-			return nil, fmt.Errorf("cannot open %s: %w", info.Name, err)
-		}
-		d.queues = append(d.queues, q)
+	d.queues, err = submit.Open(raw, queuesConfig(info, queues), &d.mu)
+	if err != nil {
+		raw.Destroy()
+		return nil, fmt.Errorf("cannot open %s: %w", info.Name, err)
 	}
-	d.main = newStream(d, d.queues[0], KindCompute)
+	d.mu.name, d.mu.queues = info.Name, d.queues
+	d.pool = memory.NewPool(raw, d.queues, poolConfig(info, opts))
+	d.binder.init(d)
+	d.scheduler.d, d.scheduler.lowering.d, d.reports.d, d.builtins.d = d, d, d, d
+	d.main = newStream(d, d.queues.Main(), KindCompute)
 	in.open = append(in.open, d)
 	return d, nil
+}
+
+func queuesConfig(info *Info, queues []vk.QueueID) submit.Config {
+	config := submit.Config{
+		Timelines: info.Features["timeline_semaphore"], Software: info.isSoftware(),
+		SharedClock: slices.Contains(info.Extensions, vk.CalibratedTimestamps), TickNanoseconds: info.Limits.TimestampPeriod,
+	}
+	for _, id := range queues {
+		family := info.Queues[id.Family]
+		queue := submit.QueueConfig{ID: id, Compute: family.Compute}
+		if family.Compute || info.Features["host_query_reset"] { // a transfer queue cannot reset timestamps itself
+			queue.TimestampBits = family.TimestampBits
+		}
+		config.Queues = append(config.Queues, queue)
+	}
+	return config
+}
+
+func poolConfig(info *Info, opts Options) memory.Config {
+	return memory.Config{
+		Info: info.Memory, DeviceName: info.Name, SharesHostMemory: info.sharesHostMemory(), OwnMemory: info.Type == "discrete",
+		MapSmall:    memory.IsAllMappable(info.Memory) && !slices.Contains(opts.Disable, "unified_memory"),
+		NonCoherent: slices.Contains(opts.Disable, "coherent_memory"),
+		Dedicated:   info.Features["dedicated_allocation"], AtomSize: info.Limits.NonCoherentAtomSize,
+		LargestAllocation: info.Limits.MaxMemoryAllocationSize, LargestBuffer: info.Limits.MaxBufferSize,
+	}
 }
 
 // Info describes the device as it was opened. Callers must not change it.
@@ -89,7 +102,7 @@ func (d *Device) Info() *Info { return d.info }
 
 // Heaps describes the device's heaps, with the driver's budgets as they are now.
 func (d *Device) Heaps() ([]Heap, error) {
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return nil, err
 	}
 	defer d.mu.Unlock()
@@ -103,78 +116,61 @@ func (d *Device) Stream() *Stream { return d.main }
 func (d *Device) Stats() Stats {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.closed {
-		d.sweepAfterCycle()
-	}
-	stats := d.stats
-	stats.LiveBuffers, stats.UsedBytes, stats.ReservedBytes = d.pool.userCount, d.pool.userBytes, d.heap.reserved
-	stats.Objects = len(d.objects) + len(d.retired)
+	stats, used := d.stats, d.pool.Stats()
+	stats.Barriers, stats.Submits = stats.Barriers+d.queues.Barriers, d.queues.Submits
+	stats.LiveBuffers, stats.UsedBytes, stats.ReservedBytes = used.Count, used.Bytes, used.Reserved
+	stats.Objects = len(d.objects) + d.queues.PendingCleanups()
 	return stats
+}
+
+// Trim finishes the work that can run, and gives all memory that no live buffer or image needs back to the driver.
+func (d *Device) Trim(ctx context.Context) error {
+	if err := d.mu.Enter(); err != nil {
+		return err
+	}
+	defer d.mu.Unlock()
+	return d.pool.Trim(ctx)
+}
+
+// Profile has every later command timed, and hands the timings to sink as the work finishes, at the latest by the
+// next Sync. The sink must not call into this package. A nil sink ends profiling.
+func (d *Device) Profile(sink func([]Timing)) error {
+	return d.setTiming(sink != nil, func() { d.queues.Profile(sink) })
+}
+
+// TimeSubmissions turns on or off the count behind BusyTime, which costs two timestamps for each submission.
+func (d *Device) TimeSubmissions(on bool) error {
+	return d.setTiming(on, func() { d.queues.TimeBatches(on) })
+}
+
+func (d *Device) setTiming(on bool, change func()) error {
+	if err := d.mu.Enter(); err != nil {
+		return err
+	}
+	defer d.mu.Unlock()
+	if on && !d.info.Features["timestamps"] {
+		return noTimestamps(d.info)
+	}
+	change()
+	return nil
+}
+
+func noTimestamps(info *Info) error {
+	return errorOf(ErrUnsupported, "%s has no timestamps on this queue", info.Name)
+}
+
+// BusyTime is the time that the device has spent on timed work that is known to have finished.
+func (d *Device) BusyTime() time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.queues.BusyTime()
 }
 
 // Err returns why the device can do no more work, or nil.
 func (d *Device) Err() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.usable()
-}
-
-// lock takes mu, unless it returns an error.
-func (d *Device) lock() error {
-	d.mu.Lock()
-	err := d.usable()
-	if err != nil {
-		d.mu.Unlock()
-	}
-	return err
-}
-
-// without runs fn with mu released. The device's objects are not destroyed meanwhile.
-func (d *Device) without(fn func()) {
-	d.unlocked.Add(1)
-	d.mu.Unlock()
-	defer d.mu.Lock()
-	defer d.unlocked.Done()
-	fn()
-}
-
-func (d *Device) usable() error {
-	if d.closed {
-		return ErrClosed
-	}
-	if failure := d.failure.Load(); failure != nil {
-		return fmt.Errorf("%s: %w%s", d.info.Name, *failure, d.workInFlight())
-	}
-	return nil
-}
-
-// fail ends the device's work. Whatever the cause, commands were lost, and later results would be wrong.
-func (d *Device) fail(err error) {
-	if !errors.Is(err, ErrDeviceLost) {
-		err = fmt.Errorf("%w: %w", ErrDeviceLost, err)
-	}
-	d.failure.CompareAndSwap(nil, &err)
-}
-
-func (d *Device) workInFlight() string {
-	const mostNamed = 8
-	var names []string
-	for _, q := range d.queues {
-		for _, b := range q.inFlight {
-			for c := range b.allCommands {
-				if c.kind != commandDispatch || len(names) == mostNamed {
-					continue
-				}
-				if name := fmt.Sprintf("%s (dispatched at %s)", c.pipeline.name, c.site); !slices.Contains(names, name) {
-					names = append(names, name)
-				}
-			}
-		}
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	return "; in flight: " + strings.Join(names, ", ")
+	return d.mu.Err()
 }
 
 // Close finishes pending work and releases everything made from the device. It also returns what the last wait
@@ -189,33 +185,28 @@ func (d *Device) Close(ctx context.Context) error {
 
 func (d *Device) close(ctx context.Context) error {
 	d.mu.Lock()
-	if d.closed {
+	if d.mu.closed {
 		d.mu.Unlock()
 		return nil
 	}
-	err := d.usable()
+	err := d.mu.Err()
 	if err == nil {
-		err = d.awaitAll(ctx, d.latest())
+		err = d.finish(ctx, d.queues.Latest())
 	}
-	if err == nil {
-		err = d.settle(ctx)
+	if err == nil && d.scheduler.held.Len() > 0 {
+		err = deadlock(d.scheduler.held.First(anyHeld))
 	}
-	if err == nil && len(d.held.ops) > 0 {
-		err = d.held.first(anyHeld).deadlock()
-	}
-	lostRace, running := d.closed, ctx.Err() != nil && !d.passed(d.latest())
-	d.closed = true
+	closedMeanwhile, running := d.mu.closed, ctx.Err() != nil && !d.queues.KnownReached(d.queues.Latest())
+	d.mu.closed = true
 	d.mu.Unlock()
-	if lostRace {
+	if closedMeanwhile {
 		return nil
 	}
 	if running {
 		return err
 	}
-	d.unlocked.Wait()
-	d.mu.Lock()
+	d.mu.outside.Wait()
 	d.destroy()
-	d.mu.Unlock()
 	d.instance.mu.Lock()
 	defer d.instance.mu.Unlock()
 	d.instance.open = slices.DeleteFunc(d.instance.open, func(other *Device) bool { return other == d })
@@ -223,16 +214,9 @@ func (d *Device) close(ctx context.Context) error {
 }
 
 func (d *Device) destroy() {
-	d.sender.stop()
-	for _, q := range d.queues {
-		q.vk.Drain()
-	}
-	for _, q := range d.queues {
-		q.destroy()
-	}
-	for _, r := range d.retired {
-		r.destroy()
-	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.queues.Close()
 	for o := range d.objects {
 		o.cleanup.Stop()
 		o.destroy()
@@ -240,11 +224,8 @@ func (d *Device) destroy() {
 	for _, sampler := range d.samplers {
 		d.vk.DestroySampler(sampler)
 	}
-	if d.copier != nil {
-		d.destroyPipeline(d.copier)
-	}
-	d.destroyPool()
-	d.heap.trim()
+	d.builtins.destroy()
+	d.pool.Destroy()
 	d.vk.Destroy()
-	d.objects, d.retired, d.held, d.unzeroed = nil, nil, heldWork{}, nil
+	d.objects, d.scheduler.held = nil, heldWork{}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
@@ -250,21 +251,18 @@ func BenchmarkTransfer(b *testing.B) {
 	}
 }
 
-func TestTexelViewsAreBoundedAndRecordingsKeepTheirs(t *testing.T) {
+func TestRecordingsKeepTheirTexelViews(t *testing.T) {
 	d := must(validated(t).Open(gpu.Options{}))
 	measure := must(d.NewKernel(compile(`
 		layout(binding = 0, r32f) uniform imageBuffer texels;
 		void main() { imageStore(texels, imageSize(texels) - 1, vec4(imageSize(texels))); }`), gpu.KernelOptions{}))
-	b, want := floats(d, 3*gpu.MostViews), []float32{}
+	b, want := floats(d, 3*memory.MostTexelViews), []float32{}
 	cmd := must(d.NewCommandBuffer(gpu.CommandBufferOptions{}))
 	ok(cmd.Dispatch(measure, gpu.Threads(1), gpu.Args{"texels": must(b.Slice(0, 1))}))
 	must(cmd.Submit(gpu.SubmitOptions{}))
 	for n := 1; n <= b.Len(); n++ {
 		ok(d.Stream().Dispatch(measure, gpu.Threads(1), gpu.Args{"texels": must(b.Slice(0, n))}))
 		want = append(want, float32(n))
-	}
-	if b.Views() > gpu.MostViews+1 {
-		t.Errorf("the buffer has %d views", b.Views())
 	}
 	ok(d.Stream().Set(b, 0, 0))
 	ok(d.Sync(t.Context()))

@@ -2,8 +2,13 @@ package gpu
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 )
 
 // uncachedReadBytes can be read across the bus in less time than a copy command takes.
@@ -26,11 +31,20 @@ func copyInto(dst []byte) visitor {
 
 // Bytes waits for the work that writes the contents, and returns them.
 func (r *resource) Bytes(ctx context.Context) ([]byte, error) {
-	data := r.dev.hostMemory(r.size)
+	data := hostBytes(r.dev, r.size)
 	if err := r.Read(ctx, data); err != nil {
 		return nil, err
 	}
 	return data, nil
+}
+
+// hostBytes returns room for a download.
+func hostBytes(d *Device, size int) []byte {
+	if size < memory.LargeDownload || d.mu.Enter() != nil {
+		return memory.UnzeroedBytes(size)
+	}
+	defer d.mu.Unlock()
+	return d.pool.HostBytes(size)
 }
 
 // Save waits for the work that writes the contents, and writes them to w, holding a few megabytes at a time.
@@ -43,67 +57,67 @@ func (r *resource) Save(ctx context.Context, w io.Writer) error {
 
 func (r *resource) download(ctx context.Context, inOrder bool, fn visitor) error {
 	d, s := r.dev, r.span
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return err
 	}
 	defer d.mu.Unlock()
-	if err := d.awaitRelease(ctx, s, transferRead); err != nil {
+	if err := d.scheduler.awaitMemory(ctx, s, hazard.TransferRead); err != nil {
 		return err
 	}
 	if err := s.usableOn(d); err != nil {
 		return err
 	}
-	if err := s.checkKept(""); err != nil {
+	if err := s.checkKept(s.interval(), ""); err != nil {
 		return err
 	}
 	d.stats.DownloadedBytes += s.size
-	s.pins++
-	defer d.unpin(s.allocation)
+	d.pool.Pin(s.Allocation)
+	defer d.pool.Unpin(s.Allocation)
 
 	// The queue that wrote it has it soonest; another may be busy with something long.
 	stream := d.main
-	if s.lastWriter != nil && s.lastWriter != stream.queue {
-		stream = newStream(d, s.lastWriter, KindTransfer)
+	if writer := s.History.LastWriter(); writer != nil && writer != stream.queue {
+		stream = newStream(d, writer, KindTransfer)
 	}
 	if s.image != nil {
 		texels, err := d.newStorage(ctx, MemoryDevice, s.size)
 		if err != nil {
 			return err
 		}
-		defer d.release(texels.allocation)
-		if err := d.issue(ctx, stream, &op{kind: opCopy, dst: texels.whole(), src: s}); err != nil {
+		defer d.pool.Release(texels.Allocation)
+		if err := d.scheduler.issue(ctx, stream, &op{kind: opCopy, dst: texels.whole(), src: s}); err != nil {
 			return err
 		}
 		s = texels.whole()
 	}
-	if err := d.fetch(ctx, stream, s, inOrder, fn); err != nil {
+	if err := stream.fetch(ctx, s, inOrder, fn); err != nil {
 		return err
 	}
-	return d.settle(ctx)
+	return d.reportLate(ctx)
 }
 
 // fetch waits for the work that writes a buffer's span, and visits its bytes.
-func (d *Device) fetch(ctx context.Context, stream *Stream, s span, inOrder bool, fn visitor) error {
-	if !s.isMapped() || !s.block.cached && s.size > uncachedReadBytes {
-		return d.share(s.size, inOrder, func(p *pieces) error { return d.downloadPieces(ctx, stream, s, p, fn) })
+func (s *Stream) fetch(ctx context.Context, src span, inOrder bool, fn visitor) error {
+	d := s.dev
+	if !src.IsMapped() || !src.IsCached() && src.size > uncachedReadBytes {
+		return inPieces(d, src.size, inOrder, func(p *pieces) error { return s.downloadPieces(ctx, src, p, fn) })
 	}
-	if s.unzeroed > 0 {
-		if err := d.zeroAll(ctx, stream); err != nil {
-			return err
-		}
+	if src.Unzeroed() > 0 {
+		d.scheduler.zeroAll(s)
 	}
-	written := s.written
-	if s.addressed {
-		written = d.lastUse(s.allocation, false)
+	written := src.History.Written()
+	if src.addressed {
+		written = d.queues.LastWrite(&src.History)
 	}
-	if err := d.awaitAll(ctx, written); err != nil {
+	if err := d.queues.Wait(ctx, written); err != nil {
 		return err
 	}
-	return d.visitMapping(ctx, s, inOrder, fn)
+	return visitMapping(ctx, src, inOrder, fn)
 }
 
 // downloadPieces copies pieces through cached host memory, since mapped device memory reads very slowly.
-func (d *Device) downloadPieces(ctx context.Context, stream *Stream, src span, p *pieces, fn visitor) error {
+func (s *Stream) downloadPieces(ctx context.Context, src span, p *pieces, fn visitor) error {
+	d := s.dev
 	type flight struct {
 		staging *storage
 		offset  int
@@ -111,7 +125,7 @@ func (d *Device) downloadPieces(ctx context.Context, stream *Stream, src span, p
 	flights := make([]flight, 0, piecesPerCopy)
 	defer func() {
 		for _, f := range flights {
-			d.release(f.staging.allocation)
+			d.pool.Release(f.staging.Allocation)
 		}
 	}()
 	for {
@@ -121,10 +135,11 @@ func (d *Device) downloadPieces(ctx context.Context, stream *Stream, src span, p
 				return err
 			}
 			flights = append(flights, flight{staging, offset})
-			if err := d.issue(ctx, stream, &op{kind: opCopy, dst: staging.whole(), src: src.part(offset, size)}); err != nil {
+			if err := d.scheduler.issue(ctx, s, &op{kind: opCopy, dst: staging.whole(), src: src.part(offset, size)}); err != nil {
 				return err
 			}
-			if stream.queue.flushIfShort(); len(flights) < piecesPerCopy {
+			s.queue.FlushIfShortOfWork()
+			if len(flights) < piecesPerCopy {
 				continue
 			}
 		}
@@ -132,16 +147,66 @@ func (d *Device) downloadPieces(ctx context.Context, stream *Stream, src span, p
 			return nil
 		}
 		oldest := flights[0]
-		if err := d.awaitAll(ctx, oldest.staging.written); err != nil {
+		if err := d.queues.Wait(ctx, oldest.staging.History.Written()); err != nil {
 			return err
 		}
-		if err := d.heap.invalidate(oldest.staging.placement); err != nil {
+		if err := d.pool.Invalidate(oldest.staging.Allocation); err != nil {
 			return err
 		}
-		if err := d.visit(ctx, oldest.staging.whole(), oldest.offset, fn); err != nil {
+		if err := visit(ctx, oldest.staging.whole(), oldest.offset, fn); err != nil {
 			return err
 		}
 		flights = append(flights[:0], flights[1:]...)
-		d.release(oldest.staging.allocation)
+		d.pool.Release(oldest.staging.Allocation)
 	}
 }
+
+// Snapshot is a copy of a buffer or image as it was at one point of the program, for an onlooker on another
+// goroutine. It is no part of [Stats], and reading it never takes the errors and prints that are due to the
+// program's own next wait.
+type Snapshot struct{ copy resource }
+
+// Snapshot queues a copy of src. In [MemoryReadback] it can be read as soon as the copy is done;
+// in [MemoryDevice] it costs less if it is never read.
+func (r Recorder) Snapshot(src Resource, purpose Memory) (*Snapshot, error) {
+	if r.cmd != nil {
+		return nil, errors.New("a snapshot cannot be recorded into a command buffer")
+	}
+	if err := r.begin(); err != nil {
+		return nil, err
+	}
+	d := r.dev
+	defer d.mu.Unlock()
+	from, err := spanOn(d, src)
+	if err != nil {
+		return nil, err
+	}
+	to, err := d.newStorage(r.ctx, purpose, from.size)
+	if err != nil {
+		return nil, err
+	}
+	if from.size > 0 {
+		if err := r.accept(&op{kind: opCopy, dst: to.whole(), src: from}); err != nil {
+			d.pool.Release(to.Allocation)
+			return nil, err
+		}
+	}
+	return &Snapshot{resource{to.whole()}}, nil
+}
+
+// Read waits for the copy and returns its bytes, in scratch if they fit.
+func (s *Snapshot) Read(ctx context.Context, scratch []byte) ([]byte, error) {
+	d, from := s.copy.dev, s.copy.span
+	if err := d.mu.Enter(); err != nil {
+		return nil, err
+	}
+	defer d.mu.Unlock()
+	if err := d.scheduler.awaitMemory(ctx, from, hazard.TransferRead); err != nil {
+		return nil, err
+	}
+	data := slices.Grow(scratch[:0], from.size)[:from.size]
+	return data, d.main.fetch(ctx, from, false, copyInto(data))
+}
+
+// Free releases the copy. It must be called, and not during a Read.
+func (s *Snapshot) Free() { s.copy.Free() }

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
-	"github.com/vkscript/vkscript/runtime/units"
 )
 
 // Errors that callers can tell apart with [errors.Is].
@@ -44,23 +44,5 @@ func errorOf(class error, format string, args ...any) error {
 	return classified{class, fmt.Errorf(format, args...)}
 }
 
-// Site is the place in a program that gave a command. Messages and profiles name it.
-type Site struct {
-	File string
-	Line int
-}
-
-func (s Site) String() string {
-	if s.File == "" {
-		return "an unknown line"
-	}
-	return fmt.Sprintf("%s:%d", s.File, s.Line)
-}
-
-// byteCount words a size, such as "134217728 bytes (128 MiB)".
-func byteCount(n int) string {
-	if n < 1024 {
-		return fmt.Sprintf("%d bytes", n)
-	}
-	return fmt.Sprintf("%d bytes (%s)", n, units.Bytes(n))
-}
+// Site is the place in a program that gave a command: a File and a Line. Messages and profiles name it.
+type Site = submit.Site

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
@@ -23,7 +25,7 @@ type eventState struct {
 
 // NewEvent creates an event that is not set.
 func (d *Device) NewEvent() (*Event, error) {
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return nil, err
 	}
 	defer d.mu.Unlock()
@@ -34,7 +36,7 @@ func (d *Device) NewEvent() (*Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Event{storage: &storage{allocation: &allocation{}, dev: d, size: 1}, handle: handle}
+	e := &Event{storage: &storage{Lease: memory.Lease{Allocation: &memory.Allocation{}}, dev: d, size: 1}, handle: handle}
 	own(d, e, func() { d.vk.DestroyEvent(handle) })
 	return e, nil
 }
@@ -67,22 +69,23 @@ func (e *Event) IsSet(ctx context.Context) (set bool, err error) {
 // whenIdle repeats its waits until both hold at once, since other goroutines can use the event during either.
 func (e *Event) whenIdle(ctx context.Context, action func() error) error {
 	d := e.dev
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return err
 	}
 	defer d.mu.Unlock()
-	for d.held.blocks(e.whole(), untrackedEdit) || !d.passed(e.written) {
-		if err := d.awaitRelease(ctx, e.whole(), untrackedEdit); err != nil {
+	for d.scheduler.isHeldUp(e.whole(), hazard.BarrierFreeWrite) || !d.queues.KnownReached(e.History.Written()) {
+		if err := d.scheduler.awaitMemory(ctx, e.whole(), hazard.BarrierFreeWrite); err != nil {
 			return err
 		}
-		if err := d.finish(ctx, e.written); err != nil {
+		if err := d.finish(ctx, e.History.Written()); err != nil {
 			return err
 		}
 	}
 	return action()
 }
 
-// followEvents runs event ops on paper, to refuse a wait that would hang the queue. commit makes the outcome stand.
+// followEvents works out what event ops will do, and refuses a wait that would hang the queue. The events keep their
+// states until commit is called.
 func (s *Stream) followEvents(ops []*op) (commit func(), err error) {
 	states := map[*Event]eventState{}
 	for _, o := range ops {

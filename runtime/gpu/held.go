@@ -4,253 +4,157 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 )
 
-// heldWork is the submissions that wait for a signal not yet given, and the ops that share memory with them.
-// They stay on the host, since a queue that waits cannot run the later work that would signal it.
-type heldWork struct {
-	ops       map[*heldOp]struct{}
-	memory    map[*allocation]*heldUses
-	wild      *heldOp // the last one that may touch anything
-	sinceWild []*heldOp
-	ready     []*heldOp
-	count     int           // of all that were ever held
-	changed   chan struct{} // closed at the next signal
-}
+// A submission that waits for a signal not yet given is held on the host, since a queue that waited for it could not
+// run the later work that gives it. Later ops that share memory with a held one are held behind it.
+
+type (
+	heldWork  = hazard.Backlog[*storage, heldOp]
+	heldEntry = hazard.Entry[*storage, heldOp]
+)
 
 type heldOp struct {
-	*op     // nil once it is issued
-	stream  *Stream
-	number  int
-	before  []*heldOp // which it queues behind
-	after   []*heldOp
-	missing int // those before it that are still held, and its semaphores that are still short
-	touches []*allocation
+	*op
+	stream     *Stream
+	accesses   []access // whose memory it has pinned
+	touchedAll bool     // as it was when it was held; a kernel's code may change meanwhile
 }
 
-// heldUses is the held ops' use of one allocation.
-type heldUses struct {
-	partition[heldUsers]
-	count    int  // of accesses by ops that are still held
-	released bool // its storage is gone, and the pool gets it after the last of them
-}
+func anyHeld(heldOp) bool { return true }
 
-// heldUsers is the last held op that writes some bytes, and those that read them after it. Some may be issued by now.
-type heldUsers struct {
-	writer  *heldOp
-	readers *heldReader
-}
-
-// heldReader is a list, whose tail the two halves of a cut share.
-type heldReader struct {
-	*heldOp
-	next   *heldReader
-	length int
-}
-
-func (r *heldReader) with(o *heldOp) *heldReader {
-	if r == nil {
-		return &heldReader{o, nil, 1}
+// missingSignals returns the points that an op waits for and that nothing issued so far will reach.
+func (o *op) missingSignals() []Point {
+	if o.kind != opSubmit {
+		return nil
 	}
-	return &heldReader{o, r, r.length + 1}
+	return slices.DeleteFunc(slices.Clone(o.submission.waits), Point.isPromised)
 }
 
-func (r *heldReader) stillHeld(yield func(*heldOp) bool) {
-	for ; r != nil && (r.isIssued() || yield(r.heldOp)); r = r.next {
+func (s *scheduler) mustHold(o *op) bool {
+	return len(o.missingSignals()) > 0 || s.held.Len() > 0 && len(s.held.InTheWay(o.appendAccesses(nil), o.touchesAll())) > 0
+}
+
+// isHeldUp tells whether an access would have to wait for held work.
+func (s *scheduler) isHeldUp(bytes span, how hazard.Scope) bool {
+	return s.held.Len() > 0 && len(s.held.InTheWay(appendAccess(nil, bytes, how), false)) > 0
+}
+
+// hold keeps a copy of an op. Its memory is pinned, since the user may free it meanwhile.
+func (s *scheduler) hold(stream *Stream, o *op) {
+	held, missing := heldOp{o.clone(), stream, o.appendAccesses(nil), o.touchesAll()}, o.missingSignals()
+	entry := s.held.Add(held, held.accesses, held.touchedAll, len(missing))
+	for _, p := range missing {
+		p.Semaphore.addWaiter(p.Value, entry)
+	}
+	for _, a := range held.accesses {
+		s.d.pool.Pin(a.Memory.Allocation)
+	}
+	if held.touchedAll {
+		s.d.pool.PinAddressed()
+	}
+	stream.held++
+}
+
+// letGo undoes hold, for an op that was issued or is given up.
+func (s *scheduler) letGo(entry *heldEntry) {
+	held := entry.Command
+	s.held.Remove(entry)
+	for _, a := range held.accesses {
+		s.d.pool.Unpin(a.Memory.Allocation)
+	}
+	if held.touchedAll {
+		s.d.pool.UnpinAddressed()
+	}
+	held.stream.held--
+	if held.kind == opSubmit {
+		held.submission.issued = true // also where it failed, so that waits end with the error
 	}
 }
 
-func (o *heldOp) isIssued() bool { return o.op == nil }
-
-// inTheWay returns held ops such that an op with these accesses can be issued once they have been.
-func (h *heldWork) inTheWay(accesses []access, wild bool) (ops []*heldOp) {
-	if h.wild != nil {
-		ops = append(ops, h.wild)
-	}
-	if wild {
-		ops = append(ops, slices.DeleteFunc(slices.Clone(h.sinceWild), (*heldOp).isIssued)...)
-	}
-	for _, a := range accesses {
-		uses := h.memory[a.allocation]
-		if uses == nil {
-			continue
+// issueReady issues the held work that a signal has freed, and what that frees in turn.
+func (s *scheduler) issueReady() {
+	for entry := s.held.NextReady(); entry != nil; entry = s.held.NextReady() {
+		held := entry.Command
+		err := s.issue(context.Background(), held.stream, held.op)
+		if err != nil && s.lateError == nil {
+			s.lateError = fmt.Errorf("the %s at %s: %w", held.kind, held.site, err)
 		}
-		for _, covered := range uses.cover(a.interval(), nil) {
-			if writer := covered.value.writer; writer != nil && !writer.isIssued() {
-				ops = append(ops, writer)
-			}
-			if a.writes() {
-				ops = slices.AppendSeq(ops, covered.value.readers.stillHeld)
-			}
-		}
+		s.letGo(entry)
 	}
-	return ops
-}
-
-func (h *heldWork) blocks(s span, how scope) bool {
-	return len(h.ops) > 0 && len(h.inTheWay(appendAccess(nil, s, how), false)) > 0
-}
-
-// hold keeps a copy of the op if it cannot be issued yet, and tells whether it did.
-func (h *heldWork) hold(s *Stream, o *op) bool {
-	var unmet []Point
-	if o.kind == opSubmit {
-		unmet = slices.DeleteFunc(slices.Clone(o.submission.waits), Point.isPromised)
-	}
-	if len(unmet) == 0 && len(h.ops) == 0 {
-		return false
-	}
-	accesses := o.appendAccesses(nil)
-	before := h.inTheWay(accesses, o.isWild())
-	if len(unmet) == 0 && len(before) == 0 {
-		return false
-	}
-	if h.ops == nil {
-		h.ops, h.memory = map[*heldOp]struct{}{}, map[*allocation]*heldUses{}
-	}
-	h.count++
-	held := &heldOp{op: o.clone(), stream: s, number: h.count, before: before, missing: len(unmet) + len(before)}
-	h.ops[held] = struct{}{}
-	s.held++
-	for _, earlier := range before {
-		earlier.after = append(earlier.after, held)
-	}
-	for _, p := range unmet {
-		p.Semaphore.addWaiter(p.Value, held)
-	}
-	for _, a := range accesses {
-		h.note(held, a)
-	}
-	if o.isWild() {
-		h.wild, h.sinceWild = held, nil
-		return true
-	}
-	if len(h.sinceWild) > 2*len(h.ops) {
-		h.sinceWild = slices.DeleteFunc(h.sinceWild, (*heldOp).isIssued)
-	}
-	h.sinceWild = append(h.sinceWild, held)
-	return true
-}
-
-func (h *heldWork) note(o *heldOp, a access) {
-	uses := h.memory[a.allocation]
-	if uses == nil {
-		uses = &heldUses{partition: wholeOf[heldUsers](a.storage)}
-		h.memory[a.allocation] = uses
-	}
-	uses.count++
-	o.touches = append(o.touches, a.allocation)
-	list := uses.cover(a.interval(), nil)
-	if a.writes() { // whatever it covers is before it, so queueing behind it is enough
-		uses.overwrite(list, heldUsers{writer: o})
-		return
-	}
-	for _, covered := range list {
-		readers := covered.value.readers
-		if readers != nil && readers.length > 2*uses.count {
-			readers = nil
-			for reader := range covered.value.readers.stillHeld {
-				readers = readers.with(reader)
-			}
-		}
-		covered.value.readers = readers.with(o)
-	}
-}
-
-// satisfy counts one of the things that an op was missing.
-func (h *heldWork) satisfy(o *heldOp) {
-	if o.missing--; o.missing == 0 && !o.isIssued() {
-		h.ready = append(h.ready, o)
-	}
-}
-
-func (d *Device) removeHeld(o *heldOp) {
-	h := &d.held
-	delete(h.ops, o)
-	o.stream.held--
-	for _, a := range o.touches {
-		uses := h.memory[a]
-		if uses.count--; uses.count == 0 {
-			if delete(h.memory, a); uses.released {
-				d.shelve(a)
-			}
-		}
-	}
-	if h.wild == o {
-		h.wild = nil
-		d.shelveWaiting()
-	}
-	if o.kind == opSubmit {
-		o.submission.issued = true // also where it failed, so that waits end with the error
-	}
-	for _, later := range o.after {
-		h.satisfy(later)
-	}
-	*o = heldOp{}
-}
-
-// releaseHeld issues the held work that a signal has freed, and what that frees in turn.
-func (d *Device) releaseHeld() {
-	h := &d.held
-	for i := 0; i < len(h.ready); i++ {
-		o := h.ready[i]
-		if err := d.issue(context.Background(), o.stream, o.op); err != nil && d.deferred == nil {
-			d.deferred = fmt.Errorf("the %s at %s: %w", o.kind, o.site, err)
-		}
-		d.removeHeld(o)
-	}
-	h.ready = nil
-	if h.changed != nil {
-		close(h.changed)
-		h.changed = nil
+	if s.signalled != nil {
+		close(s.signalled)
+		s.signalled = nil
 	}
 }
 
 // AbandonHeld drops the submissions that still wait for a signal, and the work held behind them. It is for a
 // device that outlives the program that would have signalled: that work would block its memory for ever.
 func (d *Device) AbandonHeld() {
-	if d.lock() != nil {
+	if d.mu.Enter() != nil {
 		return
 	}
 	defer d.mu.Unlock()
-	for o := range d.held.ops {
-		d.removeHeld(o)
+	for entry := range d.scheduler.held.All() {
+		d.scheduler.letGo(entry)
 	}
-	d.held.ready = nil
-	d.releaseHeld()
+	d.scheduler.issueReady() // nothing is left, but this wakes those who wait
 }
 
-func (h *heldWork) nextSignal() <-chan struct{} {
-	if h.changed == nil {
-		h.changed = make(chan struct{})
-	}
-	return h.changed
-}
-
-// first returns the earliest held op that matches, or nil.
-func (h *heldWork) first(matches func(*heldOp) bool) (first *heldOp) {
-	for o := range h.ops {
-		if (first == nil || o.number < first.number) && matches(o) {
-			first = o
+// awaitSignal waits until a condition holds that only a signal from the host can bring about. Where no other
+// goroutine can give one, it returns hopeless's error.
+func (s *scheduler) awaitSignal(ctx context.Context, holds func() bool, hopeless func() error) error {
+	for !holds() {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
-	}
-	return first
-}
-
-func anyHeld(*heldOp) bool { return true }
-
-// deadlock is the error for a wait on a held op. It goes back through those that the op queues behind, to a
-// submission that lacks a signal.
-func (o *heldOp) deadlock() error {
-	for {
-		if o.kind == opSubmit {
-			for _, p := range o.submission.waits {
-				if !p.isPromised() {
-					return errorOf(ErrDeadlock, "this can never finish: the submit at %s waits for a semaphore to reach %d, but it is at %d and nothing that can run signals it",
-						o.site, p.Value, p.Semaphore.promised())
-				}
+		if ctx.Value(soleKey{}) != nil {
+			if s.lateError != nil { // which may be why the signal is missing
+				return s.d.reportLate(ctx)
 			}
+			return hopeless()
 		}
-		o = o.before[slices.IndexFunc(o.before, func(earlier *heldOp) bool { return !earlier.isIssued() })]
+		if s.signalled == nil {
+			s.signalled = make(chan struct{})
+		}
+		signalled := s.signalled
+		s.d.mu.Without(func() {
+			select {
+			case <-signalled:
+			case <-ctx.Done():
+			case <-time.After(submit.WaitSlice): // the device may be closed meanwhile
+			}
+		})
+		if err := s.d.mu.Err(); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// awaitIssue waits until no held op matches. noneMatches tells the same without a search.
+func (s *scheduler) awaitIssue(ctx context.Context, noneMatches func() bool, matches func(heldOp) bool) error {
+	return s.awaitSignal(ctx, noneMatches, func() error { return deadlock(s.held.First(matches)) })
+}
+
+// awaitMemory waits until no held work stands in the way of an access.
+func (s *scheduler) awaitMemory(ctx context.Context, bytes span, how hazard.Scope) error {
+	return s.awaitSignal(ctx, func() bool { return !s.isHeldUp(bytes, how) }, func() error {
+		return deadlock(s.held.InTheWay(appendAccess(nil, bytes, how), false)[0])
+	})
+}
+
+// deadlock is the error for a wait on a held op. It goes back through those that the op is held behind, to a
+// submission that lacks a signal.
+func deadlock(entry *heldEntry) error {
+	for len(entry.Command.missingSignals()) == 0 {
+		entry = entry.Blocker()
+	}
+	p := entry.Command.missingSignals()[0]
+	return errorOf(ErrDeadlock, "this can never finish: the submit at %s waits for a semaphore to reach %d, but it is at %d and nothing that can run signals it",
+		entry.Command.site, p.Value, p.Semaphore.promised())
 }

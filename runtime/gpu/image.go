@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
@@ -14,11 +15,8 @@ import (
 type Image struct{ resource }
 
 type imageParts struct {
-	format  *Format
-	support vk.FormatSupport
-	dims    int
-	extent  [3]uint32
-	view    vk.ImageView
+	vk.ImageSpec
+	format *Format
 }
 
 // ImageOptions configures a new image.
@@ -34,44 +32,31 @@ func (d *Device) NewImage(format *Format, size []int, opts ImageOptions) (*Image
 	}
 	limits := &d.info.Limits
 	limit := [...]int{limits.MaxImageDimension1D, limits.MaxImageDimension2D, limits.MaxImageDimension3D}[len(size)-1]
-	parts, bytes := &imageParts{format: format, dims: len(size), extent: [3]uint32{1, 1, 1}}, format.TexelSize()
+	parts, bytes := &imageParts{vk.ImageSpec{Format: format.vk, Dims: len(size), Extent: [3]uint32{1, 1, 1}}, format}, format.TexelSize()
 	for axis, n := range size {
 		if n < 1 || n > limit {
 			return nil, errorOf(ErrUnsupported, "an image's sides are 1 to %d on %s (max_image_dimension_%dd), got %d", limit, d.info.Name, len(size), n)
 		}
-		parts.extent[axis], bytes = uint32(n), bytes*n
+		parts.Extent[axis], bytes = uint32(n), bytes*n
 	}
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return nil, err
 	}
 	defer d.mu.Unlock()
-	if parts.support = d.info.physical.Format(format.vk); !parts.support.Sampled && !parts.support.Storage {
+	parts.Support = d.info.physical.Format(format.vk)
+	if !parts.Support.Sampled && !parts.Support.Storage {
 		return nil, errorOf(ErrUnsupported, "%s has no images of format %s", d.info.Name, format.Name)
 	}
-	if err := d.checkAllocatable(bytes); err != nil {
-		return nil, err
-	}
-	ctx := context.Background()
-	d.collectAhead(bytes)
-	d.collectIfDue(bytes)
-	a, err := d.allocate(ctx, poolClass{MemoryDevice, bytes}, func() (vk.Resource, error) {
-		image, err := d.vk.NewImage(format.vk, parts.dims, parts.extent, parts.support)
-		return vk.Resource{Image: image}, err
-	})
+	a, isNew, err := d.pool.Get(context.Background(), memory.Class{Purpose: MemoryDevice, Bytes: bytes, Image: parts.ImageSpec})
 	if err != nil {
 		return nil, err
 	}
-	a.image = parts
-	s := d.occupy(a, bytes)
-	if parts.view, err = d.vk.NewImageView(a.Image, format.vk, parts.dims); err == nil {
-		err = d.issue(ctx, d.main, &op{kind: opInitImage, dst: s.whole()})
+	s := &storage{Lease: memory.Lease{Allocation: a}, image: parts, dev: d, size: bytes}
+	if isNew {
+		d.scheduler.setLayout(s)
 	}
-	if err != nil {
-		d.release(a)
-		return nil, err
-	}
-	d.handOut(s, opts.Name)
-	d.zeroLater(s)
+	s.handOut(opts.Name)
+	d.pool.ZeroLater(a, bytes)
 	return &Image{resource{s.whole()}}, nil
 }
 
@@ -80,17 +65,17 @@ func (m *Image) Format() *Format { return m.image.format }
 
 // Extent returns the width, height and depth. Those that the image lacks are 1.
 func (m *Image) Extent() [3]int {
-	e := m.image.extent
+	e := m.image.Extent
 	return [3]int{int(e[0]), int(e[1]), int(e[2])}
 }
 
 // Dims returns the number of dimensions.
-func (m *Image) Dims() int { return m.image.dims }
+func (m *Image) Dims() int { return m.image.Dims }
 
 // Signature returns the format and size, such as "rgba8 image 640x480".
 func (m *Image) Signature() string {
-	text := fmt.Sprintf("%s image %d", m.image.format.Name, m.image.extent[0])
-	for _, side := range m.image.extent[1:m.image.dims] {
+	text := fmt.Sprintf("%s image %d", m.image.format.Name, m.image.Extent[0])
+	for _, side := range m.image.Extent[1:m.image.Dims] {
 		text += fmt.Sprintf("x%d", side)
 	}
 	return text
@@ -98,7 +83,7 @@ func (m *Image) Signature() string {
 
 func (m *Image) newLike() (Resource, error) {
 	extent := m.Extent()
-	return m.dev.NewImage(m.image.format, extent[:m.image.dims], ImageOptions{})
+	return m.dev.NewImage(m.image.format, extent[:m.image.Dims], ImageOptions{})
 }
 
 // encodeOne takes a list of the channels, or one number for them all.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
@@ -90,30 +91,15 @@ type MatrixShape struct {
 	Scope      string `json:"scope"`
 }
 
-// MemoryInfo describes a device's memory.
-type MemoryInfo struct {
-	Unified bool         `json:"unified"` // the host reaches all of it without a copy
-	Heaps   []Heap       `json:"heaps"`
-	Types   []MemoryType `json:"types"`
-}
-
-// Heap is a pool of physical memory. Budget is its size where the driver gives none.
-type Heap struct {
-	Size        int  `json:"size"`
-	Budget      int  `json:"budget"`
-	Usage       int  `json:"usage"`
-	DeviceLocal bool `json:"device_local"`
-}
-
-// MemoryType is one way to use a heap.
-type MemoryType struct {
-	Heap         int  `json:"heap"` // from 0
-	DeviceLocal  bool `json:"device_local"`
-	HostVisible  bool `json:"host_visible"`
-	HostCoherent bool `json:"host_coherent"`
-	HostCached   bool `json:"host_cached"`
-	Special      bool `json:"special"` // protected, lazily allocated or a vendor's own; never used
-}
+// What a device says of its memory. Fields have Vulkan's meanings.
+type (
+	// MemoryInfo lists the Heaps and Types, and tells whether memory is Unified: the host reaches all of it without a copy.
+	MemoryInfo = memory.Info
+	// Heap is a pool of physical memory, with its Size, Budget and Usage, and whether it is DeviceLocal.
+	Heap = memory.Heap
+	// MemoryType is one way to use a Heap: DeviceLocal, HostVisible, HostCoherent, HostCached, or Special and never used.
+	MemoryType = memory.Type
+)
 
 // QueueFamily is a set of like queues.
 type QueueFamily struct {
@@ -151,6 +137,11 @@ func (i *Info) VulkanMinor() int { return i.physical.UsableVersion.Minor() }
 
 func (i *Info) spirvMinor() int { return [...]int{1: 3, 2: 5, 3: 6}[i.VulkanMinor()] }
 
+// isSoftware tells whether the device is the host's own processor.
+func (i *Info) isSoftware() bool { return i.Type == "cpu" }
+
+func (i *Info) sharesHostMemory() bool { return i.Type == "integrated" || i.isSoftware() }
+
 func describe(p *vk.Physical) *Info {
 	properties := &p.Properties
 	info := &Info{
@@ -171,7 +162,9 @@ func describe(p *vk.Physical) *Info {
 		info.Subgroup.MinSize, info.Subgroup.MaxSize = int(p.MinSubgroupSize), int(p.MaxSubgroupSize)
 	}
 	for bit, name := range subgroupOperations {
-		if info.Features["subgroup_"+name] = p.SubgroupOperations>>bit&1 != 0; info.Features["subgroup_"+name] {
+		has := p.SubgroupOperations>>bit&1 != 0
+		info.Features["subgroup_"+name] = has
+		if has {
 			info.Subgroup.Operations = append(info.Subgroup.Operations, name)
 		}
 	}
@@ -188,7 +181,7 @@ func describe(p *vk.Physical) *Info {
 		})
 	}
 	info.Memory = memoryOf(p.Memory)
-	info.Memory.Unified = isUnified(info.Type, info.Memory.Types)
+	info.Memory.Unified = memory.IsUnified(info.sharesHostMemory(), info.Memory.Types)
 	info.Features["unified_memory"] = info.Memory.Unified
 	info.Features["push_descriptors"] = p.MaxPushDescriptors > 0
 	info.Features["dedicated_allocation"] = true // core in Vulkan 1.1
@@ -244,7 +237,10 @@ func memoryOf(m vk.Memory) MemoryInfo {
 		info.Heaps = append(info.Heaps, heap)
 	}
 	for _, t := range m.Types[:m.TypeCount] {
-		info.Types = append(info.Types, MemoryType{int(t.Heap), t.Flags&1 != 0, t.Flags&2 != 0, t.Flags&4 != 0, t.Flags&8 != 0, t.Flags > 15})
+		info.Types = append(info.Types, MemoryType{
+			Heap: int(t.Heap), DeviceLocal: t.Flags&1 != 0, HostVisible: t.Flags&2 != 0, HostCoherent: t.Flags&4 != 0, HostCached: t.Flags&8 != 0,
+			Special: t.Flags > 15,
+		})
 	}
 	return info
 }

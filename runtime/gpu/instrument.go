@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
@@ -15,7 +17,7 @@ func (d *Device) instrumentation(bindings []vk.Binding) spirv.Instrumentation {
 		Check: d.opts.Check, LoopLimit: loopLimit(d.info.Driver),
 		Guard:         !has["robust_buffer_access2"] || !has["robust_image_access2"],
 		GuardMatrices: !has["cooperative_matrix_robust_buffer_access"],
-		ConfineShared: d.isHost(), // there, shared memory lies in the process's own heap
+		ConfineShared: d.info.isSoftware(), // there, shared memory lies in the process's own heap
 		Descriptors: func(set, binding uint32) int {
 			for _, b := range bindings {
 				if b.Set == set && b.Binding == binding {
@@ -26,8 +28,6 @@ func (d *Device) instrumentation(bindings []vk.Binding) spirv.Instrumentation {
 		},
 	}
 }
-
-func (d *Device) isHost() bool { return d.info.Type == "cpu" }
 
 // loopLimit is the number of turns after which a driver ends loops, or 0. Mesa 25.0 dropped its limit.
 func loopLimit(driver string) int {
@@ -49,8 +49,8 @@ func hiddenBindings(shader *spirv.Instrumented) (bindings []vk.Binding) {
 	return bindings
 }
 
-func (l *lowering) bindHidden(c *command, params spirv.Params) error {
-	d, p := l.d, c.pipeline
+func (l *lowering) bindHidden(c *submit.Command, p *pipeline, params spirv.Params) error {
+	d := l.d
 	if p.ParamsBinding >= 0 {
 		params.Dispatch = d.reports.idOf(p, l.op.site)
 		var data [spirv.ParamsBytes]byte
@@ -66,8 +66,8 @@ func (l *lowering) bindHidden(c *command, params spirv.Params) error {
 		l.bindOwn(report)
 		// Prints come in program order; and the layer cannot see that kernels share the report through atomics.
 		if p.Prints() || d.instance.vk.Validating() {
-			both := scope{StageDispatch, AccessDispatchRead | AccessDispatchWrite}
-			c.masks, c.sync = barrierCommand(both, both).masks, &syncDetail{ranges: []vk.Range{report.vulkan()}}
+			both := hazard.KernelRead.With(hazard.KernelWrite)
+			c.Dependency, c.Sync = hazard.Dependency{Src: both, Dst: both}, &submit.Sync{Ranges: []vk.Range{report.vulkan()}}
 		}
 	}
 	return nil

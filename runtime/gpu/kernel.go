@@ -31,7 +31,7 @@ type Kernel struct {
 	dev     *Device
 	name    string
 	code    *kernelCode
-	omitted []bool // the inputs that some dispatch has left out, because the code of its day did not use them
+	omitted []bool // the inputs that some dispatch has left out, because the code at that time did not use them
 }
 
 // kernelCode is one version of a kernel.
@@ -65,7 +65,8 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 		return nil, err
 	}
 	code := &kernelCode{dev: d, name: name, module: module, subgroup: opts.SubgroupSize, untyped: opts.Untyped}
-	if code.shader, code.constants, err = reflectWith(module, opts); err != nil {
+	code.shader, code.constants, err = reflectWith(module, opts)
+	if err != nil {
 		return nil, err
 	}
 	if err := checkNeeds(d.info, module, code.shader, opts.SubgroupSize); err != nil {
@@ -74,13 +75,13 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 	code.signature = newSignature(code.shader, d.info)
 	code.unsized = slices.ContainsFunc(code.slots, func(s slot) bool { return s.Used && s.Count == 0 })
 
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return nil, err
 	}
 	defer d.mu.Unlock()
-	d.unlocked.Add(1) // until the pipeline has an owner
-	defer d.unlocked.Done()
-	d.without(func() { code.plain, err = code.newPipeline(false, nil, nil) })
+	d.mu.outside.Add(1) // until the pipeline has an owner
+	defer d.mu.outside.Done()
+	d.mu.Without(func() { code.plain, err = code.newPipeline(false, nil, nil) })
 	if err != nil {
 		return nil, err
 	}
@@ -91,10 +92,10 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 			d.destroyPipeline(p)
 		}
 	})
-	if err := d.usable(); err != nil || !code.plain.reports() {
+	if err := d.mu.Err(); err != nil || !code.plain.reports() {
 		return code, err
 	}
-	return code, d.openReports()
+	return code, d.reports.open()
 }
 
 func (k *Kernel) current() *kernelCode {
@@ -130,7 +131,8 @@ func (k *Kernel) Type(name string) (*layout.Type, error) {
 	case p.slot == pushSlot:
 		block = code.push.block.Type
 	default:
-		if block = code.slots[p.slot].Blocks[max(p.block, 0)].Type; block == nil {
+		block = code.slots[p.slot].Blocks[max(p.block, 0)].Type
+		if block == nil {
 			return nil, fmt.Errorf("'%s' is a %s, which has a format and no type", name, code.slots[p.slot].Kind)
 		}
 	}
@@ -148,7 +150,7 @@ func (k *Kernel) Replace(next *Kernel) error {
 	if next.dev != k.dev {
 		return fmt.Errorf("%s belongs to another device", next.name)
 	}
-	if err := k.dev.lock(); err != nil {
+	if err := k.dev.mu.Enter(); err != nil {
 		return err
 	}
 	defer k.dev.mu.Unlock()

@@ -1,6 +1,51 @@
 package gpu
 
-import "runtime"
+import (
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
+)
+
+// deviceLock guards a device, and the changing state of everything made from it. Waits release it.
+type deviceLock struct {
+	sync.Mutex
+	name    string
+	queues  *submit.Queues
+	closed  bool
+	outside sync.WaitGroup // goroutines that use Vulkan objects without holding the lock
+}
+
+// Enter takes the lock, unless it returns Err's error.
+func (l *deviceLock) Enter() error {
+	l.Lock()
+	err := l.Err()
+	if err != nil {
+		l.Unlock()
+	}
+	return err
+}
+
+// Without runs fn with the lock released. The device's objects are not destroyed meanwhile.
+func (l *deviceLock) Without(fn func()) {
+	l.outside.Add(1)
+	l.Unlock()
+	defer l.Lock()
+	defer l.outside.Done()
+	fn()
+}
+
+// Err tells why the device can do no more work. The caller holds the lock.
+func (l *deviceLock) Err() error {
+	if l.closed {
+		return ErrClosed
+	}
+	if failure := l.queues.Failure(); failure != nil {
+		return fmt.Errorf("%s: %w", l.name, failure)
+	}
+	return nil
+}
 
 // object is something in Vulkan that a Go value owns.
 type object struct {
@@ -25,32 +70,6 @@ func (d *Device) disown(o *object) {
 	if _, owned := d.objects[o]; owned {
 		o.cleanup.Stop()
 		delete(d.objects, o)
-		d.retire(d.latest(), 0, o.destroy)
+		d.queues.After(d.queues.Latest(), o.destroy)
 	}
-}
-
-// retiree is something to destroy when the queues have reached some serials.
-type retiree struct {
-	after   serials
-	bytes   int
-	destroy func()
-}
-
-func (d *Device) retire(after serials, bytes int, destroy func()) {
-	if d.passed(after) {
-		destroy()
-		return
-	}
-	d.retired = append(d.retired, retiree{after, bytes, destroy})
-	d.pool.retiredBytes += bytes
-}
-
-func (d *Device) destroyRetired() {
-	done := 0
-	for ; done < len(d.retired) && d.passed(d.retired[done].after); done++ {
-		d.pool.retiredBytes -= d.retired[done].bytes
-		d.retired[done].destroy()
-	}
-	clear(d.retired[:done])
-	d.retired = d.retired[done:]
 }

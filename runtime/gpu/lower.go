@@ -6,6 +6,9 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
@@ -18,20 +21,20 @@ const (
 // lowering turns an op into steps. What Vulkan cannot do at once, such as a binding at an odd offset or a copy that
 // overlaps, takes several steps and temporaries.
 type lowering struct {
-	d           *Device
-	ctx         context.Context
-	op          *op
-	mayDispatch bool // the steps will run on a compute queue
-	disguised   bool // a step runs in another stage than the user's barriers expect of the op
+	d            *Device
+	ctx          context.Context
+	op           *op
+	mayDispatch  bool // the steps will run on a compute queue
+	changedStage bool // a transfer runs as a kernel, which the user's barriers for transfers do not cover
 
 	steps       []step
 	accesses    []access
 	descriptors []vk.Descriptor
 	bound       []bound
-	temporaries []*storage               // in use until the steps are recorded
-	spare       map[poolClass][]*storage // of a recording's earlier ops, which barriers set apart from this one
+	temporaries []*storage                  // in use until the steps are recorded
+	spare       map[memory.Class][]*storage // of a recording's earlier ops, which barriers set apart from this one
 	probes      []probe
-	views       texelViews // of a recording; nil on a stream
+	views       memory.TexelViews // of a recording; nil on a stream
 
 	chunk     *storage
 	chunkUsed int
@@ -39,14 +42,14 @@ type lowering struct {
 
 // step is a command with the memory that it touches.
 type step struct {
-	command
+	submit.Command
 	accesses []access
-	joined   bool // it is independent of the step before
+	parallel bool // it needs no barrier after the step before
 }
 
 // lower replaces the steps by those of o. The temporaries are the caller's to release, also after an error.
 func (l *lowering) lower(ctx context.Context, o *op) error {
-	l.ctx, l.op, l.disguised = ctx, o, false
+	l.ctx, l.op, l.changedStage = ctx, o, false
 	l.steps, l.accesses, l.descriptors = l.steps[:0], l.accesses[:0], l.descriptors[:0]
 	switch o.kind {
 	case opDispatch:
@@ -57,10 +60,6 @@ func (l *lowering) lower(ctx context.Context, o *op) error {
 		return l.update(o.dst, o.data)
 	case opCopy:
 		return l.copy(o.dst, o.src)
-	case opInitImage:
-		c := barrierCommand(everything, everything)
-		c.sync = &syncDetail{ranges: []vk.Range{{Resource: o.dst.Resource, Fresh: true}}}
-		l.emit(c, access{o.dst, untrackedEdit})
 	case opDiscard:
 	default:
 		l.synchronize(o)
@@ -78,21 +77,24 @@ func (l *lowering) forget() {
 	}
 }
 
-func (l *lowering) emit(c command, accesses ...access) *step {
-	c.origin, c.site, c.label = l.op.kind, l.op.site, l.op.label
+func (l *lowering) emit(c submit.Command, accesses ...access) *step {
+	c.Origin, c.Site, c.Label = l.op.kind.String(), l.op.site, l.op.label
+	if l.op.kind == opDispatch && (c.Kind != submit.Dispatch || c.Pipeline.Kernel == "") {
+		c.Origin = opCopy.String()
+	}
 	start := len(l.accesses)
 	l.accesses = append(l.accesses, accesses...)
-	l.steps = append(l.steps, step{command: c, accesses: l.accesses[start:]})
+	l.steps = append(l.steps, step{Command: c, accesses: l.accesses[start:]})
 	return &l.steps[len(l.steps)-1]
 }
 
-func (l *lowering) temporary(memory Memory, size int) (span, error) {
-	class := poolClass{memory, sizeClass(size)}
+func (l *lowering) temporary(purpose Memory, size int) (span, error) {
+	class := l.d.pool.BufferClass(purpose, size)
 	if spare := l.spare[class]; len(spare) > 0 {
 		l.spare[class] = spare[1:]
 		return span{spare[0], 0, size}, nil
 	}
-	s, err := l.d.newStorage(l.ctx, memory, size)
+	s, err := l.d.newStorage(l.ctx, purpose, size)
 	if err != nil {
 		return span{}, err
 	}
@@ -111,12 +113,12 @@ func (l *lowering) stage(data []byte) (s span, err error) {
 		return span{}, err
 	}
 	copy(s.mapping(), data)
-	return s, l.d.heap.flush(s.placement)
+	return s, l.d.pool.Flush(s.Allocation)
 }
 
 func (l *lowering) cutChunk(size int) (span, error) {
 	if l.chunk == nil || l.chunkUsed+size > chunkBytes {
-		next, err := l.d.newStorage(l.ctx, memoryConstants, chunkBytes)
+		next, err := l.d.newStorage(l.ctx, memory.ForConstants, chunkBytes)
 		if err != nil {
 			return span{}, err
 		}
@@ -137,14 +139,14 @@ func (l *lowering) endChunk() {
 func (l *lowering) update(dst span, data []byte) error {
 	staged, err := l.stage(data)
 	if err == nil {
-		l.emitCopy(dst, staged, untracked)
+		l.emitCopy(dst, staged, hazard.BarrierFreeRead)
 	}
 	return err
 }
 
 func (l *lowering) fill(dst span, pattern []byte) error {
 	if dst.image != nil {
-		l.emit(command{kind: commandFill, dst: dst.vulkan(), words: dst.image.format.color(pattern)}, access{dst, transferWrite})
+		l.emit(submit.Command{Kind: submit.Fill, Dst: dst.vulkan(), Words: dst.image.format.color(pattern)}, dst.as(hazard.TransferWrite))
 		return nil
 	}
 	repeated := func(from, size int) []byte {
@@ -152,7 +154,7 @@ func (l *lowering) fill(dst span, pattern []byte) error {
 		return bytes.Repeat(pattern, (from+size)/len(pattern)+1)[from:][:size]
 	}
 	if len(pattern) == 4 && dst.offset%4 == 0 && dst.size%4 == 0 {
-		l.emit(command{kind: commandFill, dst: dst.vulkan(), words: [4]uint32{binary.LittleEndian.Uint32(pattern)}}, access{dst, transferWrite})
+		l.emit(submit.Command{Kind: submit.Fill, Dst: dst.vulkan(), Words: [4]uint32{binary.LittleEndian.Uint32(pattern)}}, dst.as(hazard.TransferWrite))
 		return nil
 	}
 	head := min(-dst.offset&3, dst.size)
@@ -164,12 +166,12 @@ func (l *lowering) fill(dst span, pattern []byte) error {
 	if err := l.fill(dst.part(head, body), repeated(head, 4)); err != nil {
 		return err
 	}
-	for _, edge := range []interval{{0, head}, {head + body, dst.size}} {
-		if size := edge.hi - edge.lo; size > 0 {
-			if err := l.update(dst.part(edge.lo, size), repeated(edge.lo, size)); err != nil {
+	for _, edge := range []hazard.Interval{{Hi: head}, {Lo: head + body, Hi: dst.size}} {
+		if size := edge.Size(); size > 0 {
+			if err := l.update(dst.part(edge.Lo, size), repeated(edge.Lo, size)); err != nil {
 				return err
 			}
-			l.steps[len(l.steps)-1].joined = true
+			l.steps[len(l.steps)-1].parallel = true
 		}
 	}
 	return nil
@@ -189,15 +191,16 @@ func (l *lowering) fillByDoubling(dst span, tile []byte) error {
 }
 
 func (l *lowering) synchronize(o *op) {
-	c := command{masks: o.dependency.vulkan(), sync: &syncDetail{}, kind: commandBarrier + commandKind(o.kind-opBarrier)}
-	for _, s := range o.dependency.spans {
-		if s.size > 0 {
-			c.sync.ranges = append(c.sync.ranges, s.vulkan())
-		}
+	kinds := [...]submit.Kind{
+		opBarrier: submit.Barrier, opSignalEvent: submit.SignalEvent, opResetEvent: submit.ResetEvent, opWaitEvents: submit.WaitEvents,
+	}
+	c := submit.Command{Kind: kinds[o.kind], Dependency: o.dependency.Dependency, Sync: &submit.Sync{}}
+	for _, r := range o.dependency.ranges {
+		c.Sync.Ranges = append(c.Sync.Ranges, span{r.Memory, r.Lo, r.Size()}.vulkan())
 	}
 	for _, event := range o.events {
-		if !slices.Contains(c.sync.events, event.handle) {
-			c.sync.events = append(c.sync.events, event.handle)
+		if !slices.Contains(c.Sync.Events, event.handle) {
+			c.Sync.Events = append(c.Sync.Events, event.handle)
 		}
 	}
 	l.emit(c, o.appendAccesses(nil)...)

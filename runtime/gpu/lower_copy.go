@@ -3,6 +3,8 @@ package gpu
 import (
 	_ "embed"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -43,48 +45,60 @@ func (l *lowering) copy(dst, src span) error {
 func (l *lowering) copyApart(dst, src span) error {
 	info := l.d.info
 	suits := func(s span) bool {
-		return s.image == nil && s.class.memory == MemoryDevice && s.offset%max(info.Limits.MinStorageBufferOffsetAlignment, copyWordBytes) == 0
+		return s.image == nil && s.Purpose() == MemoryDevice && s.offset%max(info.Limits.MinStorageBufferOffsetAlignment, copyWordBytes) == 0
 	}
 	if !l.mayDispatch || dst.size < smallestKernelCopy || info.Memory.Unified || !suits(dst) || !suits(src) {
-		l.emitCopy(dst, src, transferRead)
+		l.emitCopy(dst, src, hazard.TransferRead)
 		return nil
 	}
-	p, err := l.d.copyPipeline()
+	p, err := l.d.builtins.copyPipeline()
 	if err != nil {
 		return err
 	}
-	l.disguised = true
+	l.changedStage = true
 	most := min(info.Limits.MaxStorageBufferRange/copyGroupBytes, info.Limits.MaxComputeWorkGroupCount[0]) * copyGroupBytes
 	words := dst.size &^ (copyWordBytes - 1)
 	for done := 0; done < words; done += most {
 		from, to := src.part(done, min(most, words-done)), dst.part(done, min(most, words-done))
 		l.descriptors = append(l.descriptors, vk.BufferDescriptor(from.Buffer, from.offset, from.size), vk.BufferDescriptor(to.Buffer, to.offset, to.size))
-		l.emit(command{
-			kind: commandDispatch, pipeline: p, descriptors: l.descriptors[len(l.descriptors)-2:], dst: to.vulkan(),
-			groups: [3]uint32{uint32(layout.RoundUp(to.size, copyGroupBytes) / copyGroupBytes), 1, 1},
-		}, access{from, scope{StageDispatch, AccessDispatchRead}}, access{to, scope{StageDispatch, AccessDispatchWrite}}).joined = done > 0
+		l.emit(submit.Command{
+			Kind: submit.Dispatch, Pipeline: &p.Pipeline, Descriptors: l.descriptors[len(l.descriptors)-2:], Dst: to.vulkan(),
+			Groups: [3]uint32{uint32(layout.RoundUp(to.size, copyGroupBytes) / copyGroupBytes), 1, 1},
+		}, from.as(hazard.KernelRead), to.as(hazard.KernelWrite)).parallel = done > 0
 	}
 	if rest := dst.size - words; rest > 0 {
-		l.emitCopy(dst.part(words, rest), src.part(words, rest), transferRead).joined = true
+		l.emitCopy(dst.part(words, rest), src.part(words, rest), hazard.TransferRead).parallel = true
 	}
 	return nil
 }
 
-func (l *lowering) emitCopy(dst, src span, reading scope) *step {
-	c := command{kind: commandCopy, dst: dst.vulkan(), src: src.vulkan()}
+func (l *lowering) emitCopy(dst, src span, reading hazard.Scope) *step {
+	c := submit.Command{Kind: submit.Copy, Dst: dst.vulkan(), Src: src.vulkan()}
 	if dst.image != nil {
-		c.groups = dst.image.extent
+		c.Groups = dst.image.Extent
 	} else if src.image != nil {
-		c.groups = src.image.extent
+		c.Groups = src.image.Extent
 	}
-	return l.emit(c, access{src, reading}, access{dst, transferWrite})
+	return l.emit(c, src.as(reading), dst.as(hazard.TransferWrite))
 }
 
-func (d *Device) copyPipeline() (_ *pipeline, err error) {
-	if d.copier == nil {
-		d.copier, err = d.compile("copy", &spirv.Instrumented{Code: copyCode}, vk.PipelineSpec{
+// builtins is the runtime's own kernels, each compiled at its first use.
+type builtins struct {
+	d      *Device
+	copier *pipeline
+}
+
+func (b *builtins) destroy() {
+	if b.copier != nil {
+		b.d.destroyPipeline(b.copier)
+	}
+}
+
+func (b *builtins) copyPipeline() (_ *pipeline, err error) {
+	if b.copier == nil {
+		b.copier, err = b.d.compile("", &spirv.Instrumented{Code: copyCode}, vk.PipelineSpec{
 			Entry: "main", Bindings: []vk.Binding{{Binding: 0, Count: 1, Type: vk.StorageBuffer}, {Binding: 1, Count: 1, Type: vk.StorageBuffer}},
 		})
 	}
-	return d.copier, err
+	return b.copier, err
 }

@@ -3,11 +3,14 @@ package gpu
 import (
 	"fmt"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
-// detour is a binding that goes through a temporary.
+// detour is a binding that the device cannot make as it is. It is copied to a temporary, and back if it is written.
 type detour struct {
 	real, temporary span
 	written         bool
@@ -45,7 +48,7 @@ func (l *lowering) dispatch(o *op) error {
 	}
 	for _, detour := range detours {
 		if detour.written {
-			l.emitCopy(detour.real, detour.temporary, transferRead)
+			l.emitCopy(detour.real, detour.temporary, hazard.TransferRead)
 		}
 	}
 	return nil
@@ -56,27 +59,24 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 	code := o.kernel.code
 	for i := range l.bound {
 		b := &l.bound[i]
-		if b.texels != nil && len(b.views) > mostViews {
-			l.d.retireViews(b.allocation)
+		if b.texels != nil {
+			l.d.pool.BoundTexelViews(b.Allocation)
 		}
 		switch slot := &code.slots[b.slot]; {
 		case !slot.Used || slot.alignment == 0:
 		case b.storage == nil:
-			if b.span, err = l.stage(o.data[slot.dataOffset:][:slot.dataSize]); err != nil {
-				return nil, err
-			}
+			b.span, err = l.stage(o.data[slot.dataOffset:][:slot.dataSize])
 		case b.size == 0 && !l.d.info.Features["null_descriptor"]:
 			// The least that can be bound; the pipeline knows that the length is 0.
-			if b.span, err = l.temporary(MemoryDevice, max(1, b.texels.TexelSize())); err == nil {
+			b.span, err = l.temporary(MemoryDevice, max(1, b.texels.TexelSize()))
+			if err == nil {
 				err = l.fill(b.span, []byte{0})
 			}
-			if err != nil {
-				return nil, err
-			}
 		case b.size > 0 && slot.needsDetour(b.span):
-			if detours, err = l.addDetour(detours, b, slot.Writes); err != nil {
-				return nil, err
-			}
+			detours, err = l.addDetour(detours, b, slot.Writes)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return detours, nil
@@ -99,7 +99,7 @@ func (l *lowering) addDetour(detours []detour, b *bound, writes bool) ([]detour,
 	if err != nil {
 		return nil, err
 	}
-	l.emitCopy(temporary, b.span, transferRead)
+	l.emitCopy(temporary, b.span, hazard.TransferRead)
 	detours = append(detours, detour{b.span, temporary, writes})
 	b.span = temporary
 	return detours, nil
@@ -127,10 +127,10 @@ func checkDetours(o *op) error {
 // dispatchPart emits the groups from base on, as many as the device runs at once.
 func (l *lowering) dispatchPart(o *op, p *pipeline, base, groups [3]int) error {
 	code := o.kernel.code
-	c := command{kind: commandDispatch, pipeline: p, push: o.data[:code.pushSize], src: o.src.vulkan()}
+	c := submit.Command{Kind: submit.Dispatch, Pipeline: &p.Pipeline, Push: o.data[:code.pushSize], Src: o.src.vulkan()}
 	var params spirv.Params
 	for axis, limit := range l.d.info.Limits.MaxComputeWorkGroupCount {
-		c.groups[axis] = uint32(min(groups[axis]-base[axis], limit))
+		c.Groups[axis] = uint32(min(groups[axis]-base[axis], limit))
 		params.BaseGroup[axis], params.GroupCount[axis] = uint32(base[axis]), uint32(groups[axis])
 	}
 	firstDescriptor, firstAccess := len(l.descriptors), len(l.accesses)
@@ -145,14 +145,14 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, groups [3]int) error {
 	}
 	l.accesses = appendDispatchAccesses(l.accesses, code, l.bound, o.src)
 	for i := firstAccess; i < len(l.accesses); i++ {
-		if a := &l.accesses[i]; a.class.memory == memoryConstants {
-			a.scope = untracked
+		if a := &l.accesses[i]; a.Memory.Purpose() == memory.ForConstants {
+			a.Scope = hazard.BarrierFreeRead
 		}
 	}
-	if err := l.bindHidden(&c, params); err != nil {
+	if err := l.bindHidden(&c, p, params); err != nil {
 		return err
 	}
-	c.descriptors = l.descriptors[firstDescriptor:]
+	c.Descriptors = l.descriptors[firstDescriptor:]
 	l.emit(c).accesses = l.accesses[firstAccess:]
 	return nil
 }
@@ -160,7 +160,7 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, groups [3]int) error {
 // bindOwn binds one of the runtime's own buffers after the user's.
 func (l *lowering) bindOwn(s span) {
 	l.descriptors = append(l.descriptors, vk.BufferDescriptor(s.Buffer, s.offset, s.size))
-	l.accesses = append(l.accesses, access{s, untracked})
+	l.accesses = append(l.accesses, s.as(hazard.BarrierFreeRead))
 }
 
 func (l *lowering) descriptor(b *bound, kind spirv.BindingKind) (vk.Descriptor, error) {
@@ -168,7 +168,8 @@ func (l *lowering) descriptor(b *bound, kind spirv.BindingKind) (vk.Descriptor, 
 	case kind == spirv.Sampler:
 		return vk.ImageDescriptor(0, b.sampler), nil
 	case b.image != nil:
-		return vk.ImageDescriptor(b.image.view, b.sampler), nil
+		view, err := l.d.pool.ImageView(b.Allocation, vk.ViewSpec{Format: b.image.Format, Dims: b.image.Dims})
+		return vk.ImageDescriptor(view, b.sampler), err
 	case b.size == 0 && b.texels != nil:
 		return vk.TexelDescriptor(0), nil
 	case b.size == 0:
@@ -176,6 +177,6 @@ func (l *lowering) descriptor(b *bound, kind spirv.BindingKind) (vk.Descriptor, 
 	case b.texels == nil:
 		return vk.BufferDescriptor(b.Buffer, b.offset, b.size), nil
 	}
-	view, err := l.viewOf(b)
+	view, err := l.d.pool.TexelView(b.Allocation, b.texels.vk, b.offset, b.size, l.views)
 	return vk.TexelDescriptor(view), err
 }

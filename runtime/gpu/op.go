@@ -3,6 +3,7 @@ package gpu
 import (
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
@@ -25,7 +26,7 @@ type op struct {
 	events     []*Event
 
 	submission *Submission
-	wild       bool // it is ordered against all work
+	afterAll   bool // it is ordered against all other work, whatever it touches
 }
 
 type opKind uint8
@@ -36,7 +37,6 @@ const (
 	opUpdate
 	opCopy
 	opDiscard
-	opInitImage
 	opBarrier
 	opSignalEvent
 	opResetEvent
@@ -46,7 +46,7 @@ const (
 
 func (k opKind) String() string {
 	return [...]string{
-		"dispatch", "fill", "update", "copy", "discard", "image creation", "barrier", "signal_event", "reset_event", "wait_events", "submit",
+		"dispatch", "fill", "update", "copy", "discard", "barrier", "signal_event", "reset_event", "wait_events", "submit",
 	}[k]
 }
 
@@ -58,13 +58,6 @@ type bound struct {
 	texels  *Format
 }
 
-var (
-	transferRead  = scope{StageTransfer, AccessTransferRead}
-	transferWrite = scope{StageTransfer, AccessTransferWrite}
-	untracked     = scope{0, AccessDispatchRead}
-	untrackedEdit = scope{0, AccessDispatchWrite}
-)
-
 // clone returns a copy that shares no scratch memory with o.
 func (o *op) clone() *op {
 	c := *o
@@ -72,8 +65,9 @@ func (o *op) clone() *op {
 	return &c
 }
 
-func (o *op) isWild() bool {
-	return o.wild || o.kind == opDispatch && o.kernel.code.shader.UsesAddresses || o.kind == opSubmit && o.submission.recording.wild
+// touchesAll tells whether the op may read and write any memory, as a kernel that follows addresses does.
+func (o *op) touchesAll() bool {
+	return o.afterAll || o.kind == opDispatch && o.kernel.code.shader.UsesAddresses || o.kind == opSubmit && o.submission.recording.TouchesAll
 }
 
 // needsCompute tells whether a transfer queue could not run the op.
@@ -84,8 +78,7 @@ func (o *op) needsCompute() bool {
 	case opFill:
 		return o.dst.image != nil
 	case opBarrier:
-		return (o.dependency.src.stages|o.dependency.dst.stages)&(StageIndirect|StageDispatch) != 0 ||
-			(o.dependency.src.access|o.dependency.dst.access)&^(StageTransfer|StageHost).accesses() != 0
+		return o.dependency.NeedsCompute()
 	default:
 		return o.kind == opSubmit && o.submission.recording.needsCompute
 	}
@@ -93,14 +86,14 @@ func (o *op) needsCompute() bool {
 
 // overwritesAll tells whether the op leaves nothing of its destination's old contents.
 func (o *op) overwritesAll() bool {
-	return o.dst.storage != nil && o.dst.isWhole() && o.kind != opInitImage && o.src.storage != o.dst.storage
+	return o.dst.storage != nil && o.dst.isWhole() && o.src.storage != o.dst.storage
 }
 
-func appendAccess(list []access, s span, how scope) []access {
+func appendAccess(list []access, s span, how hazard.Scope) []access {
 	if s.size == 0 {
 		return list
 	}
-	return append(list, access{s, how})
+	return append(list, s.as(how))
 }
 
 // appendAccesses lists the memory that the op touches.
@@ -112,18 +105,15 @@ func (o *op) appendAccesses(list []access) []access {
 		return append(list, o.submission.recording.footprint...)
 	case opSignalEvent, opResetEvent, opWaitEvents:
 		for _, event := range o.events {
-			list = append(list, access{event.whole(), untrackedEdit})
+			list = append(list, event.whole().as(hazard.BarrierFreeWrite))
 		}
 		fallthrough
 	case opBarrier:
-		for _, s := range o.dependency.spans { // a barrier names them, so they must outlive it
-			list = appendAccess(list, s, untracked)
-		}
-		return list
+		return append(list, o.dependency.ranges...) // a barrier names them, so they must outlive it
 	case opDiscard:
-		return appendAccess(list, o.dst, untrackedEdit)
+		return appendAccess(list, o.dst, hazard.BarrierFreeWrite)
 	default:
-		return appendAccess(appendAccess(list, o.src, transferRead), o.dst, transferWrite)
+		return appendAccess(appendAccess(list, o.src, hazard.TransferRead), o.dst, hazard.TransferWrite)
 	}
 }
 
@@ -134,21 +124,7 @@ func appendDispatchAccesses(list []access, code *kernelCode, bindings []bound, i
 			list = appendAccess(list, b.span, slot.scope)
 		}
 	}
-	return appendAccess(list, indirect, scope{StageIndirect, AccessIndirectRead})
-}
-
-// tracked moves the accesses that can need a barrier to the front, and returns those.
-func tracked(accesses []access) []access {
-	n := 0
-	for i := range accesses {
-		if accesses[i].stages != 0 {
-			if i != n {
-				accesses[n], accesses[i] = accesses[i], accesses[n]
-			}
-			n++
-		}
-	}
-	return accesses[:n]
+	return appendAccess(list, indirect, hazard.IndirectRead)
 }
 
 // argumentName is the name under which a dispatch was given the storage, or "".

@@ -127,7 +127,8 @@ func enabledInfo(offered *Info, opts *Options, wrapped *Handles) (*Info, error) 
 			info.MissingOptional = append(info.MissingOptional, name)
 		}
 	}
-	if info.Extensions = slices.Clone(available); wrapped == nil {
+	info.Extensions = slices.Clone(available)
+	if wrapped == nil {
 		info.Extensions = info.physical.ExtensionsFor(info.Features)
 	}
 	for i, name := range slices.Concat(opts.Extensions, opts.OptionalExtensions) {

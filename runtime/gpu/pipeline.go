@@ -4,14 +4,14 @@ import (
 	"fmt"
 
 	"github.com/vkscript/vkscript/runtime/cache"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
 // pipeline is a kernel's code as the driver has compiled it.
 type pipeline struct {
-	vk   *vk.Pipeline
-	name string
+	submit.Pipeline
 	*spirv.Instrumented
 	reporters map[Site]uint32 // the numbers by which its dispatches sign their reports
 }
@@ -105,10 +105,10 @@ func (d *Device) compile(name string, code *spirv.Instrumented, spec vk.Pipeline
 		d.opts.Cache.Put(key, compiled)
 	}
 	d.vk.Name(handle, name)
-	return &pipeline{vk: handle, name: name, Instrumented: code}, nil
+	return &pipeline{Pipeline: submit.Pipeline{Handle: handle, Kernel: name}, Instrumented: code}, nil
 }
 
 func (d *Device) destroyPipeline(p *pipeline) {
 	d.reports.forget(p)
-	d.vk.DestroyPipeline(p.vk)
+	d.vk.DestroyPipeline(p.Handle)
 }

@@ -81,14 +81,14 @@ func (r Recorder) Kind() Kind {
 
 // begin takes mu for a command, unless it returns an error.
 func (r *Recorder) begin() error {
-	err := r.dev.lock()
+	err := r.dev.mu.Enter()
 	if err != nil {
 		return err
 	}
 	if r.cmd != nil {
 		err = r.cmd.checkOpen()
 	} else {
-		err = r.dev.throttle(r.ctx)
+		err = r.dev.queues.Throttle(r.ctx)
 	}
 	if err != nil {
 		r.dev.mu.Unlock()
@@ -101,7 +101,7 @@ func (r *Recorder) accept(o *op) error {
 	if r.cmd != nil {
 		return r.cmd.add(o.clone())
 	}
-	return r.dev.schedule(r.ctx, r.stream, o)
+	return r.dev.scheduler.schedule(r.ctx, r.stream, o)
 }
 
 // onResource records the op that build makes for a resource, unless that op has nothing to do.
@@ -110,7 +110,7 @@ func (r *Recorder) onResource(resource Resource, build func(s span) (*op, error)
 		return err
 	}
 	defer r.dev.mu.Unlock()
-	s, err := r.dev.spanOf(resource)
+	s, err := spanOn(r.dev, resource)
 	if err != nil {
 		return err
 	}
@@ -204,7 +204,7 @@ func (r *Recorder) encode(values any, list func(*layout.Encoder, any) ([]byte, [
 		return unsafe.Slice(unsafe.StringData(v.Text), len(v.Text)), nil, nil, nil
 	}
 	data, shape, err = list(&layout.Encoder{Source: r.source, Address: func(object any) (uint64, error) {
-		if err := r.dev.lock(); err != nil {
+		if err := r.dev.mu.Enter(); err != nil {
 			return 0, err
 		}
 		defer r.dev.mu.Unlock()
@@ -226,7 +226,7 @@ func (r Recorder) Copy(dst, src Resource) error {
 		return r.copyAcross(dst, src)
 	}
 	return r.onResource(dst, func(s span) (*op, error) {
-		from, err := r.dev.spanOf(src)
+		from, err := spanOn(r.dev, src)
 		if err != nil || from == s {
 			return nil, err
 		}

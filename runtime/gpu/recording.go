@@ -1,71 +1,44 @@
 package gpu
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
-	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 )
 
 // recording is a command buffer's ops, lowered for the code that its kernels had at the time. It never changes.
 type recording struct {
-	program
-	ops         []*op
-	transfers   []*op                   // those of the ops that can move addresses
-	codes       map[*Kernel]*kernelCode // kept alive
-	temporaries []*storage
-	storages    []*storage // in order of first use
-	footprint   []access   // all that it reads and writes
-	probes      []probe
-	stats       CommandStats
+	*submit.Recording
+	ops           []*op
+	addressMovers []*op                   // those of the ops that can move addresses
+	codes         map[*Kernel]*kernelCode // kept alive
+	temporaries   []*storage
+	storages      []*storage // in order of first use
+	footprint     []access   // all that it reads and writes
+	probes        []probe
+	stats         CommandStats
 
-	wild, needsCompute, reports bool
+	needsCompute, reports bool
 
-	encoded map[uint32][]*vk.Commands // by queue family
-	object  *object
+	object *object
 }
 
 // dropRecording releases the recording early, unless a held submission may still need it.
 func (c *CommandBuffer) dropRecording() {
 	d, r := c.dev, c.recording
-	if c.recording = nil; r == nil || len(d.held.ops) > 0 {
+	c.recording = nil
+	if r == nil || d.scheduler.held.Len() > 0 {
 		return
 	}
 	d.disown(r.object)
 	for _, temporary := range r.temporaries {
-		d.release(temporary.allocation)
-	}
-}
-
-// commandsPerPart bounds one Vulkan command buffer. NVIDIA's driver takes more than linear time over long ones.
-const commandsPerPart = 1 << 15
-
-func (r *recording) encodedFor(q *queue) ([]*vk.Commands, error) {
-	parts := r.encoded[q.id.Family]
-	if parts != nil {
-		return parts, nil
-	}
-	var signalled signalledEvents
-	for start := 0; start == 0 || start < len(r.commands); start += commandsPerPart {
-		out, err := q.d.vk.NewCommands(q.id.Family)
-		if err == nil {
-			parts = append(parts, out)
-			err = encodeWith(out, true, func(out *vk.Commands) error {
-				return r.encodePart(out, interval{start, min(start+commandsPerPart, len(r.commands))}, &signalled, nil)
-			})
-		}
-		if err != nil {
-			destroyAll(parts)
-			return nil, err
-		}
-	}
-	r.encoded[q.id.Family] = parts
-	return parts, nil
-}
-
-func destroyAll(parts []*vk.Commands) {
-	for _, commands := range parts {
-		commands.Destroy()
+		d.pool.Release(temporary.Allocation)
 	}
 }
 
@@ -92,8 +65,9 @@ func (c *CommandBuffer) prepare(r *Recorder) error {
 		return nil
 	}
 	var err error
-	if c.recording, err = c.lower(r.ctx); err == nil {
-		c.checker = checker{}
+	c.recording, err = c.lower(r.ctx)
+	if err == nil {
+		c.checker = hazard.Checker[*storage]{}
 	}
 	return err
 }
@@ -111,4 +85,136 @@ func (c *CommandBuffer) checkAgain() error {
 	c.ended, c.submissions, c.recording = old.ended, old.submissions, old.recording
 	c.dropRecording()
 	return nil
+}
+
+// assembly makes a recording of a command buffer's ops.
+type assembly struct {
+	*recording
+	lowering lowering
+	touched  map[*storage]*touchedRanges
+	reusable map[memory.Class][]*storage // the temporaries of earlier ops
+	work     hazard.Scope                // of all the commands
+	added    []int                       // the barriers, whose masks are known only at the end
+	expanded bool                        // the last op became more than the checker saw
+}
+
+// touchedRanges is what a recording reads and writes of one storage, in any order.
+type touchedRanges struct{ reads, writes []hazard.Interval }
+
+func (c *CommandBuffer) lower(ctx context.Context) (*recording, error) {
+	d := c.dev
+	program, views := &submit.Recording{}, memory.TexelViews{}
+	r := &recording{Recording: program, ops: c.ops, codes: maps.Clone(c.codes), stats: c.stats}
+	r.Commands = make([]submit.Command, 0, len(c.ops)+c.stats.AddedBarriers)
+	r.object = own(d, r, func() {
+		program.Destroy()
+		d.pool.DestroyTexelViews(views)
+	})
+	a := assembly{
+		recording: r, lowering: lowering{d: d, mayDispatch: c.opts.Kind == KindCompute, views: views},
+		touched: map[*storage]*touchedRanges{}, reusable: map[memory.Class][]*storage{},
+	}
+	defer a.handOverTemporaries()
+	for i, o := range c.ops {
+		if err := a.lower(ctx, o); err != nil {
+			return nil, err
+		}
+		if len(a.lowering.steps) > 0 {
+			a.addSteps(c.fenced[i])
+			a.note(o)
+		}
+	}
+	a.setBarriers()
+	a.setFootprint()
+	return r, nil
+}
+
+func (a *assembly) lower(ctx context.Context, o *op) error {
+	l := &a.lowering
+	made := len(l.temporaries)
+	if len(a.reusable) > 0 {
+		l.spare = maps.Clone(a.reusable)
+	}
+	err := l.lower(ctx, o)
+	for _, s := range l.temporaries[made:] {
+		if s.Purpose() == MemoryDevice {
+			a.reusable[s.Class()] = append(a.reusable[s.Class()], s)
+		}
+	}
+	return err
+}
+
+// addSteps puts barriers on both sides of an op that became more than the checker saw, and between its steps.
+func (a *assembly) addSteps(fenced bool) {
+	steps := a.lowering.steps
+	expanded := a.lowering.changedStage || slices.ContainsFunc(steps[1:], func(s step) bool { return !s.parallel })
+	for i := range steps {
+		s := &steps[i]
+		if i == 0 && (fenced || expanded || a.expanded) && len(a.Commands) > 0 || i > 0 && !s.parallel {
+			a.added = append(a.added, len(a.Commands))
+			a.Add(&submit.Command{Kind: submit.Barrier})
+		}
+		a.Add(&s.Command)
+		for _, used := range s.accesses {
+			a.touch(used)
+		}
+	}
+	a.expanded = expanded
+}
+
+func (a *assembly) touch(used access) {
+	if used.Stages != 0 {
+		a.work = a.work.With(used.Scope)
+	}
+	ranges := a.touched[used.Memory]
+	if ranges == nil {
+		ranges = &touchedRanges{}
+		a.touched[used.Memory], a.storages = ranges, append(a.storages, used.Memory)
+	}
+	list := &ranges.reads
+	if used.Writes() {
+		list = &ranges.writes
+	}
+	if n := len(*list); n == 0 || (*list)[n-1] != used.Interval {
+		*list = append(*list, used.Interval)
+	}
+}
+
+func (r *recording) note(o *op) {
+	if o.kind == opFill || o.kind == opUpdate || o.kind == opCopy || o.touchesAll() {
+		r.addressMovers = append(r.addressMovers, o)
+	}
+	r.TouchesAll, r.needsCompute = r.TouchesAll || o.touchesAll(), r.needsCompute || o.needsCompute()
+	r.reports = r.reports || o.kind == opDispatch && o.kernel.code.plain.reports()
+}
+
+// handOverTemporaries has them live as long as the recording does, also one that failed halfway.
+func (a *assembly) handOverTemporaries() {
+	a.lowering.endChunk()
+	a.temporaries, a.probes = a.lowering.temporaries, a.lowering.probes
+	for _, temporary := range a.temporaries {
+		temporary.ReleaseWhenDropped()
+	}
+}
+
+func (a *assembly) setBarriers() {
+	work := a.work
+	if a.TouchesAll || work.Stages == 0 {
+		work = hazard.Everything
+	}
+	for _, index := range a.added {
+		a.Commands[index] = submit.NewBarrier(work.AsSource(), work.AsTarget())
+	}
+}
+
+func (a *assembly) setFootprint() {
+	for _, s := range a.storages {
+		for _, bytes := range hazard.Unite(a.touched[s].reads) {
+			a.footprint = append(a.footprint, access{Memory: s, Interval: bytes, Scope: hazard.BarrierFreeRead})
+		}
+		for _, bytes := range hazard.Unite(a.touched[s].writes) {
+			a.footprint = append(a.footprint, access{Memory: s, Interval: bytes, Scope: hazard.BarrierFreeWrite})
+		}
+	}
+	a.Uses = appendUses(nil, a.footprint)
 }

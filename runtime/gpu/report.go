@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
 // reports is what instrumented shaders have to say: prints, failed assertions and failed checks.
 type reports struct {
+	d         *Device
 	buffer    *storage // all kernels append to it
 	unread    bool     // a kernel that reports has been issued since the last look
 	reporters map[uint32]reporter
@@ -47,29 +49,32 @@ func (r *reports) expect(reporting bool, probes []probe) {
 	r.probes = append(r.probes, probes...)
 }
 
-func (d *Device) openReports() error {
-	if d.reports.buffer != nil {
+func (r *reports) open() error {
+	d := r.d
+	if r.buffer != nil {
 		return nil
 	}
 	buffer, err := d.newStorage(context.Background(), MemoryDevice, spirv.ReportBytes)
 	if err != nil {
 		return err
 	}
-	if err := d.betweenKernels(emptying(buffer)); err != nil {
-		d.release(buffer.allocation)
+	if err := r.betweenKernels(emptying(buffer)); err != nil {
+		d.pool.Release(buffer.Allocation)
 		return err
 	}
-	d.reports.buffer, d.reports.reporters = buffer, map[uint32]reporter{}
+	r.buffer, r.reporters = buffer, map[uint32]reporter{}
 	return nil
 }
 
 // betweenKernels runs commands on the report after all earlier work and before all later work. Kernels do not
 // count as writing the report, or no two of them could overlap, so no barrier would come by itself.
-func (d *Device) betweenKernels(ops ...*op) error {
-	defer func(users Stats) { d.stats.Barriers = users.Barriers }(d.stats)
-	barrier := &op{kind: opBarrier, dependency: &dependency{src: everything, dst: everything}}
+func (r *reports) betweenKernels(ops ...*op) error {
+	d := r.d
+	// These barriers are none of the user's, so they are not counted.
+	defer func(given, added int) { d.stats.Barriers, d.queues.Barriers = given, added }(d.stats.Barriers, d.queues.Barriers)
+	barrier := &op{kind: opBarrier, dependency: fullBarrier}
 	for _, o := range slices.Concat([]*op{barrier}, ops, []*op{barrier}) {
-		if err := d.queues[0].issue(context.Background(), o); err != nil {
+		if err := d.scheduler.record(context.Background(), d.queues.Main(), o); err != nil {
 			return err
 		}
 	}
@@ -77,13 +82,14 @@ func (d *Device) betweenKernels(ops ...*op) error {
 }
 
 func emptying(report *storage) *op {
-	return &op{kind: opFill, dst: report.whole().part(0, spirv.ReportHeaderBytes), data: make([]byte, 4), wild: true}
+	return &op{kind: opFill, dst: report.whole().part(0, spirv.ReportHeaderBytes), data: make([]byte, 4), afterAll: true}
 }
 
-// takeReport returns the start of the report, which it empties in the same breath if asked to.
-func (d *Device) takeReport(ctx context.Context, size int, empty bool) ([]byte, error) {
+// take returns the start of the report, and empties it if asked to, with no kernel running between the two.
+func (r *reports) take(ctx context.Context, size int, empty bool) ([]byte, error) {
+	d := r.d
 	// The copy queues behind all work, and cannot be given up once it has emptied the report.
-	if err := d.awaitAll(ctx, d.latest()); err != nil {
+	if err := d.queues.Wait(ctx, d.queues.Latest()); err != nil {
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -91,16 +97,17 @@ func (d *Device) takeReport(ctx context.Context, size int, empty bool) ([]byte, 
 	if err != nil {
 		return nil, err
 	}
-	defer d.release(snapshot.allocation)
-	ops := []*op{{kind: opCopy, dst: snapshot.whole(), src: d.reports.buffer.whole().part(0, size), wild: true}}
+	defer d.pool.Release(snapshot.Allocation)
+	ops := []*op{{kind: opCopy, dst: snapshot.whole(), src: r.buffer.whole().part(0, size), afterAll: true}}
 	if empty {
-		ops = append(ops, emptying(d.reports.buffer))
+		ops = append(ops, emptying(r.buffer))
 	}
-	if err = d.betweenKernels(ops...); err == nil {
-		err = d.awaitAll(ctx, d.latest())
+	err = r.betweenKernels(ops...)
+	if err == nil {
+		err = d.queues.Wait(ctx, d.queues.Latest())
 	}
 	if err == nil {
-		err = d.heap.invalidate(snapshot.placement)
+		err = d.pool.Invalidate(snapshot.Allocation)
 	}
 	if err != nil {
 		return nil, err
@@ -108,24 +115,25 @@ func (d *Device) takeReport(ctx context.Context, size int, empty bool) ([]byte, 
 	return slices.Clone(snapshot.whole().mapping()), nil
 }
 
-// reportHeader returns the report's first bytes, once the given batches are done. Where every kernel with a loop
-// reports, the device is the host itself, and looking at its memory saves each wait a submission.
-func (d *Device) reportHeader(ctx context.Context, done serials) ([]byte, error) {
-	buffer := d.reports.buffer
-	if d.isHost() && buffer.isMapped() && d.lastUse(buffer.allocation, true) == done {
-		return buffer.whole().mapping()[:spirv.ReportHeaderBytes], d.heap.invalidate(buffer.placement)
+// header returns the report's first bytes, once the mark is reached. On a software device every kernel with a loop
+// reports, so nearly every wait comes here; looking at the mapped memory saves it a submission.
+func (r *reports) header(ctx context.Context, done submit.Mark) ([]byte, error) {
+	d := r.d
+	buffer := r.buffer
+	if d.info.isSoftware() && buffer.IsMapped() && d.queues.LastUse(&buffer.History) == done {
+		return buffer.whole().mapping()[:spirv.ReportHeaderBytes], d.pool.Invalidate(buffer.Allocation)
 	}
-	return d.takeReport(ctx, spirv.ReportHeaderBytes, false)
+	return r.take(ctx, spirv.ReportHeaderBytes, false)
 }
 
-// collectReports prints what shaders have printed, and returns the first fault.
-func (d *Device) collectReports(ctx context.Context) error {
-	if !d.reports.unread && len(d.reports.probes) == 0 {
+// collect prints what shaders have printed, and returns the first fault.
+func (r *reports) collect(ctx context.Context) error {
+	if !r.unread && len(r.probes) == 0 {
 		return nil
 	}
-	err := d.collectProbes(ctx)
-	if err == nil && d.reports.unread {
-		err = d.collectReport(ctx)
+	err := r.collectProbes(ctx)
+	if err == nil && r.unread {
+		err = r.collectPrinted(ctx)
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
 		return nil // the caller's own work is done, and the rest is left to a later wait
@@ -133,25 +141,25 @@ func (d *Device) collectReports(ctx context.Context) error {
 	return err
 }
 
-func (d *Device) collectReport(ctx context.Context) error {
-	r := &d.reports
-	gone, target := r.gone, d.lastUse(r.buffer.allocation, true)
+func (r *reports) collectPrinted(ctx context.Context) error {
+	d := r.d
+	gone, target := r.gone, d.queues.LastUse(&r.buffer.History)
 	r.unread, r.gone = false, nil
 	var data []byte
-	err := d.awaitAll(ctx, target)
+	err := d.queues.Wait(ctx, target)
 	if err == nil {
-		data, err = d.reportHeader(ctx, target)
+		data, err = r.header(ctx, target)
 	}
 	said := err == nil && slices.Max(data) != 0
 	if said {
-		data, err = d.takeReport(ctx, spirv.ReportBytes, true)
+		data, err = r.take(ctx, spirv.ReportBytes, true)
 	}
 	if err != nil {
 		r.unread, r.gone = true, append(r.gone, gone...)
 		return err
 	}
 	if said {
-		err = d.announce(spirv.DecodeReport(data, func(id uint32) *spirv.Instrumented {
+		err = r.announce(spirv.DecodeReport(data, func(id uint32) *spirv.Instrumented {
 			if p := r.reporters[id].pipeline; p != nil {
 				return p.Instrumented
 			}
@@ -164,7 +172,8 @@ func (d *Device) collectReport(ctx context.Context) error {
 	return err
 }
 
-func (d *Device) announce(report spirv.Report) error {
+func (r *reports) announce(report spirv.Report) error {
+	d := r.d
 	if report.Dropped > 0 {
 		report.Lines = append(report.Lines, fmt.Sprintf("... and %d more lines from shaders were dropped", report.Dropped))
 	}
@@ -176,7 +185,7 @@ func (d *Device) announce(report spirv.Report) error {
 		}
 	}
 	if fault := report.Fault; fault != nil {
-		return errorOf(ErrShaderFault, "%s; dispatched at %s", fault.Message, d.reports.reporters[fault.Dispatch].site)
+		return errorOf(ErrShaderFault, "%s; dispatched at %s", fault.Message, r.reporters[fault.Dispatch].site)
 	}
 	return nil
 }

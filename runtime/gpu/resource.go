@@ -3,6 +3,8 @@ package gpu
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/vkscript/vkscript/runtime/layout"
 )
@@ -44,7 +46,7 @@ func (r *resource) Name() string { return r.name }
 func (r *resource) Freed() bool {
 	r.dev.mu.Lock()
 	defer r.dev.mu.Unlock()
-	return r.freed || r.dev.closed
+	return r.freed || r.dev.mu.closed
 }
 
 // Free releases the memory early, with every slice and view of it. It is safe while work is in flight, and does
@@ -53,13 +55,14 @@ func (r *resource) Free() {
 	d := r.dev
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if r.freed || d.closed {
+	if r.freed || d.mu.closed {
 		return
 	}
-	if r.freed = true; r.addressed && !r.scratch {
-		d.uncount(r.allocation)
+	r.freed = true
+	if r.addressed && !r.scratch {
+		d.pool.Uncount(r.Allocation)
 	} else {
-		d.release(r.allocation)
+		d.pool.Release(r.Allocation)
 	}
 }
 
@@ -70,7 +73,8 @@ func Overlaps(a, b Resource) (some, all bool) {
 
 func isNil(r Resource) bool { return r == nil || r == (*Buffer)(nil) || r == (*Image)(nil) }
 
-func (d *Device) spanOf(r Resource) (span, error) {
+// spanOn returns the bytes of a resource that commands of the device may use.
+func spanOn(d *Device, r Resource) (span, error) {
 	if isNil(r) {
 		return span{}, errNoResource
 	}
@@ -112,4 +116,62 @@ func plainScalar(t *layout.Type) layout.Scalar {
 		return t.Scalar
 	}
 	return 0
+}
+
+// elementCount multiplies a shape out.
+func elementCount(shape []int) (int, error) {
+	if len(shape) > layout.MaxDims {
+		return 0, fmt.Errorf("a shape has at most %d dimensions, not %d", layout.MaxDims, len(shape))
+	}
+	count := 1
+	for _, n := range shape {
+		if n < 0 {
+			return 0, fmt.Errorf("a count cannot be negative, got %d", n)
+		}
+		if n > 0 && count > math.MaxInt/n {
+			return 0, errorOf(ErrOutOfMemory, "out of device memory: the shape %v has more elements than can be counted", shape)
+		}
+		count *= n
+	}
+	return count, nil
+}
+
+// grid is a row-major shape, with the size of an element.
+type grid struct {
+	shape   []int
+	element int
+}
+
+// strides lists the sizes of rows, planes and so on. A single row or column has none.
+func (g grid) strides() (sizes []int) {
+	size := g.element
+	for _, n := range slices.Backward(g.shape) {
+		if n > 1 {
+			sizes, size = append(sizes, size), size*n
+		}
+	}
+	return sizes[min(1, len(sizes)):]
+}
+
+// checkRows refuses data whose rows would not land on the destination's. Either side may be flatter than the other.
+func checkRows(dst Resource, src grid) error {
+	within := func(some, all []int) bool {
+		return !slices.ContainsFunc(some, func(size int) bool { return !slices.Contains(all, size) })
+	}
+	if to, from := dst.grid().strides(), src.strides(); within(to, from) || within(from, to) {
+		return nil
+	}
+	return fmt.Errorf("its shape %v has other rows than %s, whose shape is %v; flat data fits any shape", src.shape, dst.Signature(), dst.grid().shape)
+}
+
+func (b *Buffer) grid() grid { return grid{b.shape, b.typ.Size} }
+
+func (m *Image) grid() grid {
+	extent, format := m.Extent(), m.Format()
+	shape := slices.Clone(extent[:m.Dims()])
+	slices.Reverse(shape)
+	if format.Channels > 1 {
+		shape = append(shape, format.Channels)
+	}
+	return grid{shape, format.Scalar.Size()}
 }

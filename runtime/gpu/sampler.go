@@ -45,7 +45,7 @@ func (m *Image) Sampled(filter Filter, wrap WrapMode) (*Sampled, error) {
 	if filter > FilterLinear || wrap > WrapBorder {
 		return nil, fmt.Errorf("unknown filter %d or wrap %d", filter, wrap)
 	}
-	if filter == FilterLinear && !m.image.support.Linear {
+	if filter == FilterLinear && !m.image.Support.Linear {
 		return nil, errorOf(ErrUnsupported, "%s cannot filter %s linearly", m.dev.info.Name, m.image.format.Name)
 	}
 	return &Sampled{m, m.samplerSpec(filter, wrap)}, nil
@@ -53,7 +53,19 @@ func (m *Image) Sampled(filter Filter, wrap WrapMode) (*Sampled, error) {
 
 func (m *Image) samplerSpec(filter Filter, wrap WrapMode) vk.SamplerSpec {
 	return vk.SamplerSpec{
-		Linear: filter != FilterNearest && m.image.support.Linear, Integer: !m.image.format.readAs(layout.F32),
+		Linear: filter != FilterNearest && m.image.Support.Linear, Integer: !m.image.format.readAs(layout.F32),
 		Wrap: [...]vk.AddressMode{vk.Clamp, vk.Repeat, vk.Mirror, vk.Border}[wrap],
 	}
+}
+
+// sampler returns the device's one sampler of a kind.
+func (d *Device) sampler(spec vk.SamplerSpec) (vk.Sampler, error) {
+	if d.samplers[spec] == 0 {
+		sampler, err := d.vk.NewSampler(spec)
+		if err != nil {
+			return 0, err
+		}
+		d.samplers[spec] = sampler
+	}
+	return d.samplers[spec], nil
 }

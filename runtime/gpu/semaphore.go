@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 )
 
 // Semaphore is a timeline semaphore: a counter that only grows, which the host and submissions signal and wait for.
@@ -22,12 +24,12 @@ type Semaphore struct {
 
 type waiter struct {
 	value uint64
-	op    *heldOp
+	entry *heldEntry
 }
 
 type signal struct {
 	value uint64
-	at    serials
+	at    submit.Mark
 }
 
 // Point is a value of a semaphore.
@@ -53,40 +55,39 @@ func (s *Semaphore) promised() uint64 {
 }
 
 // when returns the batches after which the semaphore has a promised value.
-func (s *Semaphore) when(value uint64) serials {
+func (s *Semaphore) when(value uint64) submit.Mark {
 	if value <= s.value {
-		return serials{}
+		return submit.Mark{}
 	}
 	return s.pending[slices.IndexFunc(s.pending, func(p signal) bool { return p.value >= value })].at
 }
 
 func (s *Semaphore) refresh() {
-	for _, q := range s.dev.queues {
-		q.poll()
-	}
+	s.dev.queues.Poll()
 	for _, p := range s.pending {
-		if s.dev.passed(p.at) {
+		if s.dev.queues.KnownReached(p.at) {
 			s.value = max(s.value, p.value)
 		}
 	}
 	s.pending = slices.DeleteFunc(s.pending, func(p signal) bool { return p.value <= s.value })
 }
 
-func (s *Semaphore) signalAt(value uint64, at serials) {
-	if s.refresh(); value > s.promised() {
+func (s *Semaphore) signalAt(value uint64, at submit.Mark) {
+	s.refresh()
+	if value > s.promised() {
 		s.pending = append(s.pending, signal{value, at})
 		s.wakeWaiters()
 	}
 }
 
-func (s *Semaphore) addWaiter(value uint64, o *heldOp) {
+func (s *Semaphore) addWaiter(value uint64, entry *heldEntry) {
 	at := sort.Search(len(s.waiters), func(i int) bool { return s.waiters[i].value > value })
-	s.waiters = slices.Insert(s.waiters, at, waiter{value, o})
+	s.waiters = slices.Insert(s.waiters, at, waiter{value, entry})
 }
 
 func (s *Semaphore) wakeWaiters() {
 	for ; len(s.waiters) > 0 && s.waiters[0].value <= s.promised(); s.waiters = s.waiters[1:] {
-		s.dev.held.satisfy(s.waiters[0].op)
+		s.dev.scheduler.held.Satisfy(s.waiters[0].entry)
 	}
 }
 
@@ -99,17 +100,17 @@ func (s *Semaphore) checkGrows(value uint64) error {
 
 // Value returns the value that the semaphore has now, without waiting.
 func (s *Semaphore) Value() (uint64, error) {
-	if err := s.dev.lock(); err != nil {
+	if err := s.dev.mu.Enter(); err != nil {
 		return 0, err
 	}
 	defer s.dev.mu.Unlock()
 	s.refresh()
-	return s.value, s.dev.usable()
+	return s.value, s.dev.mu.Err()
 }
 
 // Signal raises the semaphore from the host, and starts the work that was waiting for that.
 func (s *Semaphore) Signal(value uint64) error {
-	if err := s.dev.lock(); err != nil {
+	if err := s.dev.mu.Enter(); err != nil {
 		return err
 	}
 	defer s.dev.mu.Unlock()
@@ -118,7 +119,7 @@ func (s *Semaphore) Signal(value uint64) error {
 	}
 	s.value = value
 	s.wakeWaiters()
-	s.dev.releaseHeld()
+	s.dev.scheduler.issueReady()
 	return nil
 }
 
@@ -130,10 +131,10 @@ func (s *Semaphore) Wait(ctx context.Context, value uint64) error {
 func (p Point) isPromised() bool { return p.Semaphore.promised() >= p.Value }
 
 func (p Point) neverReached() error {
-	if signaller := p.Semaphore.dev.held.first(func(o *heldOp) bool {
+	if signaller := p.Semaphore.dev.scheduler.held.First(func(o heldOp) bool {
 		return o.kind == opSubmit && slices.ContainsFunc(o.submission.signals, func(s Point) bool { return s.Semaphore == p.Semaphore && s.Value >= p.Value })
 	}); signaller != nil {
-		return signaller.deadlock()
+		return deadlock(signaller)
 	}
 	return errorOf(ErrDeadlock, "this wait can never finish: the semaphore gets to %d, not %d, and nothing else signals it", p.Semaphore.promised(), p.Value)
 }
@@ -167,28 +168,25 @@ func WaitAny(ctx context.Context, points ...Point) (int, error) {
 	if checkPoints(d, points) != nil {
 		return 0, errors.New("one of the semaphores belongs to another device; a wait for any takes those of one device")
 	}
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return 0, err
 	}
 	defer d.mu.Unlock()
-	if err := d.awaitHost(ctx, func() bool { return slices.ContainsFunc(points, Point.isPromised) }, points[0].neverReached); err != nil {
+	if err := d.scheduler.awaitSignal(ctx, func() bool { return slices.ContainsFunc(points, Point.isPromised) }, points[0].neverReached); err != nil {
 		return 0, err
 	}
 	// Another point, or a signal from the host, can end the wait before the batch that it blocks on does.
 	const slice = 500 * time.Microsecond
 	for start := time.Now(); ; {
 		for i, p := range points {
-			if p.Semaphore.refresh(); p.Semaphore.value >= p.Value {
-				return i, d.settle(ctx)
+			p.Semaphore.refresh()
+			if p.Semaphore.value >= p.Value {
+				return i, d.reportLate(ctx)
 			}
 		}
 		p := points[slices.IndexFunc(points, Point.isPromised)]
-		for i, serial := range p.Semaphore.when(p.Value) {
-			if serial > 0 && serial > d.queues[i].completed {
-				if err := d.nap(ctx, d.queues[i], serial, time.Since(start) < waitSlice, slice); err != nil {
-					return 0, err
-				}
-			}
+		if err := d.queues.WaitBriefly(ctx, p.Semaphore.when(p.Value), time.Since(start) < submit.WaitSlice, slice); err != nil {
+			return 0, err
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -27,8 +28,8 @@ type signature struct {
 // slot is one binding.
 type slot struct {
 	*spirv.Binding
-	valueBlock // of a uniform block that can be given by value
-	scope
+	valueBlock                // of a uniform block that can be given by value
+	scope        hazard.Scope // how the shader uses it
 	name         string
 	hasAddresses bool
 	alignment    int // of a buffer's offset; 0 for images and samplers
@@ -53,11 +54,11 @@ type member struct {
 
 // param is what a key of the arguments stands for.
 type param struct {
-	slot      int // or pushSlot
-	block     int // of the slot's blocks, or anyBlock
-	member    int // or wholeBlock
-	strong    bool
-	ambiguous bool
+	slot      int  // or pushSlot
+	block     int  // of the slot's blocks, or anyBlock
+	member    int  // or wholeBlock
+	strong    bool // the name wins over those of types and members
+	ambiguous bool // two blocks have the name
 }
 
 const (
@@ -94,7 +95,7 @@ func newSignature(shader *spirv.Interface, info *Info) *signature {
 
 func newSlot(b *spirv.Binding, info *Info) slot {
 	first := &b.Blocks[0]
-	s := slot{Binding: b, granule: 1, scope: scope{StageDispatch, 0}}
+	s := slot{Binding: b, granule: 1}
 	s.name = cmp.Or(blockName(first), fmt.Sprintf("%d.%d", b.Set, b.Binding))
 	switch b.Kind {
 	case spirv.StorageBuffer:
@@ -111,13 +112,13 @@ func newSlot(b *spirv.Binding, info *Info) slot {
 	}
 	switch {
 	case b.Kind == spirv.UniformBuffer:
-		s.access = AccessUniformRead
+		s.scope = hazard.UniformRead
 	case b.Reads && b.Writes:
-		s.access = AccessDispatchRead | AccessDispatchWrite
+		s.scope = hazard.KernelRead.With(hazard.KernelWrite)
 	case b.Writes:
-		s.access = AccessDispatchWrite
+		s.scope = hazard.KernelWrite
 	default:
-		s.access = AccessDispatchRead
+		s.scope = hazard.KernelRead
 	}
 	return s
 }

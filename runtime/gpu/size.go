@@ -55,7 +55,8 @@ func (s *Size) groups(local [3]uint32, limit [3]int) (groups [3]int, err error) 
 			return groups, fmt.Errorf("a dispatch's size cannot be negative, got %d", count)
 		}
 		size := int(local[axis])
-		if groups[axis] = count; !s.inGroups && count > 1 {
+		groups[axis] = count
+		if !s.inGroups && count > 1 {
 			groups[axis] = (count-1)/size + 1
 		}
 		if groups[axis] <= limit[axis] && groups[axis]*size <= maxThreads {
@@ -64,7 +65,8 @@ func (s *Size) groups(local [3]uint32, limit [3]int) (groups [3]int, err error) 
 		if groups[axis] > maxThreads/size {
 			return groups, errorOf(ErrUnsupported, "%d groups of %d on axis %c are past the limit of %d threads", groups[axis], size, "xyz"[axis], maxThreads)
 		}
-		if parts *= (groups[axis]-1)/limit[axis] + 1; parts > maxParts {
+		parts *= (groups[axis]-1)/limit[axis] + 1
+		if parts > maxParts {
 			return groups, errorOf(ErrUnsupported, "the size %v would take more than %d dispatches of at most %v groups", s.counts, maxParts, limit)
 		}
 	}

@@ -1,67 +1,74 @@
 package gpu
 
 import (
+	"context"
 	"fmt"
-	"weak"
 
-	"github.com/tidwall/btree"
-
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
 // Memory is what a buffer's memory is chosen for.
-type Memory uint8
+type Memory = memory.Purpose
 
 // The kinds of memory. Upload and readback buffers stay mapped, so the host reaches them without a copy.
 const (
-	MemoryDevice    Memory = iota // the fastest for kernels
-	MemoryUpload                  // for the host to write
-	MemoryReadback                // for the host to read
-	memoryConstants               // small values that the host writes once and the device reads
+	MemoryDevice   = memory.ForDevice   // the fastest for kernels
+	MemoryUpload   = memory.ForUpload   // for the host to write
+	MemoryReadback = memory.ForReadback // for the host to read
 )
 
 // MemoryNames are the names that scripts use, in the order of the constants.
 var MemoryNames = []string{"device", "upload", "readback"}
 
-// allocation is a Vulkan buffer or image with its memory. A buffer's passes from one storage to the next through
-// the pool and keeps its history, so the next owner's work is ordered after the last one's with no wait on the host.
-type allocation struct {
-	vk.Resource
-	placement
-	class   poolClass
-	address uint64
-	image   *imageParts
-	views   texelViews
-
-	read, written serials // the last submissions that do so
-	lastWriter    *queue
-	recordAt      [maxQueues]int32 // in each queue's hazards
-	pins          int              // host transfers that are using its mapping
-	unzeroed      int              // bytes that must be zeroed before anything reads them
-	listed        bool
-
-	owner     weak.Pointer[storage] // zero for the runtime's temporaries
-	userBytes int                   // its share of Stats.UsedBytes; -1 if it is not the user's
-	index     int                   // in pool.live
-	released  uint64                // orders the cache by age
-}
-
 // storage is the memory of one buffer or image, shared by its slices and views. When it is dropped or freed,
 // its allocation goes back to the pool.
 type storage struct {
-	*allocation
+	memory.Lease
+	image   *imageParts // nil for a buffer
 	dev     *Device
 	size    int
 	name    string
 	freed   bool
 	scratch bool
 
-	addressed    bool                // shaders may know its address
-	hasAddresses bool                // it was given by address, with a type that has room for others
-	keeps        *btree.BTreeG[keep] // the addresses that the host wrote into it; nil until there is one
-	stored       map[*storage]bool   // those whose addresses kernels may have written into it
+	addresses
+	discarded hazard.Set // kept only under Options.Check
+}
 
-	discarded rangeSet // kept only under Options.Check
+// newStorage returns a buffer's memory, of unknown contents. The caller releases it, or has it released when dropped.
+func (d *Device) newStorage(ctx context.Context, purpose Memory, size int) (*storage, error) {
+	a, _, err := d.pool.Get(ctx, d.pool.BufferClass(purpose, size))
+	if err != nil {
+		return nil, err
+	}
+	return &storage{Lease: memory.Lease{Allocation: a}, dev: d, size: size}, nil
+}
+
+// handOut makes a storage the user's.
+func (s *storage) handOut(name string) {
+	s.name = name
+	s.ReleaseWhenDropped()
+	s.dev.pool.Count(s.Allocation, s.size)
+	if name != "" && s.image != nil {
+		s.dev.vk.Name(s.Image, name)
+	} else if name != "" {
+		s.dev.vk.Name(s.Buffer, name)
+	}
+}
+
+// access is a command's use of some bytes of a storage.
+type access = hazard.Use[*storage]
+
+// appendUses adds the accesses to a list in the form that the queues take.
+func appendUses(list []submit.Use, accesses []access) []submit.Use {
+	for i := range accesses {
+		a := &accesses[i]
+		list = append(list, submit.Use{Memory: &a.Memory.History, Interval: a.Interval, Scope: a.Scope})
+	}
+	return list
 }
 
 // span is part of a storage.
@@ -74,17 +81,27 @@ func (s *storage) whole() span { return span{s, 0, s.size} }
 
 func (s span) part(offset, size int) span { return span{s.storage, s.offset + offset, size} }
 
-func (s span) interval() interval { return interval{s.offset, s.offset + s.size} }
+func (s span) interval() hazard.Interval { return hazard.Bytes(s.offset, s.size) }
+
+// as returns a use of the span, which must not be empty.
+func (s span) as(how hazard.Scope) access {
+	return access{Memory: s.storage, Interval: s.interval(), Scope: how}
+}
 
 func (s span) isWhole() bool { return s.size == s.storage.size }
 
 func (s span) overlaps(other span) bool {
-	return s.storage == other.storage && s.interval().overlaps(other.interval())
+	return s.storage == other.storage && s.interval().Overlaps(other.interval())
 }
 
-func (a *allocation) isMapped() bool { return a.block != nil && a.block.data != nil }
+func (s span) mapping() []byte { return s.Mapping(s.offset, s.size) }
 
-func (s span) mapping() []byte { return s.block.data[s.place.lo+s.offset:][:s.size:s.size] }
+func (s span) vulkan() vk.Range {
+	if s.storage == nil {
+		return vk.Range{}
+	}
+	return vk.Range{Resource: s.Resource, Offset: s.offset, Size: s.size}
+}
 
 // describe names the storage in a message, by the argument that it was given as if it has no name of its own.
 func (s *storage) describe(argument string) string {
@@ -109,15 +126,4 @@ func (s *storage) usableOn(d *Device) error {
 		return errorOf(ErrFreed, "%s was freed", s.describe(""))
 	}
 	return nil
-}
-
-// lastUse is when the device is done with an allocation: with its writes alone, or with its reads too.
-// A kernel that uses addresses may have touched anything.
-func (d *Device) lastUse(a *allocation, readsToo bool) (last serials) {
-	for i, q := range d.queues {
-		if last[i] = max(a.written[i], q.lastWild); readsToo {
-			last[i] = max(last[i], a.read[i])
-		}
-	}
-	return last
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 )
 
 // SubmitOptions orders a submission by semaphores. Order by shared memory needs none.
@@ -22,10 +24,9 @@ type Submission struct {
 	dev            *Device
 	recording      *recording // until it is issued
 	waits, signals []Point
-	timed          bool
+	stopwatch      *submit.Stopwatch // nil unless it is timed
 	issued         bool
-	at             serials
-	elapsed        time.Duration
+	at             submit.Mark
 }
 
 // Run submits a command buffer to the recorder's stream.
@@ -38,8 +39,8 @@ func (r Recorder) Run(c *CommandBuffer, opts SubmitOptions) (*Submission, error)
 		return nil, errors.New("the command buffer and the stream belong to different devices")
 	case r.stream.kind == KindTransfer && c.opts.Kind != KindTransfer:
 		return nil, errors.New("a transfer stream takes only command buffers of kind 'transfer'")
-	case opts.Timed && !r.stream.queue.hasTimestamps():
-		return nil, d.noTimestamps()
+	case opts.Timed && r.stream.queue.TimestampBits == 0:
+		return nil, noTimestamps(d.info)
 	}
 	if err := checkPoints(d, slices.Concat(opts.Wait, opts.Signal)); err != nil {
 		return nil, err
@@ -63,7 +64,10 @@ func (r Recorder) Run(c *CommandBuffer, opts SubmitOptions) (*Submission, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Submission{dev: d, recording: c.recording, waits: slices.Clone(opts.Wait), signals: slices.Clone(opts.Signal), timed: opts.Timed}
+	s := &Submission{dev: d, recording: c.recording, waits: slices.Clone(opts.Wait), signals: slices.Clone(opts.Signal)}
+	if opts.Timed {
+		s.stopwatch = &submit.Stopwatch{}
+	}
 	if err := r.accept(&op{kind: opSubmit, submission: s}); err != nil {
 		return nil, err
 	}
@@ -78,10 +82,11 @@ func (r *Recorder) rearmEvents(ops []*op) error {
 	seen := map[*Event]bool{}
 	for _, o := range ops {
 		if e := o.events[0]; o.kind != opWaitEvents && !seen[e] {
-			if seen[e] = true; o.kind != opSignalEvent || !e.set {
+			seen[e] = true
+			if o.kind != opSignalEvent || !e.set {
 				continue
 			}
-			if err := r.accept(&op{kind: opResetEvent, events: o.events, dependency: &dependency{src: everything, dst: everything}}); err != nil {
+			if err := r.accept(&op{kind: opResetEvent, events: o.events, dependency: fullBarrier}); err != nil {
 				return err
 			}
 			e.eventState = eventState{}
@@ -90,58 +95,14 @@ func (r *Recorder) rearmEvents(ops []*op) error {
 	return nil
 }
 
-// replay issues a submission. A barrier on each side orders it, which is cheaper than going through its ranges.
-func (q *queue) replay(s *Submission) error {
-	d, r := q.d, s.recording
-	inline := d.profiler.sink != nil && !s.timed // each command needs a timestamp of its own
-	encoded, err := r.encodedFor(q)
-	if err != nil {
-		return err
-	}
-	if s.timed {
-		q.flush(true)
-	}
-	var after serials
-	for _, wait := range s.waits {
-		for i, serial := range wait.Semaphore.when(wait.Value) {
-			after[i] = max(after[i], serial)
-		}
-	}
-	q.followOtherQueues(r.footprint, r.wild, after)
-	q.order(nil, true)
-	q.use(r.footprint, r.wild)
-	b := q.batch()
-	if inline {
-		for i := range r.commands {
-			b.add(&r.commands[i])
-		}
-	} else {
-		b.replay, b.replayed = r.commands, encoded
-	}
-	if s.timed {
-		b.timed = s
-	}
-	s.at[q.index], s.issued = b.serial, true
-	q.flush(true)
-	for _, p := range s.signals {
-		p.Semaphore.signalAt(p.Value, s.at)
-	}
-	d.stats.Dispatches += r.stats.Dispatches
-	d.stats.Barriers += r.stats.Barriers
-	d.reports.expect(r.reports, r.probes)
-	return nil
-}
-
 // Mark starts all work given so far that is not held, and returns something to wait on for it.
 func (d *Device) Mark() (*Submission, error) {
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return nil, err
 	}
 	defer d.mu.Unlock()
-	for _, q := range d.queues {
-		q.flush(false)
-	}
-	return &Submission{dev: d, issued: true, at: d.latest()}, nil
+	d.queues.Flush()
+	return &Submission{dev: d, issued: true, at: d.queues.Latest()}, nil
 }
 
 // FinishStarted is Sync without the work that is held for a later signal. It sets apart what is about to be
@@ -157,11 +118,11 @@ func (d *Device) FinishStarted(ctx context.Context) error {
 // Wait waits until the work is done.
 func (s *Submission) Wait(ctx context.Context) error {
 	d := s.dev
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return err
 	}
 	defer d.mu.Unlock()
-	if err := d.awaitIssue(ctx, func() bool { return s.issued }, func(o *heldOp) bool { return o.submission == s }); err != nil {
+	if err := d.scheduler.awaitIssue(ctx, func() bool { return s.issued }, func(o heldOp) bool { return o.submission == s }); err != nil {
 		return err
 	}
 	return d.finish(ctx, s.at)
@@ -169,35 +130,26 @@ func (s *Submission) Wait(ctx context.Context) error {
 
 // Done tells whether the work is done, without waiting.
 func (s *Submission) Done() (bool, error) {
-	if err := s.dev.lock(); err != nil {
+	if err := s.dev.mu.Enter(); err != nil {
 		return false, err
 	}
 	defer s.dev.mu.Unlock()
-	done := s.issued && s.dev.reached(s.at)
-	return done, s.dev.usable()
+	done := s.issued && s.dev.queues.Reached(s.at)
+	return done, s.dev.mu.Err()
 }
 
 // DeviceTime waits for a timed submission, and returns how long the device took over it.
 func (s *Submission) DeviceTime(ctx context.Context) (time.Duration, error) {
-	if !s.timed {
+	if s.stopwatch == nil {
 		return 0, errors.New("the submission was not timed")
 	}
 	if err := s.Wait(ctx); err != nil {
 		return 0, err
 	}
 	d := s.dev
-	if err := d.lock(); err != nil {
+	if err := d.mu.Enter(); err != nil {
 		return 0, err
 	}
 	defer d.mu.Unlock()
-	// The batch gives up its timestamps once the sender and every waiter have let go of it.
-	for _, q := range d.queues {
-		for q.reap(); slices.ContainsFunc(q.inFlight, func(b *batch) bool { return b.timed == s }); q.reap() {
-			d.without(func() { time.Sleep(10 * time.Microsecond) })
-			if err := d.usable(); err != nil {
-				return 0, err
-			}
-		}
-	}
-	return s.elapsed, nil
+	return d.queues.Elapsed(s.stopwatch)
 }

@@ -14,7 +14,6 @@ const (
 	pieceBytes    = 2 << 20
 	maxCopiers    = 12
 	piecesPerCopy = 2
-	piecesAhead   = 2 // batches that keep the link busy
 )
 
 // pieces hands out the parts of a transfer, in order, to the goroutines that share it.
@@ -29,9 +28,9 @@ func (p *pieces) take() (offset, size int, ok bool) {
 	return offset, min(pieceBytes, p.size-offset), offset < p.size && !p.stopped.Load()
 }
 
-// share runs work on as many goroutines as the size is worth, or on one where order matters.
+// inPieces runs work on as many goroutines as the size is worth, or on one where order matters.
 // The caller holds mu, and so does work.
-func (d *Device) share(size int, inOrder bool, work func(*pieces) error) error {
+func inPieces(d *Device, size int, inOrder bool, work func(*pieces) error) error {
 	p := &pieces{size: size}
 	copiers := min(maxCopiers, runtime.GOMAXPROCS(0), size/pieceBytes)
 	if inOrder || copiers < 2 {
@@ -39,10 +38,10 @@ func (d *Device) share(size int, inOrder bool, work func(*pieces) error) error {
 	}
 	var group errgroup.Group
 	var err error
-	d.without(func() {
+	d.mu.Without(func() {
 		for range copiers {
 			group.Go(func() error {
-				err := d.lock()
+				err := d.mu.Enter()
 				if err == nil {
 					err = work(p)
 					d.mu.Unlock()
@@ -58,45 +57,37 @@ func (d *Device) share(size int, inOrder bool, work func(*pieces) error) error {
 	if err != nil {
 		return err
 	}
-	return d.usable()
+	return d.mu.Err()
 }
 
 // visitor reads or fills one piece of host memory, which stands at an offset in the whole transfer.
 type visitor func(offset int, piece []byte) error
 
 // visit calls a visitor on mapped memory without holding mu.
-func (d *Device) visit(ctx context.Context, s span, offset int, fn visitor) (err error) {
+func visit(ctx context.Context, s span, offset int, fn visitor) (err error) {
+	d := s.dev
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	d.without(func() { err = fn(offset, s.mapping()) })
+	d.mu.Without(func() { err = fn(offset, s.mapping()) })
 	if err != nil {
 		return err
 	}
-	return d.usable()
+	return d.mu.Err()
 }
 
 // visitMapping goes through memory that the host can reach as it is, and that the device is done with.
-func (d *Device) visitMapping(ctx context.Context, s span, inOrder bool, fn visitor) error {
-	if err := d.heap.invalidate(s.placement); err != nil {
+func visitMapping(ctx context.Context, s span, inOrder bool, fn visitor) error {
+	d := s.dev
+	if err := d.pool.Invalidate(s.Allocation); err != nil {
 		return err
 	}
-	return d.share(s.size, inOrder, func(p *pieces) error {
+	return inPieces(d, s.size, inOrder, func(p *pieces) error {
 		for offset, size, ok := p.take(); ok; offset, size, ok = p.take() {
-			if err := d.visit(ctx, s.part(offset, size), offset, fn); err != nil {
+			if err := visit(ctx, s.part(offset, size), offset, fn); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
-}
-
-// awaitRelease waits until no held work stands in the way of an access.
-func (d *Device) awaitRelease(ctx context.Context, s span, how scope) error {
-	if len(d.held.ops) == 0 {
-		return nil
-	}
-	return d.awaitHost(ctx, func() bool { return !d.held.blocks(s, how) }, func() error {
-		return d.held.inTheWay(appendAccess(nil, s, how), false)[0].deadlock()
 	})
 }

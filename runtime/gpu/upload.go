@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 )
 
 // Load fills the contents from the start of src, reading in parallel straight into staging memory.
@@ -88,13 +91,13 @@ func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visit
 		return err
 	}
 	d.stats.UploadedBytes += dst.size
-	dst.pins++
-	defer d.unpin(dst.allocation)
+	d.pool.Pin(dst.Allocation)
+	defer d.pool.Unpin(dst.Allocation)
 	// A read of another part of non-coherent memory would invalidate what is written here and not yet flushed.
-	inPlace := dst.isMapped() && (dst.block.coherent || dst.isWhole())
-	switch later := r.cmd != nil || d.held.blocks(dst, transferWrite); {
-	case !later && inPlace && d.reached(d.lastUse(dst.allocation, true)):
-		err = d.uploadInPlace(r.ctx, dst, inOrder, fill)
+	inPlace := dst.IsMapped() && (dst.IsCoherent() || dst.isWhole())
+	switch later := r.cmd != nil || d.scheduler.isHeldUp(dst, hazard.TransferWrite); {
+	case !later && inPlace && d.queues.IsIdle(&dst.History):
+		err = uploadInPlace(r.ctx, dst, inOrder, fill)
 	case later || dst.size <= chunkBytes/2:
 		return r.uploadCaptured(dst, targets, fill)
 	case dst.image != nil:
@@ -102,7 +105,7 @@ func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visit
 		if err != nil {
 			return err
 		}
-		defer d.release(texels.allocation)
+		defer d.pool.Release(texels.Allocation)
 		if err := r.uploadStaged(texels.whole(), inOrder, fill); err != nil {
 			return err
 		}
@@ -118,30 +121,30 @@ func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visit
 
 // skipZeroing spares new memory its zeroing while all of it is being overwritten. The result undoes that on failure.
 func skipZeroing(dst span) func(error) {
-	if dst.unzeroed == 0 || !dst.isWhole() {
+	if dst.Unzeroed() == 0 || !dst.isWhole() {
 		return func(error) {}
 	}
-	dst.unzeroed = 0
+	dst.CancelZeroing()
 	return func(err error) {
 		if err != nil && !dst.freed {
-			dst.dev.zeroLater(dst.storage)
+			dst.dev.pool.ZeroLater(dst.Allocation, dst.size)
 		}
 	}
 }
 
-func (d *Device) uploadInPlace(ctx context.Context, dst span, inOrder bool, fill visitor) error {
-	ended := skipZeroing(dst)
-	if dst.unzeroed > 0 {
+func uploadInPlace(ctx context.Context, dst span, inOrder bool, fill visitor) error {
+	d, ended := dst.dev, skipZeroing(dst)
+	if dst.Unzeroed() > 0 {
 		clear(dst.whole().mapping())
-		if err := d.heap.flush(dst.placement); err != nil {
+		if err := d.pool.Flush(dst.Allocation); err != nil {
 			return err
 		}
-		dst.unzeroed = 0
+		dst.CancelZeroing()
 	}
-	dst.discarded.remove(dst.interval())
-	err := d.visitMapping(ctx, dst, inOrder, fill)
+	dst.discarded.Remove(dst.interval())
+	err := visitMapping(ctx, dst, inOrder, fill)
 	if err == nil {
-		err = d.heap.flush(dst.placement)
+		err = d.pool.Flush(dst.Allocation)
 	}
 	ended(err)
 	return err
@@ -150,9 +153,9 @@ func (d *Device) uploadInPlace(ctx context.Context, dst span, inOrder bool, fill
 // uploadCaptured makes one command that holds all the bytes.
 func (r *Recorder) uploadCaptured(dst span, targets []*storage, fill visitor) (err error) {
 	data := make([]byte, dst.size)
-	r.dev.without(func() { err = fill(0, data) })
+	r.dev.mu.Without(func() { err = fill(0, data) })
 	if err == nil {
-		err = r.dev.usable()
+		err = r.dev.mu.Err()
 	}
 	if err == nil && r.cmd != nil {
 		err = r.cmd.checkOpen()
@@ -165,14 +168,14 @@ func (r *Recorder) uploadCaptured(dst span, targets []*storage, fill visitor) (e
 
 func (r *Recorder) uploadStaged(dst span, inOrder bool, fill visitor) error {
 	d, ended := r.dev, skipZeroing(dst)
-	err := d.share(dst.size, inOrder, func(p *pieces) error {
-		var flights [piecesPerCopy]serials
+	err := inPieces(d, dst.size, inOrder, func(p *pieces) error {
+		var flights [piecesPerCopy]submit.Mark
 		for turn := 0; ; turn++ {
 			offset, size, ok := p.take()
 			if !ok {
 				return nil
 			}
-			if err := d.awaitAll(r.ctx, flights[turn%piecesPerCopy]); err != nil {
+			if err := d.queues.Wait(r.ctx, flights[turn%piecesPerCopy]); err != nil {
 				return err
 			}
 			if err := r.uploadPiece(dst.part(offset, size), offset, fill); err != nil {
@@ -181,8 +184,9 @@ func (r *Recorder) uploadStaged(dst span, inOrder bool, fill visitor) error {
 			flights[turn%piecesPerCopy] = r.stream.last
 		}
 	})
-	if ended(err); err == nil {
-		r.stream.queue.flush(true)
+	ended(err)
+	if err == nil {
+		r.stream.queue.Flush()
 	}
 	return err
 }
@@ -193,14 +197,14 @@ func (r *Recorder) uploadPiece(dst span, offset int, fill visitor) error {
 	if err != nil {
 		return err
 	}
-	defer d.release(staging.allocation)
-	if err := d.visit(r.ctx, staging.whole(), offset, fill); err != nil {
+	defer d.pool.Release(staging.Allocation)
+	if err := visit(r.ctx, staging.whole(), offset, fill); err != nil {
 		return err
 	}
-	if err := d.heap.flush(staging.placement); err != nil {
+	if err := d.pool.Flush(staging.Allocation); err != nil {
 		return err
 	}
 	err = r.accept(&op{kind: opCopy, dst: dst, src: staging.whole()})
-	r.stream.queue.flushIfShort()
+	r.stream.queue.FlushIfShortOfWork()
 	return err
 }

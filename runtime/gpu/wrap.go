@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
@@ -54,8 +55,8 @@ func (in *Instance) wrap(handles Handles, opts Options) (*Device, error) {
 		}
 		queues = append(queues, vk.QueueID(id))
 	}
-	if len(queues) == 0 || len(queues) > maxQueues || !info.Queues[queues[0].Family].Compute {
-		return nil, fmt.Errorf("wrapping needs 1 to %d queues, of which the first can compute", maxQueues)
+	if len(queues) == 0 || len(queues) > submit.MaxQueues || !info.Queues[queues[0].Family].Compute {
+		return nil, fmt.Errorf("wrapping needs 1 to %d queues, of which the first can compute", submit.MaxQueues)
 	}
 	queues = usableQueues(info, opts, queues)
 	return in.adopt(info.physical.BorrowDevice(handles.Device, queues, info.Features), info, queues, opts)
@@ -67,8 +68,8 @@ func (d *Device) Handles() Handles {
 		Instance: d.instance.vk.Handle(), PhysicalDevice: d.info.physical.Handle, Device: d.vk.Handle,
 		VulkanMinor: d.info.VulkanMinor(), Extensions: slices.Clone(d.info.Extensions),
 	}
-	for _, q := range d.queues {
-		handles.Queues = append(handles.Queues, QueueID(q.id))
+	for _, q := range d.queues.All() {
+		handles.Queues = append(handles.Queues, QueueID(q.ID))
 	}
 	for name, enabled := range d.info.Features {
 		if enabled {

@@ -50,18 +50,26 @@ func (d *Device) NewBuffer(size int) (Buffer, error) {
 	return create[Buffer](d, "vkCreateBuffer", info, vulkan.CreateBuffer)
 }
 
-// NewImage creates an image of 1 to 3 dimensions for every use that its format supports.
-func (d *Device) NewImage(format Format, dims int, size [3]uint32, support FormatSupport) (Image, error) {
+// ImageSpec describes an image.
+type ImageSpec struct {
+	Format  Format
+	Dims    int // 1 to 3
+	Extent  [3]uint32
+	Support FormatSupport
+}
+
+// NewImage creates an image for every use that its format supports.
+func (d *Device) NewImage(spec ImageSpec) (Image, error) {
 	usage := vulkan.ImageUsageTransferSrcBit | vulkan.ImageUsageTransferDstBit
-	if support.Sampled {
+	if spec.Support.Sampled {
 		usage |= vulkan.ImageUsageSampledBit
 	}
-	if support.Storage {
+	if spec.Support.Storage {
 		usage |= vulkan.ImageUsageStorageBit
 	}
 	info := &vulkan.ImageCreateInfo{
-		SType: vulkan.StructureTypeImageCreateInfo, ImageType: vulkan.ImageType(dims - 1), Format: format,
-		Extent:    vulkan.Extent3D{Width: size[0], Height: size[1], Depth: size[2]},
+		SType: vulkan.StructureTypeImageCreateInfo, ImageType: vulkan.ImageType(spec.Dims - 1), Format: spec.Format,
+		Extent:    vulkan.Extent3D{Width: spec.Extent[0], Height: spec.Extent[1], Depth: spec.Extent[2]},
 		MipLevels: 1, ArrayLayers: 1, Samples: vulkan.SampleCount1Bit, Usage: vulkan.ImageUsageFlags(usage),
 	}
 	info.SharingMode, info.QueueFamilyIndexCount, info.PQueueFamilyIndices = d.sharing()

@@ -22,11 +22,17 @@ func (d *Device) DestroyBufferView(view BufferView) {
 	vulkan.DestroyBufferView(d.raw, as[vulkan.BufferView](view), nil)
 }
 
+// ViewSpec describes a view of an image.
+type ViewSpec struct {
+	Format Format
+	Dims   int
+}
+
 // NewImageView shows all of an image.
-func (d *Device) NewImageView(image Image, format Format, dims int) (ImageView, error) {
+func (d *Device) NewImageView(image Image, spec ViewSpec) (ImageView, error) {
 	return create[ImageView](d, "vkCreateImageView", &vulkan.ImageViewCreateInfo{
 		SType: vulkan.StructureTypeImageViewCreateInfo, Image: as[vulkan.Image](image),
-		ViewType: vulkan.ImageViewType(dims - 1), Format: format,
+		ViewType: vulkan.ImageViewType(spec.Dims - 1), Format: spec.Format,
 		SubresourceRange: vulkan.ImageSubresourceRange{AspectMask: vulkan.ImageAspectFlags(vulkan.ImageAspectColorBit), LevelCount: 1, LayerCount: 1},
 	}, vulkan.CreateImageView)
 }

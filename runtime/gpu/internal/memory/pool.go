@@ -1,0 +1,354 @@
+// Package memory gives out a device's buffers and images. It chooses their kind of memory, cuts them from large
+// blocks, recycles those that are released, and finds those that their owners have dropped.
+//
+// Nothing here is safe for concurrent use.
+package memory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
+	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/units"
+)
+
+const (
+	sharedCache   = 384 << 20 // what the cache may hold where memory is the host's too
+	mostDying     = 256 << 20 // an allocation waits for the device while more than this waits to be destroyed
+	handleWeight  = 16 << 10  // counted for each cached allocation, so that tiny ones are bounded as well
+	smallestClass = 256
+	cheapSpare    = 1 << 20 // below this, a second allocation costs less than a barrier
+)
+
+// Driver is all that the pool asks of Vulkan. It is a *vk.Device, except in tests.
+type Driver interface {
+	NewBuffer(size int) (vk.Buffer, error)
+	NewImage(spec vk.ImageSpec) (vk.Image, error)
+	DestroyResource(r vk.Resource)
+	Requirements(r vk.Resource) vk.Requirements
+	Allocate(size, memoryType int, dedicated vk.Resource) (vk.DeviceMemory, error)
+	Free(memory vk.DeviceMemory)
+	Bind(r vk.Resource, memory vk.DeviceMemory, offset int) error
+	Map(memory vk.DeviceMemory, size int) ([]byte, error)
+	Flush(memory vk.DeviceMemory, offset, size int) error
+	Invalidate(memory vk.DeviceMemory, offset, size int) error
+	Address(buffer vk.Buffer) uint64
+	NewBufferView(buffer vk.Buffer, format vk.Format, offset, size int) (vk.BufferView, error)
+	DestroyBufferView(view vk.BufferView)
+	NewImageView(image vk.Image, spec vk.ViewSpec) (vk.ImageView, error)
+	DestroyImageView(view vk.ImageView)
+}
+
+// Queues is all that the pool asks about the device's work. It is a *submit.Queues, except in tests.
+type Queues interface {
+	IsIdle(h *submit.History) bool
+	UsedSinceBarrier(h *submit.History) bool
+	AfterLastUse(h *submit.History, destroy func())
+	Flush()
+	Drain(ctx context.Context) error
+}
+
+// Config describes a device's memory, and how to use it.
+type Config struct {
+	Info
+	DeviceName        string
+	SharesHostMemory  bool // it is an integrated GPU or the processor
+	OwnMemory         bool // it is a card: garbage takes no memory from the host, and the device none of its cores
+	MapSmall          bool // map small device buffers; for cards whose memory can all be mapped
+	NonCoherent       bool // treat all memory as non-coherent
+	Dedicated         bool // give a resource a block of its own where the driver prefers that
+	AtomSize          int  // flushes go by multiples of this
+	LargestAllocation int
+	LargestBuffer     int
+}
+
+// Stats counts memory.
+type Stats struct {
+	Count, Bytes int // of what was passed to [Pool.Count]
+	Reserved     int // bytes taken from the driver
+}
+
+// Pool is a device's memory.
+type Pool struct {
+	driver  Driver
+	queues  Queues
+	config  Config
+	blocks  blocks
+	largest int // the size of a buffer or image
+
+	live      []*Allocation
+	liveBytes int
+	counted   amount
+	unzeroed  []*Allocation
+	collector collector
+
+	// A released allocation is pinned, then cached, then dying, unless it is given out again from the cache.
+	pinned        map[*Allocation]struct{}
+	addressesPins int
+	cache         map[Class][]*Allocation // oldest first
+	cachedWeight  int
+	cacheLimit    int
+	releases      uint64
+	dyingBytes    int
+	destroyed     bool
+}
+
+// NewPool returns an empty pool.
+func NewPool(driver Driver, queues Queues, config Config) *Pool {
+	p := &Pool{driver: driver, queues: queues, config: config, cache: map[Class][]*Allocation{}, pinned: map[*Allocation]struct{}{}}
+	p.blocks = blocks{driver: driver, config: &p.config, shared: map[blockKind][]*block{}, perHeap: make([]int, len(config.Heaps))}
+	largestHeap := slices.MaxFunc(config.Heaps, func(a, b Heap) int { return cmp.Compare(a.Size, b.Size) }).Size
+	p.largest = min(config.LargestBuffer, config.LargestAllocation, largestHeap) &^ 3 // buffers are filled by words
+	p.cacheLimit = sharedCache
+	if config.OwnMemory {
+		p.cacheLimit = LocalSize(config.Info) / 8
+	}
+	return p
+}
+
+// BufferClass returns the class of a buffer. Sizes are rounded up by an eighth at most, and large ones to 2 MiB,
+// so that near sizes recycle each other.
+func (p *Pool) BufferClass(purpose Purpose, size int) Class {
+	step := 1 << max(bits.Len(uint(size))-4, 0)
+	rounded := layout.RoundUp(max(size, 1), min(max(step, smallestClass), 2<<20))
+	return Class{Purpose: purpose, Bytes: max(size, min(rounded, p.largest))}
+}
+
+// Get returns an allocation of unknown contents, and whether it is new from the driver. It may wait for the device,
+// but does not release the lock. The caller releases it, or has that done through a [Lease].
+func (p *Pool) Get(ctx context.Context, class Class) (a *Allocation, isNew bool, err error) {
+	if class.Bytes > p.largest {
+		return nil, false, fmt.Errorf("%w: cannot allocate %s; the limit of %s is %s",
+			vk.ErrOutOfMemory, units.ExactBytes(class.Bytes), p.config.DeviceName, units.ExactBytes(p.largest))
+	}
+	p.collectAhead(class.Bytes)
+	a = p.recycle(class)
+	if a == nil && p.collectIfDue(class.Bytes) {
+		a = p.recycle(class)
+	}
+	if a == nil {
+		a, err = p.allocate(ctx, class)
+		if err != nil {
+			return nil, false, err
+		}
+		isNew = true
+	}
+	a.tenancy = tenancy{index: len(p.live)}
+	p.live = append(p.live, a)
+	p.liveBytes += class.Bytes
+	return a, isNew, nil
+}
+
+// recycle returns a cached allocation, or nil.
+func (p *Pool) recycle(class Class) *Allocation {
+	list := p.cache[class]
+	at := p.bestToRecycle(list, class)
+	if at < 0 {
+		return nil
+	}
+	a := list[at]
+	if at == 0 && len(list) > 1 {
+		p.cache[class] = list[1:]
+	} else {
+		p.cache[class] = slices.Delete(list, at, at+1)
+	}
+	p.cachedWeight -= class.Bytes + handleWeight
+	return a
+}
+
+// bestToRecycle returns an index into a class's cache, or -1.
+func (p *Pool) bestToRecycle(list []*Allocation, class Class) int {
+	newest := len(list) - 1
+	switch {
+	case newest < 0:
+		return -1
+	case class.Purpose != ForDevice: // the host writes to it at once, so the device must be done with it
+		if p.queues.IsIdle(&list[0].History) {
+			return 0
+		}
+		return -1
+	case class.Bytes < cheapSpare && p.queues.UsedSinceBarrier(&list[newest].History):
+		return newest - 1 // two temporaries that take turns need no barrier between one's last use and the next's first
+	default:
+		return newest // which the GPU's caches may still hold
+	}
+}
+
+// allocate creates a resource and its memory. When memory runs out it reclaims all that it can and tries once more.
+func (p *Pool) allocate(ctx context.Context, class Class) (*Allocation, error) {
+	if p.dyingBytes > mostDying {
+		if err := p.queues.Drain(ctx); err != nil {
+			return nil, err
+		}
+	}
+	a, err := p.create(class)
+	if errors.Is(err, vk.ErrOutOfMemory) {
+		if err := p.Trim(ctx); err != nil {
+			return nil, err
+		}
+		a, err = p.create(class)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: cannot allocate %s with %s in use", err, units.ExactBytes(class.Bytes), units.ExactBytes(p.liveBytes))
+	}
+	return a, nil
+}
+
+func (p *Pool) create(class Class) (_ *Allocation, err error) {
+	a := &Allocation{class: class}
+	if class.Image == (vk.ImageSpec{}) {
+		a.Buffer, err = p.driver.NewBuffer(class.Bytes)
+	} else {
+		a.Image, err = p.driver.NewImage(class.Image)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.place, err = p.blocks.place(a.Resource, class.Purpose)
+	if err != nil {
+		p.driver.DestroyResource(a.Resource)
+		return nil, err
+	}
+	a.History.Mapped = a.place.block.mapped
+	return a, nil
+}
+
+// Count puts an allocation into Stats, as holding so many bytes, until it is released or uncounted.
+func (p *Pool) Count(a *Allocation, bytes int) {
+	a.counted, a.userBytes = true, bytes
+	p.counted = amount{p.counted.bytes + bytes, p.counted.count + 1}
+}
+
+// Uncount takes an allocation out of Stats.
+func (p *Pool) Uncount(a *Allocation) {
+	if a.counted {
+		a.counted = false
+		p.counted = amount{p.counted.bytes - a.userBytes, p.counted.count - 1}
+	}
+}
+
+// Stats returns the counts. What was dropped counts until Go's collector has run.
+func (p *Pool) Stats() Stats {
+	p.sweepAfterCycle()
+	return Stats{p.counted.count, p.counted.bytes, p.blocks.reserved}
+}
+
+// Release ends an owner's hold on an allocation. The device may still be using it.
+func (p *Pool) Release(a *Allocation) {
+	if p.destroyed { // which released everything, while the caller was waiting
+		return
+	}
+	p.Uncount(a)
+	last := p.live[len(p.live)-1]
+	p.live[a.index], last.index = last, a.index
+	p.live = p.live[:len(p.live)-1]
+	p.liveBytes -= a.class.Bytes
+	p.collector.noteRelease(p.amountLive())
+	p.cacheUnlessPinned(a)
+}
+
+// Pin keeps an allocation from its next owner until Unpin. It is for uses that the queues do not know of:
+// the host's own transfers, and commands that are held back.
+func (p *Pool) Pin(a *Allocation) { a.pins++ }
+
+// Unpin undoes one Pin.
+func (p *Pool) Unpin(a *Allocation) {
+	a.pins--
+	if _, released := p.pinned[a]; released {
+		p.cacheUnlessPinned(a)
+	}
+}
+
+// PinAddressed is Pin for every buffer whose address a kernel may know.
+func (p *Pool) PinAddressed() { p.addressesPins++ }
+
+// UnpinAddressed undoes one PinAddressed.
+func (p *Pool) UnpinAddressed() {
+	p.addressesPins--
+	if p.addressesPins == 0 {
+		for a := range p.pinned {
+			p.cacheUnlessPinned(a)
+		}
+	}
+}
+
+func (p *Pool) cacheUnlessPinned(a *Allocation) {
+	if a.pins > 0 || p.addressesPins > 0 && a.address != 0 && a.hasLease() {
+		p.pinned[a] = struct{}{}
+		return
+	}
+	delete(p.pinned, a)
+	a.CancelZeroing()
+	p.dropTexelViews(a)
+	p.releases++
+	a.cached = p.releases
+	p.cache[a.class] = append(p.cache[a.class], a)
+	p.cachedWeight += a.class.Bytes + handleWeight
+	if p.cachedWeight > p.cacheLimit {
+		p.evict(p.cacheLimit * 3 / 4)
+	}
+}
+
+func (p *Pool) allCached() (all []*Allocation) {
+	for _, list := range p.cache {
+		all = append(all, list...)
+	}
+	return all
+}
+
+// evict destroys the oldest cached allocations until the cache weighs no more than target.
+func (p *Pool) evict(target int) {
+	all := p.allCached()
+	slices.SortFunc(all, func(a, b *Allocation) int { return cmp.Compare(a.cached, b.cached) })
+	for _, a := range all {
+		if p.cachedWeight <= target {
+			break
+		}
+		p.cache[a.class] = p.cache[a.class][1:]
+		if len(p.cache[a.class]) == 0 {
+			delete(p.cache, a.class)
+		}
+		p.cachedWeight -= a.class.Bytes + handleWeight
+		p.dyingBytes += a.class.Bytes
+		p.queues.AfterLastUse(&a.History, func() {
+			p.dyingBytes -= a.class.Bytes
+			p.destroy(a)
+		})
+	}
+}
+
+func (p *Pool) destroy(a *Allocation) {
+	p.DestroyTexelViews(a.texelViews)
+	for _, view := range a.imageViews {
+		p.driver.DestroyImageView(view)
+	}
+	p.driver.DestroyResource(a.Resource)
+	p.blocks.release(a.place)
+}
+
+// Trim finishes the device's work, and gives all memory that nothing live needs back to the driver.
+func (p *Pool) Trim(ctx context.Context) error {
+	p.collectNow()
+	p.evict(0)
+	err := p.queues.Drain(ctx)
+	p.blocks.trim()
+	return err
+}
+
+// Destroy destroys everything, live or not. The queues must have been closed.
+func (p *Pool) Destroy() {
+	for _, a := range append(p.allCached(), p.live...) {
+		p.destroy(a)
+	}
+	for a := range p.pinned {
+		p.destroy(a)
+	}
+	p.blocks.trim()
+	*p = Pool{destroyed: true, blocks: blocks{reserved: p.blocks.reserved}}
+}

@@ -1,0 +1,136 @@
+package memory
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/vkscript/vkscript/runtime/internal/vk"
+)
+
+func TestClassesWasteLittleAndKeepToTheLimit(t *testing.T) {
+	config := largeCard
+	config.LargestBuffer = 3*gib - 1
+	r := newRig(t, config)
+	for size := 0; size < 2*gib; size += size/7 + 1 {
+		if class := r.BufferClass(ForDevice, size).Bytes; class < size || class%smallestClass != 0 || class > size+size/8+smallestClass {
+			t.Fatalf("%d bytes get %d", size, class)
+		}
+	}
+	if got := r.buffer(3*gib - 100).Class().Bytes; got > config.LargestBuffer {
+		t.Errorf("a buffer of %d bytes was made", got)
+	}
+}
+
+func TestLiveAllocationsNeverOverlap(t *testing.T) {
+	r, random := newRig(t, integrated), rand.New(rand.NewPCG(7, 8))
+	var live []*Allocation
+	for range 3000 {
+		if len(live) > 50 {
+			i := random.IntN(len(live))
+			r.Release(live[i])
+			live = slices.Delete(live, i, i+1)
+		}
+		a := r.buffer(random.IntN(1 << random.IntN(27)))
+		for _, other := range live {
+			if a.place.block == other.place.block && a.place.bytes.Overlaps(other.place.bytes) {
+				t.Fatalf("%v overlaps %v", a.place, other.place)
+			}
+		}
+		live = append(live, a)
+	}
+}
+
+func TestRecycling(t *testing.T) {
+	r := newRig(t, largeCard)
+	r.device.busy = true
+	for name, test := range map[string]struct {
+		class    Class
+		recycled bool
+	}{
+		"a buffer":                       {r.BufferClass(ForDevice, mib), true},
+		"an image":                       {Class{Bytes: 400, Image: vk.ImageSpec{Dims: 1, Extent: [3]uint32{100}}}, true},
+		"memory that the host writes to": {r.BufferClass(ForUpload, mib), false},
+	} {
+		first := r.get(test.class)
+		r.Release(first)
+		if recycled := r.get(test.class) == first; recycled != test.recycled {
+			t.Errorf("%s, in use by the device: recycled is %v", name, recycled)
+		}
+	}
+}
+
+func TestPinsPutOffRecycling(t *testing.T) {
+	r := newRig(t, largeCard)
+	plain, addressed := r.buffer(mib), r.leased(2*mib)
+	r.Address(addressed.Allocation)
+	r.Pin(plain)
+	r.PinAddressed()
+	r.Release(plain)
+	r.Release(addressed.Allocation)
+	if r.buffer(mib) == plain || r.buffer(2*mib) == addressed.Allocation {
+		t.Error("pinned memory was given out")
+	}
+	r.Unpin(plain)
+	r.UnpinAddressed()
+	if r.buffer(mib) != plain || r.buffer(2*mib) != addressed.Allocation {
+		t.Error("unpinned memory was not given out")
+	}
+}
+
+func TestDroppedMemoryIsFoundAndKeptMemorySpared(t *testing.T) {
+	for name, config := range map[string]Config{"a card": cardWithWindow, "integrated": integrated} {
+		const size = 16 * mib
+		r, kept := newRig(t, config), map[*Allocation]*Lease{}
+		for i := range 500 {
+			lease := r.leased(size)
+			if kept[lease.Allocation] != nil {
+				t.Fatalf("%s: memory in use was given out again", name)
+			}
+			if i%100 == 0 {
+				kept[lease.Allocation] = lease
+			}
+			if r.liveBytes > r.cacheLimit+(len(kept)+2)*size {
+				t.Fatalf("%s: %d are live after %d were made and %d kept", name, len(r.live), i+1, len(kept))
+			}
+		}
+	}
+}
+
+func TestRunningOutReclaimsFirst(t *testing.T) {
+	r := newRig(t, cardWithWindow)
+	r.device.busy = true
+	r.leased(7 * gib)
+	r.Release(r.buffer(6 * gib))
+	if err := r.Trim(t.Context()); err != nil || r.Stats().Reserved != 0 {
+		t.Errorf("%+v is left: %v", r.Stats(), err)
+	}
+}
+
+func TestTexelViewsAreBounded(t *testing.T) {
+	r := newRig(t, largeCard)
+	a := r.buffer(mib)
+	for size := range 3 * MostTexelViews {
+		r.BoundTexelViews(a)
+		if _, err := r.TexelView(a, 1, 0, size, nil); err != nil || r.device.objects > MostTexelViews+3 {
+			t.Fatalf("there are %d objects: %v", r.device.objects, err)
+		}
+	}
+}
+
+func TestOnlyLiveMemoryIsZeroed(t *testing.T) {
+	r := newRig(t, largeCard)
+	due, overwritten, released := r.buffer(8), r.buffer(8), r.buffer(8)
+	for _, a := range []*Allocation{due, overwritten, released} {
+		r.ZeroLater(a, 8)
+	}
+	overwritten.CancelZeroing()
+	r.Release(released)
+	if r.NextUnzeroed() != due {
+		t.Error("the wrong allocation is due")
+	}
+	due.CancelZeroing()
+	if r.NextUnzeroed() != nil {
+		t.Error("something is still due")
+	}
+}
