@@ -123,6 +123,9 @@ func (r *Recorder) synchronize(kind opKind, b Barrier, events []*Event) error {
 	if r.cmd != nil || len(events) == 0 {
 		return r.accept(o)
 	}
+	if r.keep != nil {
+		return errDeferring
+	}
 	if kind == opSignalEvent && events[0].set {
 		return nil
 	}

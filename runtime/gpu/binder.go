@@ -34,15 +34,19 @@ func (b *binder) init(d *Device) {
 	b.encoder.Address = func(object any) (uint64, error) { return d.addressOf(object, &b.op.targets) }
 }
 
-// bind returns an op that is valid until forget.
-func (b *binder) bind(k *Kernel, source layout.Source, args any) (*op, error) {
-	code := k.code
-	b.code, b.encoder.Source, b.op.kernel = code, source, k
-	b.op.data = zeroed(b.op.data, code.dataSize)
-	b.given = zeroed(b.given, len(code.slots)+len(code.members))
-	for len(b.lists) < len(code.slots) {
+// start begins the op of a dispatch, which is valid until forget.
+func (b *binder) start(k *Kernel) {
+	b.code, b.op.kernel = k.code, k
+	b.op.data = zeroed(b.op.data, k.code.dataSize)
+	for len(b.lists) < len(k.code.slots) {
 		b.lists = append(b.lists, nil)
 	}
+}
+
+func (b *binder) bind(k *Kernel, source layout.Source, args any) (*op, error) {
+	b.start(k)
+	b.encoder.Source = source
+	b.given = zeroed(b.given, len(k.code.slots)+len(k.code.members))
 	if args != nil {
 		if err := source.Each(args, b.visitArgument); err != nil {
 			return nil, err

@@ -74,6 +74,7 @@ func (r Recorder) NewArray(t *layout.Type, values any, opts BufferOptions) (*Buf
 	if err != nil {
 		return nil, err
 	}
+	r.keep = nil
 	if r.cmd != nil {
 		r.cmd, r.stream = nil, r.dev.main
 	}

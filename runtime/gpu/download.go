@@ -169,6 +169,9 @@ type Snapshot struct{ copy resource }
 // Snapshot queues a copy of src. In [MemoryReadback] it can be read as soon as the copy is done;
 // in [MemoryDevice] it costs less if it is never read.
 func (r Recorder) Snapshot(src Resource, purpose Memory) (*Snapshot, error) {
+	if r.keep != nil {
+		return nil, errDeferring
+	}
 	if r.cmd != nil {
 		return nil, errors.New("a snapshot cannot be recorded into a command buffer")
 	}

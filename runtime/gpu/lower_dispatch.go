@@ -72,7 +72,7 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 			if err == nil {
 				err = l.fill(b.span, []byte{0})
 			}
-		case b.size > 0 && slot.needsDetour(b.span):
+		case b.size > 0 && !o.raw && slot.needsDetour(b.span):
 			detours, err = l.addDetour(detours, b, slot.Writes)
 		}
 		if err != nil {
@@ -135,8 +135,11 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, groups [3]int) error {
 	}
 	firstDescriptor, firstAccess := len(l.descriptors), len(l.accesses)
 	for i := range l.bound {
-		if b := &l.bound[i]; code.slots[b.slot].Used {
-			descriptor, err := l.descriptor(b, code.slots[b.slot].Kind)
+		if b := l.bound[i]; code.slots[b.slot].Used {
+			if o.raw && code.slots[b.slot].Kind == spirv.StorageBuffer {
+				b.span = b.widened()
+			}
+			descriptor, err := l.descriptor(&b, code.slots[b.slot].Kind)
 			if err != nil {
 				return err
 			}

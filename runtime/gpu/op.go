@@ -21,6 +21,7 @@ type op struct {
 	kernel *Kernel
 	size   Size
 	bound  []bound
+	raw    bool // see DispatchRaw
 
 	dependency *dependency // of a barrier or an event command
 	events     []*Event

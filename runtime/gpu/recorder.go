@@ -21,6 +21,7 @@ type Recorder struct {
 	source layout.Source
 	site   Site
 	label  string
+	keep   func(*Deferred) // see Deferring
 }
 
 func newRecorder(d *Device) Recorder {
@@ -32,6 +33,18 @@ func (r Recorder) Device() *Device { return r.dev }
 
 // Recording tells whether the commands are kept in a command buffer, and not run as they come.
 func (r Recorder) Recording() bool { return r.cmd != nil }
+
+// CommandBuffer returns the command buffer that keeps the commands, or nil on a stream.
+func (r Recorder) CommandBuffer() *CommandBuffer { return r.cmd }
+
+// Destination returns the stream that runs the commands, or nil for a command buffer.
+func (r Recorder) Destination() *Stream { return r.stream }
+
+// Site returns what At gave.
+func (r Recorder) Site() Site { return r.site }
+
+// Context returns what WithContext gave.
+func (r Recorder) Context() context.Context { return r.ctx }
 
 // At returns a recorder whose commands are known by this site in messages and profiles.
 func (r Recorder) At(site Site) Recorder {
@@ -98,6 +111,10 @@ func (r *Recorder) begin() error {
 
 func (r *Recorder) accept(o *op) error {
 	o.site, o.label = r.site, r.label
+	if r.keep != nil {
+		r.keep(&Deferred{recorder: *r, op: o.clone()})
+		return nil
+	}
 	if r.cmd != nil {
 		return r.cmd.add(o.clone())
 	}
@@ -123,6 +140,10 @@ func (r *Recorder) onResource(resource Resource, build func(s span) (*op, error)
 
 // Dispatch runs a kernel. args is an [Args], a struct or nil.
 func (r Recorder) Dispatch(k *Kernel, size Size, args any) error {
+	return r.dispatch(k, size, func(b *binder) (*op, error) { return b.bind(k, r.source, args) })
+}
+
+func (r *Recorder) dispatch(k *Kernel, size Size, bind func(*binder) (*op, error)) error {
 	d := r.dev
 	switch {
 	case k == nil:
@@ -141,7 +162,7 @@ func (r Recorder) Dispatch(k *Kernel, size Size, args any) error {
 		return err
 	}
 	defer d.binder.forget()
-	o, err := d.binder.bind(k, r.source, args)
+	o, err := bind(&d.binder)
 	if err == nil && size.indirect != nil {
 		o.src, err = size.countsOn(d)
 	}
@@ -257,6 +278,10 @@ func (r Recorder) Discard(dst Resource) error {
 
 // Free frees a buffer or image, except that a command buffer keeps the scratch buffers freed while it records.
 func (r Recorder) Free(resource Resource) {
+	if r.keep != nil {
+		r.keep(&Deferred{recorder: r, free: resource})
+		return
+	}
 	if r.cmd == nil || !resource.base().scratch {
 		resource.Free()
 	}

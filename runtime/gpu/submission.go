@@ -33,6 +33,8 @@ type Submission struct {
 func (r Recorder) Run(c *CommandBuffer, opts SubmitOptions) (*Submission, error) {
 	d := r.dev
 	switch {
+	case r.keep != nil:
+		return nil, errDeferring
 	case r.cmd != nil:
 		return nil, errors.New("a submission cannot be recorded into a command buffer")
 	case c == nil || c.dev != d:

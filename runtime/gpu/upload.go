@@ -62,6 +62,9 @@ func (r *Recorder) update(dst span, data []byte, targets []*storage) error {
 
 // copyAcross pipes one device's download into the other's upload.
 func (r *Recorder) copyAcross(dst, src Resource) error {
+	if r.keep != nil {
+		return errDeferring
+	}
 	if r.cmd != nil {
 		return errors.New("a copy between devices waits, so it cannot be recorded into a command buffer")
 	}
@@ -95,7 +98,7 @@ func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visit
 	defer d.pool.Unpin(dst.Allocation)
 	// A read of another part of non-coherent memory would invalidate what is written here and not yet flushed.
 	inPlace := dst.IsMapped() && (dst.IsCoherent() || dst.isWhole())
-	switch later := r.cmd != nil || d.scheduler.isHeldUp(dst, hazard.TransferWrite); {
+	switch later := r.isLate() || d.scheduler.isHeldUp(dst, hazard.TransferWrite); {
 	case !later && inPlace && d.queues.IsIdle(&dst.History):
 		err = uploadInPlace(r.ctx, dst, inOrder, fill)
 	case later || dst.size <= chunkBytes/2:

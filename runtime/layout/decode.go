@@ -19,7 +19,7 @@ func Decode[V any](src []byte, t *Type, sink Sink[V]) V {
 	case KindMatrix:
 		columns := make([]V, t.Len)
 		for c := range columns {
-			columns[c] = decodeRun(src[t.componentOffset(c, 0):], Of(t.Scalar), t.componentOffset(0, 1), t.Rows, sink)
+			columns[c] = decodeRun(src[t.ComponentOffset(c, 0):], Of(t.Scalar), t.ComponentOffset(0, 1), t.Rows, sink)
 		}
 		return sink.List(columns)
 	case KindStruct:

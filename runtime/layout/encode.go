@@ -122,7 +122,7 @@ func (e *Encoder) encodeMatrix(dst []byte, t *Type, v any) error {
 		column := e.Source.Index(v, c)
 		err := e.checkList(column, e.Source.Inspect(column), t.Rows, nil)
 		if err == nil {
-			err = e.encodeRun(dst[t.componentOffset(c, 0):], Of(t.Scalar), t.componentOffset(0, 1), column, t.Rows)
+			err = e.encodeRun(dst[t.ComponentOffset(c, 0):], Of(t.Scalar), t.ComponentOffset(0, 1), column, t.Rows)
 		}
 		if err != nil {
 			return atIndex(c, err)

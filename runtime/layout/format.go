@@ -19,7 +19,7 @@ func Format(src []byte, t *Type) string {
 		return formatRun(src, elem, stride, count)
 	case KindMatrix:
 		for c := range t.Len {
-			parts = append(parts, formatRun(src[t.componentOffset(c, 0):], Of(t.Scalar), t.componentOffset(0, 1), t.Rows))
+			parts = append(parts, formatRun(src[t.ComponentOffset(c, 0):], Of(t.Scalar), t.ComponentOffset(0, 1), t.Rows))
 		}
 	case KindStruct:
 		for _, f := range t.Fields {

@@ -30,7 +30,7 @@ func (t *Type) appendNumbers(list []Number, path string, offset int) []Number {
 	case KindMatrix:
 		for i := range t.Len * t.Rows {
 			column, row := i/t.Rows, i%t.Rows
-			list = Of(t.Scalar).appendNumbers(list, fmt.Sprintf("%s[%d][%d]", path, column, row), offset+t.componentOffset(column, row))
+			list = Of(t.Scalar).appendNumbers(list, fmt.Sprintf("%s[%d][%d]", path, column, row), offset+t.ComponentOffset(column, row))
 		}
 	case KindStruct:
 		for _, f := range t.Fields {

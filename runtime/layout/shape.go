@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 
 	"github.com/vkscript/vkscript/runtime/spell"
 )
@@ -26,6 +27,22 @@ func Vector(s Scalar, n int) *Type {
 	return &Type{Kind: KindVector, Scalar: s, Len: n, Size: n * s.Size()}
 }
 
+// vectorTypes holds the vectors by GLSL's names, as a shader's array lays them out: three take the room of four.
+var vectorTypes = sync.OnceValue(func() map[string]*Type {
+	types := map[string]*Type{}
+	for s := I8; s <= Bool; s++ {
+		for n := 2; n <= 4; n++ {
+			t := Vector(s, n)
+			t.Size = RoundUp(n, 2) * s.Size()
+			types[t.String()], types[fmt.Sprintf("%svec%d", s, n)] = t, t
+		}
+	}
+	return types
+})
+
+// ParseVector returns the vector type with one of GLSL's names, such as "vec3" or "u8vec4", or nil.
+func ParseVector(name string) *Type { return vectorTypes()[name] }
+
 // otherNames are what GLSL, C and NumPy call the numeric types, which no spelling hint would find.
 var otherNames = [...][2]string{
 	I8: {"int8", "char"}, U8: {"uint8", "byte"}, I16: {"int16", "short"}, U16: {"uint16", "ushort"},
@@ -33,7 +50,7 @@ var otherNames = [...][2]string{
 	F16: {"float16", "half"}, BF16: {"bfloat16", "bfloat"}, F32: {"float32", "float"}, F64: {"float64", "double"},
 }
 
-// Parse returns the type that a script names: one of the twelve numeric types, or "raw".
+// Parse returns the type that a script names: one of the twelve numeric types, a vector of them, or "raw".
 func Parse(name string) (*Type, error) {
 	if name == "raw" {
 		return Raw, nil
@@ -43,6 +60,9 @@ func Parse(name string) (*Type, error) {
 			return Of(s), nil
 		}
 	}
+	if vector := ParseVector(name); vector != nil {
+		return vector, nil
+	}
 	known := []string{"raw"}
 	for s := I8; s <= F64; s++ {
 		if other := strings.TrimSuffix(name, "_t"); other == otherNames[s][0] || other == otherNames[s][1] {
@@ -50,8 +70,11 @@ func Parse(name string) (*Type, error) {
 		}
 		known = append(known, s.String())
 	}
-	if strings.Contains(name, "vec") || strings.Contains(name, "mat") {
-		return nil, fmt.Errorf("unknown type '%s'; vectors and matrices take their layout from a kernel: use k:type(name)", name)
+	if strings.Contains(name, "vec") {
+		return nil, fmt.Errorf("unknown type '%s'; vectors have GLSL's names, such as vec3, ivec2, dvec4 and f16vec2", name)
+	}
+	if strings.Contains(name, "mat") {
+		return nil, fmt.Errorf("unknown type '%s'; matrices take their layout from a kernel: use k:type(name)", name)
 	}
 	return nil, spell.Unknown("type", name, known)
 }
@@ -201,8 +224,8 @@ func (t *Type) Count(bytes int) (int, error) {
 // RoundUp returns the least multiple of step that is at least n.
 func RoundUp(n, step int) int { return (n + step - 1) / step * step }
 
-// componentOffset returns where a matrix keeps one of its numbers.
-func (t *Type) componentOffset(column, row int) int {
+// ComponentOffset returns where a matrix keeps one of its numbers.
+func (t *Type) ComponentOffset(column, row int) int {
 	if t.RowMajor {
 		column, row = row, column
 	}

@@ -51,7 +51,7 @@ func TestParse(t *testing.T) {
 		}
 	}
 	for name, text := range map[string]string{
-		"F32": "did you mean 'f32'?", "float": "called 'f32'", "uint16_t": "called 'u16'", "vec3": "k:type", "address": "expected one of",
+		"F32": "did you mean 'f32'?", "float": "called 'f32'", "uint16_t": "called 'u16'", "mat3": "k:type", "vec5": "such as vec3", "address": "expected one of",
 	} {
 		_, err := Parse(name)
 		wantError(t, err, text)

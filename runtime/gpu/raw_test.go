@@ -1,0 +1,52 @@
+package gpu_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/vkscript/vkscript/runtime/gpu"
+)
+
+func TestRawDispatchBindsFromTheAlignedStart(t *testing.T) {
+	d := must(validated(t).Open(gpu.Options{}))
+	k := must(d.NewKernel(compile(`
+		layout(local_size_x = 2) in;
+		layout(binding = 0) buffer Y { float y[]; };
+		layout(push_constant) uniform P { uint first; };
+		void main() { y[first + gl_LocalInvocationID.x] += 1; }`), gpu.KernelOptions{}))
+	whole := floats(d, 100)
+	part := must(whole.Slice(67, 2)).Range()
+	first := []uint32{uint32(part.Offset % gpu.RawAlignment / 4)}
+	ok(d.Stream().DispatchRaw(k, 1, gpu.AsBytes(first), []gpu.Range{part}))
+	expectFloats(t, must(whole.Slice(66, 4)), 0, 1, 1, 0)
+
+	part.Size = 400
+	if d.Stream().DispatchRaw(k, 1, nil, []gpu.Range{part}) == nil {
+		t.Error("a range past the end was taken")
+	}
+}
+
+func TestDeferredCommandsRunWhenIssued(t *testing.T) {
+	d := must(validated(t).Open(gpu.Options{}))
+	x, y := floats(d, 2), floats(d, 2)
+	var kept []*gpu.Deferred
+	later := d.Stream().Deferring(func(c *gpu.Deferred) { kept = append(kept, c) })
+	ok(later.Write(x, 0, []float32{1, 2}))
+	ok(later.Dispatch(newSaxpy(d), gpu.Threads(2), gpu.Args{"x": x, "y": y, "a": 2}))
+	later.Free(x)
+	ok(later.Fill(x, 1))
+	expectFloats(t, x, 0, 0)
+
+	written := map[gpu.Range]bool{}
+	kept[1].Touches(func(bytes gpu.Range, writes bool) { written[bytes] = writes })
+	if len(written) != 2 || written[x.Range()] || !written[y.Range()] {
+		t.Errorf("the dispatch touches %v", written)
+	}
+	for _, c := range kept[:3] {
+		ok(c.Issue())
+	}
+	expectFloats(t, y, 2, 4)
+	if err := kept[3].Issue(); !errors.Is(err, gpu.ErrFreed) {
+		t.Errorf("a fill after the free gave %v", err)
+	}
+}
