@@ -29,6 +29,7 @@ type Array struct {
 	file       *File
 	data       io.ReaderAt
 	start      int64                       // where in data the part to load begins
+	partial    bool                        // only a part of the array is to load
 	sequential bool                        // data must be read in order, in whole elements, by one goroutine
 	verify     func(context.Context) error // checks the whole array against its checksum; may be nil
 	release    func()                      // frees what reading data holds; may be nil
@@ -135,7 +136,7 @@ func (a *Array) narrow(p Part) error {
 	case isBlock && count < length:
 		return fmt.Errorf("%s is a whole block, which has no parts", a.Type)
 	case count < length:
-		a.Shape, a.verify = partShape(a.Shape, length, offset, count), nil
+		a.Shape, a.partial = partShape(a.Shape, length, offset, count), true
 		a.start += int64(offset) * int64(a.Type.Size)
 	}
 	if p.Shape != nil {

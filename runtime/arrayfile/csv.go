@@ -1,6 +1,7 @@
 package arrayfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -51,28 +53,13 @@ type ColumnChoice struct {
 // Column describes a column of a CSV file.
 type Column struct {
 	Name    string // empty without a header
-	Numeric bool   // its first rows hold mostly numbers
+	Numeric bool   // it holds numbers; at a Peek, only such as load with the same options
 }
 
 // given returns the name of an option that is set, or "".
 func (o CSVOptions) given() string {
-	switch {
-	case o.Columns != nil:
-		return "columns"
-	case o.Header != 0:
-		return "header"
-	case o.Skip != 0:
-		return "skip"
-	case o.Footer != nil:
-		return "footer"
-	case o.Separator != 0:
-		return "separator"
-	case o.Decimal != 0:
-		return "decimal"
-	case o.EmptyRows != 0:
-		return "empty_rows"
-	}
-	return ""
+	set := []bool{o.Columns != nil, o.Header != 0, o.Skip != 0, o.Footer != nil, o.Separator != 0, o.Decimal != 0, o.EmptyRows != 0, true}
+	return []string{"columns", "header", "skip", "footer", "separator", "decimal", "empty_rows", ""}[slices.Index(set, true)]
 }
 
 func (o CSVOptions) check() error {
@@ -95,8 +82,8 @@ type csvReader struct {
 	places     []slot // of each chosen column
 	slots      []slot // of every column; nil where parseQuickly does not apply
 	rowSize    int
-	keepDigits bool // nobody asked for f32
-	countOnly  bool
+	keepDigits bool          // nobody asked for f32
+	refused    []atomic.Bool // at a peek, which columns have a cell that does not load; otherwise nil
 }
 
 // openCSV parses the whole file into a spool, since only its end tells the shape.
@@ -109,38 +96,34 @@ func openCSV(ctx context.Context, f *File) ([]*Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Array{Type: f.opts.ownType(layout.Of(layout.F32)), Columns: t.columns()}
-	r := &csvReader{table: t, opts: f.opts.CSV, keepDigits: f.opts.ownType(nil) == nil, countOnly: f.opts.Peek}
+	a := &Array{Type: f.opts.ownType(layout.Of(layout.F32))}
+	r := &csvReader{table: t, opts: f.opts.CSV, keepDigits: f.opts.ownType(nil) == nil}
 	if err := r.choose(a.Type); err != nil {
 		return nil, err
 	}
-	if t.decimal = byte(r.opts.Decimal); t.decimal == 0 && !t.findDecimal(r.chosen) {
-		t.findDecimal(t.numeric)
-	}
-	numbers, w := new(spool), io.Discard
-	if !r.countOnly {
-		f.closers, w = append(f.closers, numbers), io.NewOffsetWriter(numbers, 0)
-	}
-	rows, err := r.readAll(text, w)
-	if err != nil {
-		return nil, err
-	}
-	a.data, a.Shape = numbers, []int{rows, len(r.chosen)}
+	a.Shape = []int{0, len(r.chosen)}
 	if r.rowSize == a.Type.Size && (len(r.chosen) > 1 || r.opts.Columns == nil || r.opts.Flat) {
 		a.Shape = a.Shape[:1]
 	}
-	return []*Array{a}, nil
+	numbers := new(spool)
+	f.closers, a.data = append(f.closers, numbers), numbers
+	var w io.Writer = io.NewOffsetWriter(numbers, 0)
+	if f.opts.Peek { // which tries every column of numbers, and keeps none
+		w, r.chosen, r.refused = io.Discard, t.numeric, make([]atomic.Bool, t.width)
+		r.place(packed(cmp.Or(a.Type.Scalar, layout.F64), 1))
+	}
+	a.Shape[0], err = r.readAll(text, w)
+	a.Columns = r.columns()
+	return []*Array{a}, err
 }
 
-func (t *table) columns() []Column {
-	columns := make([]Column, t.width)
-	for i, name := range t.names {
+func (r *csvReader) columns() []Column {
+	columns := make([]Column, r.width)
+	for i, name := range r.names {
 		columns[i].Name = name
 	}
-	for _, i := range t.numeric {
-		if i < t.width {
-			columns[i].Numeric = true
-		}
+	for _, i := range r.numeric {
+		columns[i].Numeric = r.refused == nil || !r.refused[i].Load()
 	}
 	return columns
 }
@@ -168,23 +151,25 @@ func (r *csvReader) choose(t *layout.Type) error {
 	if err != nil {
 		return err
 	}
-	numbers := len(e.numbers)
-	if numbers > 1 && numbers != len(r.chosen) {
+	if numbers := len(e.numbers); numbers > 1 && numbers != len(r.chosen) {
 		return fmt.Errorf("%s has %d numbers, but there are %d columns", t, numbers, len(r.chosen))
 	}
-	r.rowSize, r.slots = len(r.chosen)/numbers*e.size, make([]slot, r.width)
-	twice := false
+	r.place(e)
+	return nil
+}
+
+// place lays out the chosen columns as a row of these elements.
+func (r *csvReader) place(e element) {
+	numbers, twice := len(e.numbers), false
+	r.rowSize, r.places, r.slots = len(r.chosen)/numbers*e.size, nil, make([]slot, r.width)
 	for i, column := range r.chosen {
 		number := e.numbers[i%numbers]
 		r.places = append(r.places, slot{i/numbers*e.size + number.Offset, number.Scalar})
-		if twice = twice || r.slots[column].scalar != 0; !r.countOnly {
-			r.slots[column] = r.places[i]
-		}
+		twice, r.slots[column] = twice || r.slots[column].scalar != 0, r.places[i]
 	}
-	if twice || r.separator == ' ' {
+	if twice || r.separator == ' ' || r.rowSize == 0 {
 		r.slots = nil
 	}
-	return nil
 }
 
 // find matches a name exactly, or else in any case and either Unicode form.
@@ -217,7 +202,8 @@ func (t *table) find(choice ColumnChoice) (int, error) {
 func (t *table) columnsFor(typ *layout.Type, e element) (columns []int, err error) {
 	for i, number := range e.numbers[:min(len(e.numbers), len(t.names))] {
 		if column, missing := t.find(ColumnChoice{Name: number.Path}); missing == nil {
-			if columns = append(columns, column); column != i && typ.Kind == layout.KindStruct {
+			columns = append(columns, column)
+			if column != i && typ.Kind == layout.KindStruct {
 				err = fmt.Errorf("'%s' is column %d of the file but number %d of %s, and other names differ; "+
 					"give columns in the order of its fields", number.Path, column+1, i+1, typ)
 			}

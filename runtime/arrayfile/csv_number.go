@@ -1,6 +1,7 @@
 package arrayfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -30,6 +31,8 @@ func isMissing(cell string) bool {
 	return false
 }
 
+func isPresent(cell string) bool { return !isMissing(cell) }
+
 // isNumber reports whether a cell is a number with either decimal mark.
 func isNumber(cell string) bool { return isNumberWith(cell, '.') || isNumberWith(cell, ',') }
 
@@ -40,34 +43,27 @@ func isNumberWith(cell string, decimal byte) bool {
 
 // plainNumber rewrites a number with this decimal mark, and perhaps with its thousands grouped, for strconv.
 func plainNumber(cell string, decimal byte) (string, bool) {
-	if rest, ok := strings.CutPrefix(cell, "\u2212"); ok {
-		cell = "-" + rest
-	}
-	if decimal == ',' {
-		cell = strings.Map(swapMarks, cell)
-	}
-	if isFloat(cell) {
-		return cell, true
-	}
-	digits := strings.TrimLeft(cell, "+-")
-	whole, fraction, _ := strings.Cut(digits, ".")
-	for _, mark := range [...]string{",", " ", "\u00a0", "\u202f", "'", "\u2019"} {
-		if strings.Contains(whole, mark) && isGrouped(whole, mark) {
-			plain := cell[:len(cell)-len(digits)] + strings.ReplaceAll(whole, mark, "") + "." + fraction
-			return plain, isFloat(plain)
+	var groupMark rune
+	cell = strings.Map(func(r rune) rune {
+		switch r {
+		case rune(decimal):
+			return '.'
+		case '.', ',', ' ', '\u00a0', '\u202f', '\'', '\u2019':
+			groupMark = cmp.Or(groupMark, r)
+			if r == groupMark {
+				return ','
+			}
+			return '?' // no number groups with two kinds of mark
+		case '\u2212':
+			return '-'
 		}
+		return r
+	}, cell)
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(cell, "+-"), ".")
+	if strings.Contains(whole, ",") && isGrouped(whole) && !strings.Contains(fraction, ",") {
+		cell = strings.ReplaceAll(cell, ",", "")
 	}
-	return "", false
-}
-
-func swapMarks(r rune) rune {
-	switch r {
-	case ',':
-		return '.'
-	case '.':
-		return ','
-	}
-	return r
+	return cell, isFloat(cell)
 }
 
 func isFloat(text string) bool {
@@ -75,15 +71,14 @@ func isFloat(text string) bool {
 	return !errors.Is(err, strconv.ErrSyntax) && !strings.Contains(text, "_")
 }
 
-// isGrouped reports whether the marks in a whole number stand between its thousands.
-func isGrouped(whole, mark string) bool {
-	groups := strings.Split(whole, mark)
-	for i, group := range groups {
-		if strings.Trim(group, "0123456789") != "" || len(group) > 3 || len(group) < 3 && i > 0 {
+// isGrouped reports whether the commas in a whole number stand between its thousands.
+func isGrouped(whole string) bool {
+	for i, c := range []byte(whole) {
+		if between := (len(whole)-i)%4 == 0; between != (c == ',') || !between && (c < '0' || c > '9') {
 			return false
 		}
 	}
-	return groups[0] != "" && groups[0][0] != '0'
+	return whole[0] > '0'
 }
 
 // plain rewrites a cell for strconv. Where the file has not told its decimal mark, the cell must, or the separator.
@@ -104,7 +99,7 @@ func (n notation) plain(cell string) (string, error) {
 	case !isPoint || n.separator == ';' && strings.Contains(cell, ","):
 		return comma, nil
 	}
-	return "", fmt.Errorf("may be %s or %s; give decimal = \".\" or decimal = \",\"", strings.TrimSuffix(point, "."), strings.TrimSuffix(comma, "."))
+	return "", fmt.Errorf("may be %s or %s; give decimal = \".\" or decimal = \",\"", point, comma)
 }
 
 // put stores a cell's number. With keepDigits, an f32 that would change before the decimal mark is an error.
@@ -125,7 +120,8 @@ func (n notation) put(dst []byte, s layout.Scalar, cell string, keepDigits bool)
 	}
 	value, err := parseNumber(text, s)
 	if err == errNotNumber {
-		if text, err = n.plain(cell); err == nil {
+		text, err = n.plain(cell)
+		if err == nil {
 			value, err = parseNumber(text, s)
 		}
 	}
@@ -168,10 +164,14 @@ func parseNumber(text string, s layout.Scalar) (layout.Value, error) {
 	return layout.Value{Kind: layout.ValueNumber, Number: x}, nil
 }
 
-// losesDigits reports whether text is written out in full, as identifiers and times are, with more digits than
-// its nearest f32 has.
+// losesDigits reports whether a large number, such as an identifier or a time, has digits before its decimal mark that
+// its nearest f32 does not. Past 2^64 a number with an exponent is a measurement, and may round.
 func losesDigits(text string, nearest float64) bool {
 	exact, _ := strconv.ParseFloat(text, 64)
-	shortest, _ := strconv.ParseFloat(strconv.FormatFloat(nearest, 'e', -1, 32), 64)
-	return !strings.ContainsAny(text, "eE") && math.Abs(exact-nearest) >= 1 && exact != shortest
+	if math.Abs(exact-nearest) < 1 || math.Abs(exact) > 1<<64 && strings.ContainsAny(text, "eE") || math.IsInf(exact, 0) {
+		return false
+	}
+	written := strconv.FormatFloat(math.Abs(exact), 'e', -1, 64)
+	decimals := max(strings.IndexByte(written, 'e')-len("1."), 0)
+	return strconv.FormatFloat(math.Abs(nearest), 'e', decimals, 64) != written && strconv.FormatFloat(math.Abs(nearest), 'e', -1, 32) != written
 }

@@ -46,7 +46,8 @@ func (r *csvReader) parse(text block) (out parsedBlock) {
 			return quick
 		}
 	} else if r.opts.Footer != nil {
-		if text, out.err = text.withoutFooter(*r.opts.Footer, r.separator); out.err != nil {
+		text, out.err = text.withoutFooter(*r.opts.Footer, r.separator)
+		if out.err != nil {
 			return out
 		}
 	}
@@ -60,17 +61,15 @@ func (r *csvReader) parse(text block) (out parsedBlock) {
 			cells = make([]string, r.width)
 		}
 		if len(cells) != r.width {
-			if isComment(cells) {
+			if isRemark(cells) {
 				return nil
 			} else if len(cells) < r.width || filled(cells) > r.width {
 				return fmt.Errorf("line %d has %d cells, but the table has %d columns%s", line, len(cells), r.width, r.rowHint(text, line))
 			}
 		}
-		if out.rows++; text.last && r.opts.Footer == nil {
+		out.rows++
+		if text.last && r.opts.Footer == nil {
 			totals = askTotals(cells, line)
-		}
-		if r.countOnly {
-			return nil
 		}
 		out.data = append(out.data, make([]byte, r.rowSize)...)
 		return r.putRow(out.data[len(out.data)-r.rowSize:], cells, text, line)
@@ -101,13 +100,20 @@ func (r *csvReader) parse(text block) (out parsedBlock) {
 
 func (r *csvReader) putRow(dst []byte, cells []string, text block, line int) error {
 	for i, column := range r.chosen {
-		if err := r.put(dst[r.places[i].offset:], r.places[i].scalar, cells[column], r.keepDigits); err != nil {
-			hint := ""
-			if err == errNotNumber {
-				hint = r.textHint(cells, column, text, line)
-			}
-			return fmt.Errorf("line %d, column %s: %.60q %w%s", line, r.label(column), cells[column], err, hint)
+		err := r.put(dst[r.places[i].offset:], r.places[i].scalar, cells[column], r.keepDigits)
+		hint := ""
+		switch {
+		case err == nil:
+			continue
+		case r.refused != nil:
+			r.refused[column].Store(true)
+			continue
+		case err == errNotNumber && len(r.numeric) > 0 && !slices.Contains(r.numeric, column):
+			hint = r.columnsHint()
+		case err == errNotNumber && !slices.ContainsFunc(cells, isNumber):
+			hint = r.rowHint(text, line)
 		}
+		return fmt.Errorf("line %d, column %s: %.60q %w%s", line, r.label(column), cells[column], err, hint)
 	}
 	return nil
 }
@@ -133,15 +139,9 @@ func askTotals(cells []string, line int) error {
 	return nil
 }
 
-// textHint says how to leave out text that stands in place of a number.
-func (r *csvReader) textHint(cells []string, column int, text block, line int) string {
+// columnsHint says how to leave out the columns of text.
+func (r *csvReader) columnsHint() string {
 	const mostListed = 8
-	if slices.Contains(r.numeric, column) || len(r.numeric) == 0 {
-		if slices.ContainsFunc(cells, isNumber) {
-			return ""
-		}
-		return r.rowHint(text, line)
-	}
 	var labels []string
 	for _, numeric := range r.numeric[:min(len(r.numeric), mostListed)] {
 		labels = append(labels, r.label(numeric))
@@ -152,27 +152,16 @@ func (r *csvReader) textHint(cells []string, column int, text block, line int) s
 	return fmt.Sprintf("; choose among the columns of numbers with columns = {%s}", strings.Join(labels, ", "))
 }
 
-// rowHint says how to leave out a faulty line near either end of the table.
+// rowHint says how to leave out a faulty line, with all above it or all below it.
 func (r *csvReader) rowHint(text block, line int) string {
-	const near = 3
-	below := len(sampleOf(block{text: afterLines(text.text, line-text.line+1)}, r.separator))
-	switch {
-	case text.last && below < near && below < line-r.firstLine:
-		if r.opts.Footer != nil {
-			below += *r.opts.Footer
-		}
-		return fmt.Sprintf("; if the table ends above it, give footer = %d", below+1)
-	case line-r.firstLine < near && r.names != nil:
-		return fmt.Sprintf("; if the data starts below it, give header = %d with skip = %d", r.headerLine, line)
-	case line-r.firstLine < near:
-		return fmt.Sprintf("; if the data starts below it, give skip = %d", line)
+	hint := fmt.Sprintf("; if the data starts below it, give skip = %d", line)
+	if r.names != nil {
+		hint += fmt.Sprintf(" with header = %d", r.headerLine)
 	}
-	return ""
-}
-
-func afterLines(text []byte, count int) []byte {
-	for ; count > 0 && len(text) > 0; count-- {
-		_, text, _ = bytes.Cut(text, []byte{'\n'})
+	if !text.last || r.opts.Footer != nil {
+		return hint
 	}
-	return text
+	rest := slices.Collect(bytes.Lines(text.text))[line-text.line:]
+	rest = slices.DeleteFunc(rest, func(line []byte) bool { return len(bytes.Trim(line, " \t\n"+string(r.separator))) == 0 })
+	return hint + fmt.Sprintf("; if it ends above it, give footer = %d", len(rest))
 }

@@ -2,9 +2,9 @@ package arrayfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
@@ -62,29 +62,18 @@ func findTable(text *blockReader, opts CSVOptions) (*table, error) {
 	if bytes.HasPrefix(top.text, []byte("PK\x03\x04")) || bytes.Count(top.text, []byte{0}) > len(top.text)/8 {
 		return nil, errors.New("this is not text in UTF-8 or with a byte-order mark; a spreadsheet must be exported as CSV")
 	}
-	t, err := sampleTable(text, opts.withSignsOf(top.text))
+	// Excel can name the separator in a first line of its own.
+	if first, _, _ := bytes.Cut(top.text, []byte{'\n'}); len(first) == len("sep=;") && bytes.HasPrefix(first, []byte("sep=")) && isSeparator(rune(first[4])) {
+		opts.Skip, opts.Separator = max(opts.Skip, 1), cmp.Or(opts.Separator, rune(first[4]))
+	}
+	t, err := sampleTable(text, opts)
 	if err != nil {
 		return nil, err
 	}
 	t.rows = slices.DeleteFunc(t.rows, func(r row) bool { return r.line < t.firstLine })
 	t.width = max(len(t.names), t.dataWidth())
+	t.numeric = slices.DeleteFunc(t.numeric, func(column int) bool { return column >= t.width })
 	return t, text.skipTo(t.firstLine)
-}
-
-// withSignsOf adds what the top of a file settles: a header in quotes, or the line in which Excel names the separator.
-func (o CSVOptions) withSignsOf(top []byte) CSVOptions {
-	if o.Header == 0 && o.Skip == 0 {
-		if o.Skip = quotedHeader(top); o.Skip > 0 {
-			o.Header = 1
-		}
-	}
-	if first, _, _ := bytes.Cut(top, []byte{'\n'}); len(first) == len("sep=;") && bytes.HasPrefix(first, []byte("sep=")) {
-		o.Skip = max(o.Skip, 1)
-		if o.Separator == 0 && isSeparator(rune(first[4])) {
-			o.Separator = rune(first[4])
-		}
-	}
-	return o
 }
 
 // sampleTable finds the separator, the columns and the header in the rows below those that the options leave out.
@@ -94,6 +83,7 @@ func sampleTable(text *blockReader, opts CSVOptions) (*table, error) {
 		return nil, err
 	}
 	t := &table{firstLine: max(opts.Skip, opts.Header) + 1, separatorGiven: opts.Separator != 0 || opts.Decimal == '.'}
+	t.decimal = byte(opts.Decimal)
 	sample, err := text.sampleAt(t.firstLine)
 	if err != nil {
 		return nil, err
@@ -113,7 +103,8 @@ func sampleTable(text *blockReader, opts CSVOptions) (*table, error) {
 		opts.Header = t.rows[0].line
 		return sampleTable(text, opts)
 	}
-	if t.findColumns(); opts.Header == 0 {
+	t.findColumns()
+	if opts.Header == 0 {
 		err = t.findHeader()
 	}
 	return t, err
@@ -127,7 +118,8 @@ func sampleOf(text block, separator rune) (rows []row) {
 		for i, cell := range cells {
 			r.numbers[i] = isNumber(cell)
 		}
-		if rows = append(rows, r); len(rows) == sampleRows {
+		rows = append(rows, r)
+		if len(rows) == sampleRows {
 			return errors.New("enough")
 		}
 		return nil
@@ -138,18 +130,18 @@ func sampleOf(text block, separator rune) (rows []row) {
 // findSeparator takes the separator that splits most rows and explains the most text as numbers.
 // Spaces separate only where nothing else does.
 func (t *table) findSeparator(text block, given, decimal rune) {
-	candidates, best := "\t;|, ", -1
+	candidates, alone, best := "\t;|, ", cmp.Or(given, ','), -1
 	if given != 0 {
-		candidates = string(given)
+		candidates = ""
 	} else if decimal == ',' && !bytes.ContainsRune(text.text, '"') { // only quotes let a comma be both
-		candidates = "\t;| "
+		candidates, alone = "\t;| ", ';'
 	}
+	t.separator, t.rows = alone, sampleOf(text, alone)
 	for _, separator := range candidates {
-		if separator == ' ' && best > 0 || given == 0 && !bytes.ContainsRune(text.text, separator) {
+		if separator == ' ' && best > 0 || !bytes.ContainsRune(text.text, separator) {
 			continue
 		}
-		rows := sampleOf(text, separator)
-		width, score := usualWidth(rows), 0
+		rows, score := sampleOf(text, separator), 0
 		for _, r := range rows {
 			for i, cell := range r.cells {
 				if r.numbers[i] {
@@ -157,31 +149,21 @@ func (t *table) findSeparator(text block, given, decimal rune) {
 				}
 			}
 		}
-		if given != 0 || width > 1 && score > best && (separator != ' ' || score > 0 && len(rows[len(rows)-1].cells) > 1) {
-			t.separator, t.rows, t.width, best = separator, rows, width, score
+		if usualWidth(rows) > 1 && score > best && (separator != ' ' || score > 0 && len(rows[len(rows)-1].cells) > 1) {
+			t.separator, t.rows, best = separator, rows, score
 		}
 	}
-	if t.separator == 0 {
-		if t.separator = ','; decimal == ',' {
-			t.separator = ';'
-		}
-		t.rows, t.width = sampleOf(text, t.separator), 1
-	}
+	t.width = usualWidth(t.rows)
 }
 
-// usualWidth returns the commonest number of cells in the rows with a digit; without those, the last row's.
+// usualWidth returns the commonest number of cells in the rows with a number; without those, the last row's.
 func usualWidth(rows []row) (width int) {
 	counts := map[int]int{}
 	for _, r := range rows {
-		if slices.ContainsFunc(r.cells, func(cell string) bool { return strings.ContainsAny(cell, "0123456789") }) {
+		if r.hasNumber() {
 			counts[len(r.cells)]++
-			if r.hasNumber() {
-				counts[len(r.cells)] += len(rows) // which outweighs any titles
-			}
 		}
-	}
-	for _, r := range rows {
-		if counts[len(r.cells)] > counts[width] || len(counts) == 0 {
+		if counts[len(r.cells)] >= counts[width] {
 			width = len(r.cells)
 		}
 	}
@@ -196,47 +178,37 @@ func (t *table) dataWidth() (width int) {
 	return width
 }
 
+// findColumns finds the columns that hold mostly numbers, and the decimal mark that more of those numbers need.
 func (t *table) findColumns() {
-	balance := make([]int, t.width)
-	for _, r := range t.rows {
-		if !r.hasNumber() || filled(r.cells) > t.width {
-			continue
-		}
-		for column := range min(len(r.cells), t.width) {
-			if r.isNumber(column) {
-				balance[column] += 3 // so that one dirty cell beside one number makes no column of text
-			} else if r.isText(column) {
-				balance[column] -= 2
+	lead := 0 // of the point over the comma
+	for column := range t.width {
+		numbers, texts, columnLead := 0, 0, 0
+		for _, r := range t.rows {
+			switch cell := r.cell(column); {
+			case !r.hasNumber() || filled(r.cells) > t.width || isMissing(cell):
+			case !r.isNumber(column):
+				texts++
+			default:
+				numbers, columnLead = numbers+1, columnLead+markVote(cell)
 			}
 		}
-	}
-	for column, lead := range balance {
-		if lead > 0 {
-			t.numeric = append(t.numeric, column)
+		if numbers > 0 && numbers >= texts {
+			t.numeric, lead = append(t.numeric, column), lead+columnLead
 		}
+	}
+	if t.decimal == 0 && lead > 0 {
+		t.decimal = '.'
+	} else if t.decimal == 0 && lead < 0 {
+		t.decimal = ','
 	}
 }
 
-// findDecimal takes the mark that more of these columns' numbers need, and reports whether any needs one.
-func (t *table) findDecimal(columns []int) bool {
-	unreadWith := func(mark byte, enough int) (count int) {
-		for _, r := range t.rows {
-			for _, column := range columns {
-				if r.isNumber(column) && !isNumberWith(r.cell(column), mark) {
-					count++
-				}
-			}
-			if count >= enough {
-				break
-			}
-		}
-		return count
+// markVote is 1 for a number that needs a decimal point, -1 for one that needs a comma, and otherwise 0.
+func markVote(number string) int {
+	if !isNumberWith(number, ',') {
+		return 1
+	} else if !isNumberWith(number, '.') {
+		return -1
 	}
-	commas := unreadWith('.', math.MaxInt)
-	if points := unreadWith(',', commas+1); commas > points {
-		t.decimal = ','
-	} else if points > 0 {
-		t.decimal = '.'
-	}
-	return t.decimal != 0
+	return 0
 }

@@ -69,21 +69,29 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 
 func TestCSVShapesAndValues(t *testing.T) {
 	for text, want := range map[string]string{
-		"5":                          "f32{1} 5",
-		"1,2\n3,4\n":                 "f32{2, 2} 1 2 3 4",
-		"0,1,2\n3,4,5\n":             "f32{2, 3} 0 1 2 3 4 5",
-		"Title\n\nx\n1.234\n\"\"\n2": "f32{3} 1.234 nan 2",
-		"My data\nx\n1\n":            "f32{1} 1",
-		"a,b\n":                      "f32{0, 2}",
-		"a;b\n":                      "f32{0, 2}",
-		"a,b\n,1\nNA,inf\n2,3\n":     "f32{3, 2} nan 1 nan inf 2 3",
-		"NA,NA\n1,2\n":               "f32{2, 2} nan nan 1 2",
-		"a,b\n1,\n2,\n":              "f32{2, 2} 1 nan 2 nan",
-		",a\n0,1.5\n1,2\n":           "f32{2, 2} 0 1.5 1 2",
-		"a\tb\n\t1\n2\t3\n":          "f32{2, 2} nan 1 2 3",
-		"1,234;2\n":                  "f32{1, 2} 1.234 2",
-		"1.234;2,5\n":                "f32{1, 2} 1234 2.5",
-		"0.123;2\n":                  "f32{1, 2} 0.123 2",
+		"5":                                "f32{1} 5",
+		"1,2\n5,6\n":                       "f32{2, 2} 1 2 5 6",
+		"0,1\n0,2\n1,3\n":                  "f32{3, 2} 0 1 0 2 1 3",
+		"0,100\n0.5,98.5\n1.5,97.5\n":      "f32{3, 2} 0 100 0.5 98.5 1.5 97.5",
+		"100,200,300\n400,500,600\n":       "f32{2, 3} 100 200 300 400 500 600",
+		"x\n1.70000013e9\n6.02214076e23\n": "f32{2} 1700000100 6.0221406e+23",
+		"#x\n1\n":                          "f32{1} 1",
+		"a,b\n# a remark\n1,2\n":           "f32{1, 2} 1 2",
+		"1,2\n3,4\n":                       "f32{2, 2} 1 2 3 4",
+		"0,1,2\n3,4,5\n":                   "f32{2, 3} 0 1 2 3 4 5",
+		"Title\n\nx\n1.234\n\"\"\n2":       "f32{3} 1.234 nan 2",
+		"My data\nx\n1\n":                  "f32{1} 1",
+		"a,b\n":                            "f32{0, 2}",
+		"a;b\n":                            "f32{0, 2}",
+		"a,b\n,1\nNA,inf\n2,3\n":           "f32{3, 2} nan 1 nan inf 2 3",
+		"NA,NA\n1,2\n":                     "f32{2, 2} nan nan 1 2",
+		"a,b\n1,\n2,\n":                    "f32{2, 2} 1 nan 2 nan",
+		",a\n0,1.5\n1,2\n":                 "f32{2, 2} 0 1.5 1 2",
+		"a\tb\n\t1\n2\t3\n":                "f32{2, 2} nan 1 2 3",
+		"1 234,567\t2\n":                   "f32{1, 2} 1234.567 2",
+		"1,234;2\n":                        "f32{1, 2} 1.234 2",
+		"1.234;2,5\n":                      "f32{1, 2} 1234 2.5",
+		"0.123;2\n":                        "f32{1, 2} 0.123 2",
 	} {
 		wantCSV(t, text, Options{}, want)
 	}
@@ -106,9 +114,18 @@ func TestCSVThatIsAmbiguous(t *testing.T) {
 		{"a,b,c\n,s,kg\n" + cleanCSV, "header = 1 with skip = 2", CSVOptions{Header: 1, Skip: 2}, cleanResult},
 		{"0,1,2\n" + cleanCSV, "line 1 may number the columns", CSVOptions{Header: 1}, cleanResult},
 		{"0,1\n2.5,3\n", "header = false", CSVOptions{Header: NoHeader}, "f32{2, 2} 0 1 2.5 3"},
+		{"400,410,420\n0.5,0.7,0.9\n", "line 1 may number the columns", CSVOptions{Header: 1}, "f32{1, 3} 0.5 0.7 0.9"},
+		{"4000,5;3999,2\n0,5;0,7\n0,1;0,2\n", "line 1 may number", CSVOptions{Header: 1}, "f32{2, 2} 0.5 0.7 0.1 0.2"},
+		{"400,450,500\n120,9000,31\n", "line 1 may number", CSVOptions{Header: 1}, "f32{1, 3} 120 9000 31"},
+		{"1,2,5\n0.5,7.5,0.9\n3.5,0.1,0.2\n", "line 1 may number", CSVOptions{Skip: 2}, "f32{1, 3} 3.5 0.1 0.2"},
+		{"#DIV/0!\n4.5\n", "line 1 has neither names nor numbers", CSVOptions{Skip: 1}, "f32{1} 4.5"},
+		{"#WERT!;-\n4;5\n", "line 1 has neither", CSVOptions{Skip: 1}, "f32{1, 2} 4 5"},
+		{"x,y\n1,2\n\np,q,r\n" + cleanCSV, "line 2 has numbers above the table that starts at line 4; give skip = 3", CSVOptions{Skip: 3}, cleanResult},
+		{"x,y,\nann,1,\nbob,2,\n,,\np,q,r\n" + cleanCSV, "line 3 has numbers above", CSVOptions{Skip: 4}, cleanResult},
+		{"1.700000001000000000e+09\n", "would become 1700000000 as f32", CSVOptions{Header: 1}, "f32{0}"},
 		{"t,50,90\n" + cleanCSV, "line 1 has both names and numbers", CSVOptions{Header: FirstHeader}, cleanResult},
-		{"12 kg\n13\n", "line 1 starts like numbers", CSVOptions{Skip: 1}, "f32{1} 13"},
-		{"a,b\n" + cleanCSV, "line 1 has 2 names, but line 2 has 3 cells", CSVOptions{Skip: 1}, cleanResult},
+		{"12 kg\n13\n", "line 1 has neither names nor numbers", CSVOptions{Skip: 1}, "f32{1} 13"},
+		{"a,b\n" + cleanCSV, "line 1 may be a title, names", CSVOptions{Skip: 1}, cleanResult},
 		{"a,b,c\n1.5,-2,3\n,,\n4,1234.5,6\n,,\n", `line 3 has only empty cells; give empty_rows = "skip"`, CSVOptions{EmptyRows: SkipEmptyRows}, cleanResult},
 		{"a,b\n1,2\n,\n", `empty_rows = "nan"`, CSVOptions{EmptyRows: EmptyRowsAreNaN}, "f32{2, 2} 1 2 nan nan"},
 		{"\t\n1\t2\n", "line 1 has only empty", CSVOptions{EmptyRows: EmptyRowsAreNaN}, "f32{2, 2} nan nan 1 2"},
@@ -168,6 +185,18 @@ func TestCSVColumnsAndTypes(t *testing.T) {
 	a := opened(t, written(t, "a.csv", []byte(text)), Options{Peek: true}).Arrays[0]
 	if want := []Column{{"date", false}, {"Place", false}, {"Temp\u00e9rature", true}, {"rain", true}}; !slices.Equal(a.Columns, want) || a.Len() != 8 {
 		t.Errorf("a peek gives %v of shape %v", a.Columns, a.Shape)
+	}
+}
+
+func TestPeekListsOnlyColumnsThatLoad(t *testing.T) {
+	path := written(t, "a.csv", []byte("good,late,time\n"+strings.Repeat("1,2,3\n", 100_000)+"1,x,1700000001\n"))
+	for typ, want := range map[*layout.Type][]Column{
+		nil:                   {{"good", true}, {"late", false}, {"time", false}},
+		layout.Of(layout.F64): {{"good", true}, {"late", false}, {"time", true}},
+	} {
+		if got := opened(t, path, Options{Peek: true, Type: typ}).Arrays[0].Columns; !slices.Equal(got, want) {
+			t.Errorf("as %v, a peek gives %v", typ, got)
+		}
 	}
 }
 

@@ -46,7 +46,8 @@ func (b *blockReader) fill(size int) error {
 		start := len(b.unread)
 		b.unread = slices.Grow(b.unread, textBlock)
 		n, err := io.ReadFull(b.r, b.unread[start:start+textBlock])
-		if b.ended = err == io.EOF || err == io.ErrUnexpectedEOF; err != nil && !b.ended {
+		b.ended = err == io.EOF || err == io.ErrUnexpectedEOF
+		if err != nil && !b.ended {
 			return err
 		}
 		fresh := b.unread[start : start+n]
@@ -93,7 +94,8 @@ func (b *blockReader) skipTo(line int) error {
 			return err
 		}
 		var found bool
-		if _, b.unread, found = bytes.Cut(b.unread, []byte{'\n'}); found {
+		_, b.unread, found = bytes.Cut(b.unread, []byte{'\n'})
+		if found {
 			b.line++
 		}
 	}
@@ -122,7 +124,8 @@ func lastRowEnd(text []byte) int {
 	quotes := bytes.Count(text, []byte{'"'})
 	for {
 		end := bytes.LastIndexByte(text, '\n')
-		if quotes -= bytes.Count(text[end+1:], []byte{'"'}); end < 0 || quotes%2 == 0 {
+		quotes -= bytes.Count(text[end+1:], []byte{'"'})
+		if end < 0 || quotes%2 == 0 {
 			return end + 1
 		}
 		text = text[:end]
@@ -130,7 +133,10 @@ func lastRowEnd(text []byte) int {
 }
 
 // span is the lines of a row, which are several where a quoted cell holds a line end.
-type span struct{ line, lastLine int }
+type span struct {
+	line, lastLine int
+	raw            []byte
+}
 
 // eachRow visits the rows of a block other than blank lines, with their cells trimmed. It reuses the slice of cells.
 // Lenient reading, for the titles above a table, takes any quote that is out of place as text, and skips bare separators.
@@ -139,6 +145,7 @@ func (b block) eachRow(separator rune, lenient bool, visit func(cells []string, 
 	r.Comma, r.FieldsPerRecord, r.ReuseRecord, r.LazyQuotes = separator, -1, true, lenient
 	r.TrimLeadingSpace = separator != '\t'
 	for {
+		start := r.InputOffset()
 		cells, err := r.Read()
 		if err == io.EOF {
 			return nil
@@ -148,22 +155,17 @@ func (b block) eachRow(separator rune, lenient bool, visit func(cells []string, 
 		} else if err != nil {
 			return err
 		}
-		blank, breaks := true, strings.Count(cells[len(cells)-1], "\n")
+		raw := bytes.Trim(b.text[start:r.InputOffset()], "\n")
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)
-			blank = blank && cells[i] == ""
 		}
-		// A lone "" is how a table of one column writes a missing value.
-		if blank && len(cells) == 1 {
-			if !bytes.HasSuffix(bytes.TrimSuffix(b.text[:r.InputOffset()], []byte{'\n'}), []byte(`""`)) {
-				continue
-			}
-		} else if blank && lenient {
+		// A lone "" is no blank line: it is how a table of one column writes a missing value.
+		if filled(cells) == 0 && (len(cells) > 1 && lenient || len(cells) == 1 && !bytes.HasSuffix(raw, []byte(`""`))) {
 			continue
 		}
 		line, _ := r.FieldPos(0)
-		lastLine, _ := r.FieldPos(len(cells) - 1)
-		if err := visit(cells, span{b.line + line - 1, b.line + lastLine - 1 + breaks}); err != nil {
+		line += b.line - 1
+		if err := visit(cells, span{line, line + bytes.Count(raw, []byte{'\n'}), raw}); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/progress"
@@ -48,10 +49,11 @@ type File struct {
 	Metadata map[string]any
 	JSON     []byte // the text of a KindJSON
 
-	path    string
-	opts    Options
-	content *io.SectionReader
-	closers []io.Closer
+	path     string
+	modified time.Time // zero for a pipe
+	opts     Options
+	content  *io.SectionReader
+	closers  []io.Closer
 }
 
 // Open checks a file and describes its arrays. Whatever a header claims is checked against the file's size first.

@@ -40,6 +40,7 @@ func (f *File) contentOf(ctx context.Context, path string) (content *io.SectionR
 	if err != nil {
 		return nil, false, err
 	}
+	f.modified = info.ModTime()
 	return io.NewSectionReader(file, 0, info.Size()), false, nil
 }
 

@@ -139,6 +139,7 @@ func TestChangedBytesInAnArchiveAreFound(t *testing.T) {
 		data := zipped(t, method, npyFile("{'descr': '|u1', 'fortran_order': False, 'shape': (65536,)}", noise))
 		data[len(data)*3/5] ^= 1
 		wantShown(t, written(t, "a.npz", data), Options{}, "error: the archive is damaged")
+		wantShown(t, written(t, "a.npz", data), Options{Part: Part{Count: new(50_000)}}, "error: the archive is damaged")
 	}
 }
 

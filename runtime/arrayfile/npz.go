@@ -9,6 +9,8 @@ import (
 	"io"
 	"path"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/klauspost/compress/flate"
 )
@@ -29,6 +31,7 @@ func openNPZ(ctx context.Context, f *File) ([]*Array, error) {
 		}
 		a := &Array{Name: strings.TrimSuffix(member.Name, ".npy")}
 		a.Err = a.readMember(ctx, f.content, member)
+		a.verify = func(ctx context.Context) error { return a.verifyMember(ctx, member) }
 		arrays = append(arrays, a)
 	}
 	return arrays, nil
@@ -48,7 +51,6 @@ func (a *Array) readMember(ctx context.Context, content *io.SectionReader, membe
 	case member.Method == zip.Store && size != packedSize, size/deflateRatio > packedSize:
 		return fmt.Errorf("the archive is damaged: it claims %d bytes, but holds %d", size, packedSize)
 	case member.Method == zip.Store:
-		a.verify = func(ctx context.Context) error { return verifyMember(ctx, member) }
 		return a.readNPY(ctx, io.NewSectionReader(content, offset, int64(size)), int64(size))
 	}
 	src := &unzipped{ctx: ctx, member: member}
@@ -64,10 +66,31 @@ func damaged(err error) error {
 	return fmt.Errorf("the archive is damaged (%w)", err)
 }
 
-func verifyMember(ctx context.Context, member *zip.File) error {
+// memberVersion tells a member of an archive from any other, and from itself after the file has changed.
+type memberVersion struct {
+	path, name string
+	modified   time.Time
+	checksum   uint32
+}
+
+// soundMembers has the members that were checked for a part, so that loading one in many parts checks it only once.
+var soundMembers sync.Map
+
+// verifyMember compares all of an array with its checksum.
+func (a *Array) verifyMember(ctx context.Context, member *zip.File) error {
+	if member.Method != zip.Store && !a.partial {
+		return nil // inflating all of it checks it
+	}
+	version := memberVersion{a.file.path, member.Name, a.file.modified, member.CRC32}
+	if _, sound := soundMembers.Load(version); sound && a.partial {
+		return nil
+	}
 	src := &unzipped{ctx: ctx, member: member}
 	defer src.release()
 	_, err := src.ReadAt(nil, int64(member.UncompressedSize64))
+	if err == nil && a.partial && !version.modified.IsZero() {
+		soundMembers.Store(version, true)
+	}
 	return err
 }
 
