@@ -257,7 +257,7 @@ func TestWorkThatOutlastsTheTimeoutIsAbandoned(t *testing.T) {
 			void main() { uint v = x; for (int i = 0; i < 50000; i++) v = v * v + 1; x = v; }]], vk.buffer("u32", 1)
 		local cmd = vk.command_buffer()
 		for _ = 1, 5000 do cmd:dispatch(k, 1, {x = x}) end
-		for _ = 1, 1e6 do cmd:submit() end`, "--timeout", "2").expect(t, 124, "timed out after 2s")
+		for _ = 1, 1e6 do cmd:submit() end`, "--timeout", "2").expect(t, 124, "timed out after 2s while running ", ".lua:6)")
 }
 
 func TestPendingWorkFinishesBeforeTheEnd(t *testing.T) {

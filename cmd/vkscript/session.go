@@ -87,7 +87,7 @@ func runSession(std streams, flags *sessionFlags, opts luabind.HostOptions, body
 	defer stop(nil)
 	s.stop = stop
 	if flags.timeout > 0 {
-		defer time.AfterFunc(time.Duration(flags.timeout), func() { stop(fmt.Errorf("%w after %s", errTimedOut, &flags.timeout)) }).Stop()
+		defer time.AfterFunc(time.Duration(flags.timeout), func() { stop(fmt.Errorf("%w after %s%s", errTimedOut, &flags.timeout, s.kernelsInFlight())) }).Stop()
 	}
 	signals := make(chan os.Signal, 1)
 	notifyOfStops(signals)
@@ -113,6 +113,28 @@ func runSession(std streams, flags *sessionFlags, opts luabind.HostOptions, body
 		case <-overdue:
 			return conclude(std.err, fmt.Errorf("%w, and what was running did not stop within %s", context.Cause(ctx), grace))
 		}
+	}
+}
+
+// kernelsInFlight words what the devices are running, for the message of a time-out. It gives up on a device that is
+// stuck in the driver, since the time-out must take effect all the same.
+func (s *session) kernelsInFlight() string {
+	const patience = 200 * time.Millisecond
+	answer := make(chan string, 1)
+	go func() {
+		text := ""
+		for _, device := range s.host.Opened() {
+			if kernels := device.InFlight(); kernels != "" {
+				text += " while running " + kernels
+			}
+		}
+		answer <- text
+	}()
+	select {
+	case text := <-answer:
+		return text
+	case <-time.After(patience):
+		return ""
 	}
 }
 

@@ -230,6 +230,7 @@ func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer)
 			t, err = slot.Blocks[i].Type, nil
 		}
 	}
+	entry.padding = layout.MissingPadding(t, buffer.size)
 	limit, name := d.info.Limits.MaxStorageBufferRange, "max_storage_buffer_range"
 	if slot.Kind == spirv.UniformBuffer {
 		entry.size = min(entry.size, layout.RoundUp(t.Size, 16))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 )
 
 // BarrierMode governs the order inside one command buffer. Order between submissions is always kept.
@@ -49,9 +50,10 @@ type contents struct {
 	afterAll  bool // the last op that does work may touch any memory, and no full barrier has followed it
 	signalled map[*Event]bool
 	eventOps  []*op
-	storages  []*storage // all that the ops use, in order
-	listed    map[*storage]bool
-	codes     map[*Kernel]*kernelCode // as the ops were checked
+	storages  []*storage               // all that the ops use, in order
+	firstUse  map[*storage]int         // the index of an op
+	spares    map[memory.Class][]spare // oldest first
+	codes     map[*Kernel]*kernelCode  // as the ops were checked
 	stats     CommandStats
 	accesses  []access // reused by add
 
@@ -83,7 +85,9 @@ func (d *Device) NewCommandBuffer(opts CommandBufferOptions) (*CommandBuffer, er
 }
 
 func newContents() contents {
-	return contents{signalled: map[*Event]bool{}, listed: map[*storage]bool{}, codes: map[*Kernel]*kernelCode{}}
+	return contents{
+		signalled: map[*Event]bool{}, firstUse: map[*storage]int{}, spares: map[memory.Class][]spare{}, codes: map[*Kernel]*kernelCode{},
+	}
 }
 
 // Stats counts the commands.
@@ -144,6 +148,7 @@ func (c *CommandBuffer) add(o *op) error {
 	if err != nil {
 		return err
 	}
+	fenced = fenced || o.needsBarrier
 	c.ops, c.fenced = append(c.ops, o), append(c.fenced, fenced)
 	if fenced {
 		c.stats.Barriers++
@@ -173,9 +178,11 @@ func (c *CommandBuffer) add(o *op) error {
 	return nil
 }
 
+// uses notes that the last op uses a storage.
 func (c *CommandBuffer) uses(s *storage) {
-	if !c.listed[s] {
-		c.listed[s], c.storages = true, append(c.storages, s)
+	if _, listed := c.firstUse[s]; !listed {
+		c.firstUse[s], c.storages = len(c.ops)-1, append(c.storages, s)
+		s.recordings++
 	}
 }
 

@@ -166,6 +166,17 @@ func (d *Device) BusyTime() time.Duration {
 	return d.queues.BusyTime()
 }
 
+// InFlight names the kernels that have been started and have not finished, with their sites, or returns "". The device
+// tells only of whole batches, so the one that is running is among them.
+func (d *Device) InFlight() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.mu.closed {
+		d.queues.Poll()
+	}
+	return d.queues.InFlight()
+}
+
 // Err returns why the device can do no more work, or nil.
 func (d *Device) Err() error {
 	d.mu.Lock()

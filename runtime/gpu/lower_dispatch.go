@@ -48,7 +48,7 @@ func (l *lowering) dispatch(o *op) error {
 	}
 	for _, detour := range detours {
 		if detour.written {
-			l.emitCopy(detour.real, detour.temporary, hazard.TransferRead)
+			l.emitCopy(detour.real, detour.temporary.part(0, detour.real.size), hazard.TransferRead)
 		}
 	}
 	return nil
@@ -72,7 +72,7 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 			if err == nil {
 				err = l.fill(b.span, []byte{0})
 			}
-		case b.size > 0 && !o.raw && slot.needsDetour(b.span):
+		case b.size > 0 && !o.raw && slot.needsDetour(b):
 			detours, err = l.addDetour(detours, b, slot.Writes)
 		}
 		if err != nil {
@@ -82,24 +82,25 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 	return detours, nil
 }
 
-// needsDetour also holds where the device would round the binding's end up, into the next elements.
-func (s *slot) needsDetour(bytes span) bool {
-	return bytes.offset&(s.alignment-1) != 0 || bytes.size&(s.granule-1) != 0 && bytes.offset+bytes.size < bytes.storage.size
+// needsDetour holds at an odd offset, where the device would round the binding's end up into the next elements,
+// and where the shader would not count a last element that lacks its padding.
+func (s *slot) needsDetour(b *bound) bool {
+	return b.offset&(s.alignment-1) != 0 || b.size&(s.granule-1) != 0 && b.offset+b.size < b.storage.size || b.padding > 0
 }
 
 func (l *lowering) addDetour(detours []detour, b *bound, writes bool) ([]detour, error) {
 	for i := range detours {
-		if detours[i].real == b.span {
+		if detours[i].real == b.span && detours[i].temporary.size == b.size+b.padding {
 			detours[i].written = detours[i].written || writes
 			b.span = detours[i].temporary
 			return detours, nil
 		}
 	}
-	temporary, err := l.temporary(MemoryDevice, b.size)
+	temporary, err := l.temporary(MemoryDevice, b.size+b.padding)
 	if err != nil {
 		return nil, err
 	}
-	l.emitCopy(temporary, b.span, hazard.TransferRead)
+	l.emitCopy(temporary.part(0, b.size), b.span, hazard.TransferRead)
 	detours = append(detours, detour{b.span, temporary, writes})
 	b.span = temporary
 	return detours, nil
@@ -111,11 +112,11 @@ func checkDetours(o *op) error {
 	for i := range o.bound {
 		b := &o.bound[i]
 		slot := &slots[b.slot]
-		if !slot.Writes || slot.alignment == 0 || b.size == 0 || !slot.needsDetour(b.span) {
+		if !slot.Writes || slot.alignment == 0 || b.size == 0 || !slot.needsDetour(b) {
 			continue
 		}
 		for _, other := range o.bound {
-			if slots[other.slot].Writes && other.span != b.span && other.overlaps(b.span) {
+			if slots[other.slot].Writes && (other.span != b.span || other.padding != b.padding) && other.overlaps(b.span) {
 				return fmt.Errorf("'%s' and '%s' overlap and are both written, so '%s' must start and end at a multiple of %d bytes",
 					slot.name, slots[other.slot].name, slot.name, slot.alignment)
 			}

@@ -26,8 +26,9 @@ type op struct {
 	dependency *dependency // of a barrier or an event command
 	events     []*Event
 
-	submission *Submission
-	afterAll   bool // it is ordered against all other work, whatever it touches
+	submission   *Submission
+	needsBarrier bool // in its command buffer, whatever it touches
+	afterAll     bool // it is ordered against all other work, whatever it touches
 }
 
 type opKind uint8
@@ -55,6 +56,7 @@ func (k opKind) String() string {
 type bound struct {
 	span
 	slot    int
+	padding int // bytes that the buffer lacks after its last number
 	sampler vk.Sampler
 	texels  *Format
 }

@@ -118,6 +118,7 @@ func (r *Recorder) accept(o *op) error {
 	if r.cmd != nil {
 		return r.cmd.add(o.clone())
 	}
+	o.noteStreamed()
 	return r.dev.scheduler.schedule(r.ctx, r.stream, o)
 }
 
@@ -276,13 +277,14 @@ func (r Recorder) Discard(dst Resource) error {
 	return r.onResource(dst, func(s span) (*op, error) { return &op{kind: opDiscard, dst: s}, nil })
 }
 
-// Free frees a buffer or image, except that a command buffer keeps the scratch buffers freed while it records.
+// Free frees a buffer or image. A command buffer that uses a scratch buffer stays valid, and gives the memory to
+// the scratch buffers of its later commands.
 func (r Recorder) Free(resource Resource) {
 	if r.keep != nil {
 		r.keep(&Deferred{recorder: r, free: resource})
 		return
 	}
-	if r.cmd == nil || !resource.base().scratch {
+	if r.cmd == nil || r.dev != resource.Device() || !r.cmd.keepScratch(resource.base().storage) {
 		resource.Free()
 	}
 }

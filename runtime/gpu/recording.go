@@ -56,7 +56,7 @@ func (c *CommandBuffer) prepare(r *Recorder) error {
 		}
 	}
 	for _, s := range c.storages {
-		if s.freed {
+		if s.freed && !s.kept {
 			return errorOf(ErrFreed, "the command buffer uses %s, which was freed", s.describe(""))
 		}
 	}
@@ -115,13 +115,16 @@ func (c *CommandBuffer) lower(ctx context.Context) (*recording, error) {
 		touched: map[*storage]*touchedRanges{}, reusable: map[memory.Class][]*storage{},
 	}
 	defer a.handOverTemporaries()
+	fenced := false // an op with no steps passes its barrier on
 	for i, o := range c.ops {
 		if err := a.lower(ctx, o); err != nil {
 			return nil, err
 		}
+		fenced = fenced || c.fenced[i]
 		if len(a.lowering.steps) > 0 {
-			a.addSteps(c.fenced[i])
+			a.addSteps(fenced)
 			a.note(o)
+			fenced = false
 		}
 	}
 	a.setBarriers()

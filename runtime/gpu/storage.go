@@ -35,6 +35,7 @@ type storage struct {
 	scratch bool
 
 	addresses
+	scratchUse
 	discarded hazard.Set // kept only under Options.Check
 }
 

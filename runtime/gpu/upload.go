@@ -94,6 +94,7 @@ func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visit
 		return err
 	}
 	d.stats.UploadedBytes += dst.size
+	dst.streamed = dst.streamed || r.cmd == nil
 	d.pool.Pin(dst.Allocation)
 	defer d.pool.Unpin(dst.Allocation)
 	// A read of another part of non-coherent memory would invalidate what is written here and not yet flushed.

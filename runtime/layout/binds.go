@@ -69,6 +69,7 @@ func Binds(block, elem *Type, bytes int) error {
 		return fmt.Errorf("the shader declares %s, but the buffer holds %s; to reinterpret its bytes, use buf:view(type)",
 			block.declared().Detail(), elem.Detail())
 	}
+	bytes += MissingPadding(block, bytes)
 	if bytes < block.Size {
 		return fmt.Errorf("the shader declares %s, which needs %d bytes, but the buffer of %s has %d",
 			block.declared(), block.Size, elem, bytes)
@@ -81,6 +82,43 @@ func Binds(block, elem *Type, bytes int) error {
 		}
 	}
 	return nil
+}
+
+// MissingPadding returns how many bytes a buffer of this size lacks, if they are only the padding after the block's
+// last number or after that of an element of its trailing array. Otherwise it returns 0.
+func MissingPadding(block *Type, bytes int) int {
+	last, size := block, block.Size
+	if tail, ok := block.Trailing(); ok && bytes > tail.Offset && tail.Type.Stride > 0 {
+		last, size = tail.Type.Elem, tail.Type.Stride
+		bytes = (bytes - tail.Offset) % size
+	}
+	if bytes == 0 || bytes >= size || bytes < last.filled() {
+		return 0
+	}
+	return size - bytes
+}
+
+// filled returns the bytes up to the end of the last number.
+func (t *Type) filled() (end int) {
+	switch t.Kind {
+	case KindVector:
+		return t.Len * t.Scalar.Size()
+	case KindMatrix:
+		return t.ComponentOffset(t.Len-1, t.Rows-1) + t.Scalar.Size()
+	case KindArray:
+		if t.Len > 0 {
+			end = (t.Len-1)*t.Stride + t.Elem.filled()
+		}
+	case KindStruct:
+		for _, f := range t.Fields {
+			if n := f.Type.filled(); n > 0 {
+				end = max(end, f.Offset+n)
+			}
+		}
+	default:
+		end = t.Scalar.Size()
+	}
+	return end
 }
 
 // declared returns what a user thinks of as the block's type: its only member, where it has just one.

@@ -220,3 +220,18 @@ test("an address must be aligned as the shader declares", function()
   k(0, {link = link, target = y:slice(1), wide = y:slice(4)})
   refuses(function() k(0, {link = link, target = y:view "raw":slice(1)}) end, "'target'", "4")
 end)
+
+test("a buffer may lack the padding after its last number, and no more", function()
+  local last = vk.glsl "buffer V { vec3 v[]; }; void main() { v[v.length() - 1] += v.length(); }"
+  local x = vk.array("f32", t.list(9, 10))
+  last(1, {v = x:slice(0, 7):view "raw"})
+  same(x, {10, 10, 10, 10, 12, 12, 12, 10, 10})
+
+  for _, kind in ipairs{"buffer", "uniform"} do
+    local corner = vk.glsl(kind .. " M { mat3 m; }; buffer O { float o; }; void main() { o = m[2][2]; }")
+    local matrix, o = vk.array("f32", t.list(11, function(i) return i end)), vk.buffer("f32", 1)
+    corner(1, {M = matrix:view "raw", o = o})
+    same(o, {10})
+    refuses(function() corner(1, {M = matrix:slice(0, 10):view "raw", o = o}) end, "48", "40")
+  end
+end)

@@ -251,3 +251,45 @@ test("a very long command buffer keeps its order and its events", function()
   cmd:wait_events{filled}:copy(y:slice(0, 1), x):submit()
   same({y:get(0), y:get(#y - 1)}, {7, #y - 1})
 end)
+
+test("scratch buffers that are freed while recording share memory, in every mode", function()
+  local add = t.add()
+  for _, mode in ipairs{"auto", "manual", "unchecked"} do
+    local rounds, size = 40, 2 ^ 12
+    local results, cmd = vk.buffer("u32", {rounds, size}), vk.command_buffer{barriers = mode}
+    local before = vk.stats().live_buffers
+    cmd:record(function()
+      for round = 0, rounds - 1 do
+        local temporary = vk.scratch("u32", size)
+        cmd:discard(temporary):fill(temporary, round):barrier{buffers = {temporary}}
+        add(size, {src = temporary, dst = results:slice(round * size, size), add = 1})
+        temporary:free()
+        refuses(function() temporary:fill(0) end, "freed")
+      end
+    end)
+    assert(vk.stats().live_buffers - before <= 16, mode)
+    for _ = 1, 2 do
+      results:fill(0)
+      cmd:submit()
+      for round = 0, rounds - 1 do same(results:get(round * size + 5), round + 1, mode) end
+    end
+  end
+end)
+
+test("a scratch buffer that was filled before the recording keeps its contents", function()
+  local size = 2 ^ 18
+  local given, x = vk.scratch("u32", size):fill(7), vk.buffer("u32", size)
+  local cmd = vk.command_buffer():record(function()
+    local first = vk.scratch("u32", size):fill(1)
+    x:copy(first)
+    first:free()
+    x:copy(given)
+    given:free()
+    local last = vk.scratch("u32", size):fill(2)
+    last:free()
+  end)
+  for _ = 1, 2 do
+    cmd:submit()
+    same(x:get(size - 1), 7)
+  end
+end)

@@ -7,7 +7,6 @@ package submit
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -223,21 +222,23 @@ func (qs *Queues) Failure() error {
 	return *failure
 }
 
-// InFlight names the first few kernels that were submitted and are not known to have finished, oldest first.
+// InFlight names the kernels that were submitted and are not known to have finished, oldest first.
 func (qs *Queues) InFlight() string {
 	const mostNamed = 8
 	var names []string
+	seen := map[*Pipeline]bool{}
 	for _, q := range qs.all {
 		for _, b := range q.inFlight {
 			for c := range b.allCommands {
-				if c.Kind != Dispatch || c.Pipeline.Kernel == "" || len(names) == mostNamed {
-					continue
-				}
-				if name := fmt.Sprintf("%s (dispatched at %s)", c.Pipeline.Kernel, c.Site); !slices.Contains(names, name) {
-					names = append(names, name)
+				if c.Kind == Dispatch && c.Pipeline.Kernel != "" && b.number > q.completed && !seen[c.Pipeline] {
+					seen[c.Pipeline] = true
+					names = append(names, fmt.Sprintf("%s (dispatched at %s)", c.Pipeline.Kernel, c.Site))
 				}
 			}
 		}
+	}
+	if len(names) > mostNamed {
+		names = append(names[:mostNamed], fmt.Sprintf("and %d more", len(names)-mostNamed))
 	}
 	return strings.Join(names, ", ")
 }

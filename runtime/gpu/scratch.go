@@ -1,0 +1,89 @@
+package gpu
+
+import (
+	"slices"
+
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+)
+
+// A scratch buffer that is freed while a command buffer records must still exist at every submission. So the command
+// buffer keeps it, and lets scratch buffers whose commands come later share its memory.
+
+// scratchUse is who has used a scratch buffer.
+type scratchUse struct {
+	streamed   bool // a stream or the host
+	recordings int  // so many command buffers
+	kept       bool // it was freed, and lives on for the commands that were recorded by then
+}
+
+// spare is the memory of a scratch buffer that was freed after so many ops had been recorded.
+type spare struct {
+	*memory.Allocation
+	since int
+}
+
+// Scratch buffers below this size keep their own memory while few are spare, if sharing would take a barrier.
+const (
+	smallScratch = 1 << 20
+	fewSpares    = 16
+)
+
+// noteStreamed marks the scratch buffers of an op that goes to a stream.
+func (o *op) noteStreamed() {
+	for i := range o.bound {
+		o.bound[i].storage.noteStreamed()
+	}
+	o.dst.storage.noteStreamed()
+	o.src.storage.noteStreamed()
+}
+
+func (s *storage) noteStreamed() {
+	if s != nil {
+		s.streamed = true
+	}
+}
+
+// keepScratch frees a scratch buffer that the command buffer uses, and tells whether it was one.
+func (c *CommandBuffer) keepScratch(s *storage) bool {
+	c.dev.mu.Lock()
+	defer c.dev.mu.Unlock()
+	first, used := c.firstUse[s]
+	if !s.scratch || !used || s.freed || c.dev.mu.closed {
+		return false
+	}
+	s.freed, s.kept = true, true
+	// Its contents must matter to these commands alone, and the host must not write to it.
+	if !c.ended && !s.streamed && s.recordings == 1 && !s.addressed && s.Purpose() == MemoryDevice {
+		c.share(s, first)
+	}
+	return true
+}
+
+// share moves a freed scratch buffer, first used by an op, to memory that was spare by then, if there is any.
+// Ops refer to the storage, so they follow it.
+func (c *CommandBuffer) share(s *storage, first int) {
+	class := s.Class()
+	spares := c.spares[class]
+	if len(spares) > 0 && spares[0].since <= first {
+		at := first // the op whose barrier sets the two users of the memory apart
+		if i := slices.Index(c.fenced[spares[0].since:first], true); i >= 0 {
+			at = spares[0].since + i
+		}
+		if c.fenced[at] || s.size >= smallScratch || len(spares) >= fewSpares {
+			c.requireBarrier(at)
+			c.dev.pool.Release(s.Allocation)
+			s.Allocation, spares = spares[0].Allocation, spares[1:]
+		}
+	}
+	c.spares[class] = append(spares, spare{s.Allocation, len(c.ops)})
+}
+
+// requireBarrier puts a barrier before an op, which stays when the barriers are found anew for a changed shader.
+func (c *CommandBuffer) requireBarrier(at int) {
+	c.ops[at].needsBarrier = true
+	if !c.fenced[at] {
+		c.fenced[at] = true
+		c.stats.Barriers++
+		c.stats.AddedBarriers++
+	}
+}
