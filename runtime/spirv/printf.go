@@ -31,21 +31,29 @@ func (r *rewriter) printf(in *instruction) {
 		r.expect(args[0], nil, func(_ []uint32, thread string) string { return message + thread })
 		return
 	}
+	if r.requirement(format, args) {
+		return
+	}
+	site, words := r.printValues(format, args, maxRecordWords-recordHeading)
+	r.print(len(r.out.prints), words)
+	r.out.prints = append(r.out.prints, site)
+}
+
+// printValues parses a format, and turns its values into at most limit words.
+func (r *rewriter) printValues(format string, args []uint32, limit int) (site printSite, words []uint32) {
 	site, err := r.parseFormat(format, args)
 	if err != nil {
 		r.fail("debugPrintfEXT(%q): %v", format, err)
-		return
+		return site, nil
 	}
-	var words []uint32
 	for _, arg := range args {
 		words = append(words, r.words(arg)...)
 	}
-	if limit := maxRecordWords - recordHeading; len(words) > limit {
+	if len(words) > limit {
 		r.fail("debugPrintfEXT is given %d words of values, and the limit is %d", len(words), limit)
-		return
+		return site, nil
 	}
-	r.print(len(r.out.prints), words)
-	r.out.prints = append(r.out.prints, site)
+	return site, words
 }
 
 // A printSite is a parsed format.

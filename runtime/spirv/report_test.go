@@ -82,6 +82,14 @@ func TestEndedLoopOutranksItsEffects(t *testing.T) {
 	}
 }
 
+func TestRequirementHasItsOwnMessage(t *testing.T) {
+	m := printing(t, `int i = int(gl_WorkGroupID.x); debugPrintfEXT("vk_require:%d is outside %u", i < 3, i, 3u);`)
+	k := instrumented(t, m, Instrumentation{})
+	tool(t, k.Code, "spirv-val", "-")
+	header := map[int]uint32{wordFaultSites: 1, wordFaultRecords + faultValues: 1<<32 - 2, wordFaultRecords + faultValues + 1: 3}
+	wantText(t, DecodeReport(reportOf(header), func(uint32) *Instrumented { return k }).Fault.Message, "-2 is outside 3")
+}
+
 func FuzzReport(f *testing.F) {
 	kernels := []*Instrumented{nil}
 	for _, code := range samples(f, "vulkan1.1") {
