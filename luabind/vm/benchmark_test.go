@@ -15,6 +15,7 @@ const dispatchLoop = `local k, x, y = k, {}, {}; for i = 1, ... do k(1024, {x = 
 func installKernel(L *lua.LState, dispatch *lua.LFunction) {
 	kernel, metatable := L.NewUserData(), L.NewTable()
 	metatable.RawSetString("__call", dispatch)
+	metatable.RawSetString("__mul", L.NewFunction(func(*lua.LState) int { return 1 }))
 	kernel.Metatable = metatable
 	L.SetGlobal("k", kernel)
 }
@@ -39,6 +40,7 @@ func BenchmarkAgainstStock(b *testing.B) {
 		{"dispatch", dispatchLoop, true},
 		{"dispatch-without-borrowing", dispatchLoop, false},
 		{"arithmetic", `local s = 0; for i = 1, ... do s = (s + i * 0.5) / 2 end; assert(s > 0)`, false},
+		{"operators", `local k = k; for i = 1, ... do local _ = k * 2 end`, false},
 		{"calls", `local function f(a) return a end; for i = 1, ... do f(i) end`, false},
 		{"pairs", `local t, s = {a = 1, b = 2, c = 3}, 0; for _ = 1, ... do for _, v in pairs(t) do s = s + v end end; assert(s == 6 * ...)`, false},
 		{"list", `local t = {}; for i = 1, ... do t[#t + 1] = i end; for i, v in ipairs(t) do assert(i == v) end`, false},

@@ -1,140 +1,68 @@
 package vm
 
-// Calls and returns, on gopher-lua's own frames. Its versions are
-// slower, and leave a finished frame to keep its function's upvalues alive.
+import (
+	lua "github.com/yuin/gopher-lua"
 
-import lua "github.com/yuin/gopher-lua"
+	"github.com/vkscript/vkscript/luabind/vm/internal/compile"
+	"github.com/vkscript/vkscript/luabind/vm/internal/gopher"
+	"github.com/vkscript/vkscript/luabind/vm/internal/interp"
+)
 
-// enter pushes the frame for a call of the value in a register, whose arguments follow it.
-func (t *thread) enter(callee, arguments, results int) *frame {
-	fn, ok := t.reg.array[callee].(*lua.LFunction)
-	if !ok {
-		fn = t.insertCallable(callee, arguments)
-		arguments++
-	}
-	caller := t.currentFrame
-	if caller != nil && caller.Idx >= t.room {
-		t.deepen()
-	}
-	f := t.frames.push()
-	f.Fn, f.Parent, f.Pc, f.TailCall = fn, caller, 0, 0
-	f.Base, f.LocalBase, f.ReturnBase, f.NArgs, f.NRet = callee, callee+1, callee, arguments, results
-	layOutRegisters(t.L, f)
-	t.currentFrame = f
-	return f
+// Error is a syntax error, or an error that a script did not catch. It has a File, a Line and a Message. Its Report
+// adds the source line and a traceback, and errors.Is finds the Go error that was raised.
+type Error = interp.Error
+
+// ExitError is found, as a pointer, in the error of a script that called os.exit. It has the Code.
+type ExitError = interp.ExitError
+
+// Incomplete reports whether err is about source that ends too early, so that more input could mend it.
+func Incomplete(err error) bool { return interp.Incomplete(err) }
+
+// Call runs a Lua value and returns its results, at top level or from inside a
+// Go function. An error is an [*Error], which [Raise] can pass on.
+func Call(L *lua.LState, fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error) {
+	return interp.Call(L, fn, args...)
 }
 
-// insertCallable makes a value with __call its own first argument, and returns the handler.
-func (t *thread) insertCallable(callee, arguments int) *lua.LFunction {
-	v := t.reg.array[callee]
-	fn := t.functionOf(v)
-	if fn == nil && t.currentFrame.isAtCall() {
-		t.failOperand("call", v, 0)
-	} else if fn == nil {
-		t.fail("attempt to call a %s value", v.Type())
-	}
-	resize(t.reg, callee+arguments+2)
-	copy(t.reg.array[callee+1:], t.reg.array[callee:][:arguments+1])
-	return fn
+// Raise throws err as a Lua string that starts with the script's position. It
+// does not return. errors.Is and errors.As find err in what [Call] returns. An
+// error that came from Call is thrown again as it was.
+func Raise(L *lua.LState, err error) { interp.Raise(L, err) }
+
+// RaiseAt is [Raise] for an error that another line of the running chunk is to blame for. message stands in for
+// the text of err.
+func RaiseAt(L *lua.LState, line int, message string, err error) {
+	interp.RaiseAt(L, line, message, err)
 }
 
-// leave pops f, and hands the values from the register first on to its caller.
-func (t *thread) leave(f *frame, first, count int) {
-	r, end := t.reg, f.ReturnBase+f.NRet
-	if f.NRet == lua.MultRet {
-		end = f.ReturnBase + count
-	}
-	if end > r.top {
-		resize(r, end)
-	}
-	for to := f.ReturnBase; to < end; to, first, count = to+1, first+1, count-1 {
-		if count > 0 {
-			r.array[to] = r.array[first]
-		} else {
-			r.array[to] = lua.LNil
-		}
-	}
-	for ; r.top > end; r.top-- {
-		r.array[r.top-1] = nil
-	}
-	t.currentFrame = f.Parent
-	t.frames.pop(f)
-}
+// NewBorrower returns a Go function, which may also serve as __call, whose
+// last argument costs no allocation when it is written {name = value, ...}.
+// In return fn must not keep, return or change that table, nor hand it to Lua
+// code. It may keep the values in it.
+func NewBorrower(L *lua.LState, fn lua.LGFunction) *lua.LFunction { return interp.NewBorrower(L, fn) }
 
-// runGo runs the Go function of the frame on top, and returns from it.
-func (t *thread) runGo(f *frame) {
-	count := f.Fn.GFunction(t.L)
-	if count < 0 {
-		t.fail("attempt to yield from a Go function")
-	}
-	t.hasErrorFunc = true // in case it used LState.PCall
-	t.leave(f, t.reg.top-count, count)
-}
+// Where returns the file and line that the user's code has reached, skipping
+// Go functions and library chunks; "" and 0 if none is running.
+func Where(L *lua.LState) (file string, line int) { return interp.Where(L) }
 
-// run runs the frame that Go has just pushed. It is also the state's main loop.
-func (t *thread) run(_ *lua.LState, base *frame) {
-	outer, f := t.vm.nested, t.currentFrame
-	if outer >= deepestNesting {
-		t.fail("stack overflow (more than %d levels of pcall, metamethods, coroutines or callbacks)", deepestNesting)
-	}
-	if f.Idx >= t.room {
-		t.deepen() // for gopher-lua's own calls, which do not pass through enter
-	}
-	t.vm.nested++
-	if f.Fn.IsG {
-		t.checkHalt()
-		t.runGo(f)
-	} else {
-		t.interpret(base)
-	}
-	t.vm.nested = outer
-}
+// Source returns the text of the chunk that [Where] names.
+func Source(L *lua.LState) string { return interp.Source(L) }
 
-// callTop calls the value that lies below its arguments on top of the stack.
-func (t *thread) callTop(arguments, results int) {
-	t.run(t.L, t.enter(t.reg.top-arguments-1, arguments, results))
-}
+// AssignedTo returns the name of the variable or field that gets the running Go function's result, or "".
+// For both `local x = f()` and `t.x = f()` it is "x".
+func AssignedTo(L *lua.LState) string { return gopher.StateOf(L).CurrentFrame.AssignedTo() }
 
-// call1 calls fn, unprotected, for one result.
-func (t *thread) call1(fn lua.LValue, args ...lua.LValue) lua.LValue {
-	t.push(fn)
-	t.callTop(t.push(args...), 1)
-	return t.pop()
-}
+// IsLibrary reports whether fn is a Go function or comes from LoadLibrary.
+func IsLibrary(fn *lua.LFunction) bool { return !gopher.IsUserCode(fn) }
 
-// functionOf returns the function that a call of v runs, or nil.
-func (t *thread) functionOf(v lua.LValue) *lua.LFunction {
-	fn, ok := v.(*lua.LFunction)
-	if !ok {
-		fn, _ = t.L.GetMetaField(v, "__call").(*lua.LFunction)
-	}
-	return fn
-}
+// Literal is a string as a chunk spells it out: its Text, its Line, and whether its lines are Verbatim those of the chunk.
+type Literal = compile.Literal
 
-// mustKeepCaller reports whether a tail call has to be an ordinary one: Go
-// functions and the library need the user's frame to tell its line.
-func (t *thread) mustKeepCaller(f *frame, callee lua.LValue) bool {
-	fn := t.functionOf(callee)
-	return fn == nil || fn.IsG || isUserCode(f.Fn) && !isUserCode(fn)
-}
+// Literals returns the strings of a chunk that has compiled, in order.
+func Literals(source string) []Literal { return compile.Literals(source) }
 
-// push pushes values and returns their count, as a Go function must.
-func (t *thread) push(values ...lua.LValue) int {
-	r, top := t.reg, t.reg.top
-	if top+len(values) > len(r.array) {
-		resize(r, top+len(values))
-	}
-	for i, v := range values {
-		r.array[top+i] = v
-	}
-	r.top = top + len(values)
-	return len(values)
-}
+// Instruction is one word of lua.FunctionProto.Code, with the methods Op, A, B, C and Bx.
+type Instruction = gopher.Instruction
 
-func (t *thread) pop() lua.LValue {
-	r := t.reg
-	r.top--
-	v := r.array[r.top]
-	r.array[r.top] = nil
-	return v
-}
+// ConstantBit is set in an operand that names a constant, not a register.
+const ConstantBit = gopher.ConstantBit

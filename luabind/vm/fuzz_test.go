@@ -9,6 +9,8 @@ import (
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/vkscript/vkscript/luabind/vm/internal/scalar"
 )
 
 // refuseInternalError fails on what a Go panic turns into.
@@ -32,7 +34,7 @@ func FuzzScript(f *testing.F) {
 		vm := New(Options{NoSystem: true})
 		fn, err := vm.Load(source, "fuzz")
 		if err == nil {
-			fn.Env = newTable()
+			fn.Env = NewList(nil)
 			defer time.AfterFunc(2*time.Millisecond, func() { vm.Interrupt(context.Canceled) }).Stop()
 			_, err = Call(vm.L, fn, lua.LTrue)
 		}
@@ -65,8 +67,8 @@ func FuzzNumber(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		n, isNumber := parseNumber(text)
-		if back, ok := parseNumber(FormatNumber(n)); isNumber && !math.IsNaN(n) && (!ok || math.Float64bits(back) != math.Float64bits(n)) {
+		n, isNumber := scalar.ParseNumber(text)
+		if back, ok := scalar.ParseNumber(FormatNumber(n)); isNumber && !math.IsNaN(n) && (!ok || math.Float64bits(back) != math.Float64bits(n)) {
 			t.Errorf("%q is %v, but prints as %s", text, n, FormatNumber(n))
 		}
 	})

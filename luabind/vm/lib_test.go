@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/vkscript/vkscript/luabind/vm/internal/scalar"
 )
 
 // fails is a prelude: fails(f, ...) prints the message without its position and the function's name.
@@ -116,7 +118,7 @@ func TestNumbersReadBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20000 {
 		for _, n := range []float64{math.Float64frombits(random.Uint64()), float64(random.Int64() >> random.IntN(64))} {
-			if back, ok := parseNumber(FormatNumber(n)); !ok || back != n && !math.IsNaN(n) {
+			if back, ok := scalar.ParseNumber(FormatNumber(n)); !ok || back != n && !math.IsNaN(n) {
 				t.Fatalf("%b prints as %s", n, FormatNumber(n))
 			}
 		}
@@ -193,13 +195,13 @@ func TestStreamsAndUnclosedFiles(t *testing.T) {
 	_, err := run(vm, `
 		io.write(io.read "n", ","); print(io.read "L"); io.stdout:write(1 / 0); io.stderr:write "note"
 		io.open("early", "w"):write "seen"; assert(io.open "early":read() == "seen")
-		for _ = 1, 1000 do io.open "early" end
+		for _ = 1, 2000 do io.open "early" end
 		io.open("late", "w"):write "kept"`)
 	if err != nil {
 		t.Fatal(report(err))
 	}
-	if len(vm.opened) > 500 {
-		t.Errorf("%d dropped files are still open", len(vm.opened))
+	if open, _ := os.ReadDir("/dev/fd"); len(open) > 900 {
+		t.Errorf("%d dropped files are still open", len(open))
 	}
 	if err := vm.Close(); err != nil {
 		t.Fatal(err)
@@ -217,16 +219,16 @@ func TestDroppedProcessesAreReaped(t *testing.T) {
 }
 
 func TestCloseReportsLostData(t *testing.T) {
-	writeFiles(t, nil)
 	vm := New(Options{})
-	results, err := run(vm, `local f = io.open("out.txt", "w"); f:write "data"; return f`)
-	if err == nil {
-		err = asFile(results[0]).handle.Close()
-	}
+	// The reader says when it has closed its end.
+	_, err := run(vm, `local gone = os.tmpname()
+		pipe = io.popen("exec <&-; rm " .. gone, "w")
+		while os.rename(gone, gone) do end
+		pipe:write "data"`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := vm.Close(); !strings.Contains(fmt.Sprint(err), "cannot write out.txt") {
+	if err := vm.Close(); !strings.Contains(fmt.Sprint(err), "broken pipe") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -6,13 +6,15 @@ import (
 	"testing"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/vkscript/vkscript/luabind/vm/internal/gopher"
 )
 
 // Random stores, in phases that fill, scatter and drain, must leave a table that agrees with a map.
 func TestTablesAgreeWithAMap(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		subject, model := newTable(), map[lua.LValue]lua.LValue{}
+		subject, model := NewList(nil), map[lua.LValue]lua.LValue{}
 		for range 12 {
 			next, stride, remove := random.IntN(2)*random.IntN(4000), []int{1, 1, -1, 7, 31, 90}[random.IntN(6)], random.IntN(3) == 0
 			lag := random.IntN(2) * 5 // a queue
@@ -34,9 +36,9 @@ func TestTablesAgreeWithAMap(t *testing.T) {
 
 func checkTable(t *testing.T, subject *lua.LTable, model map[lua.LValue]lua.LValue) {
 	t.Helper()
-	contents := raw(subject)
+	contents := gopher.Raw(subject)
 	unvisited, count := maps.Clone(model), 0
-	for key, v, _ := contents.next(lua.LNil); !isNil(key); key, v, _ = contents.next(key) {
+	for key, v, _ := contents.Next(lua.LNil); !gopher.IsNil(key); key, v, _ = contents.Next(key) {
 		if unvisited[key] != v || Get(subject, key) != v {
 			t.Fatalf("next gave %v = %v, want %v", key, v, unvisited[key])
 		}
@@ -46,7 +48,7 @@ func checkTable(t *testing.T, subject *lua.LTable, model map[lua.LValue]lua.LVal
 	if len(unvisited) > 0 || count != len(model) || Count(subject) != count {
 		t.Fatalf("next missed %d keys, and Each saw %d of %d", len(unvisited), count, len(model))
 	}
-	if n := contents.length(); n > 0 && model[lua.LNumber(n)] == nil || model[lua.LNumber(n+1)] != nil {
+	if n := contents.Length(); n > 0 && model[lua.LNumber(n)] == nil || model[lua.LNumber(n+1)] != nil {
 		t.Fatalf("the length %d is no border", n)
 	}
 }
@@ -62,8 +64,8 @@ func TestTablesTakeRoomForWhatTheyHold(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if contents := raw(results[0].(*lua.LTable)); cap(contents.array)+cap(contents.keys) > most {
-			t.Errorf("%s: %d slots and %d keys, want at most %d", source, cap(contents.array), cap(contents.keys), most)
+		if slots, keys := gopher.Raw(results[0].(*lua.LTable)).Room(); slots+keys > most {
+			t.Errorf("%s: %d slots and %d keys, want at most %d", source, slots, keys, most)
 		}
 	}
 }
@@ -80,8 +82,9 @@ func TestListsLiveInTheArray(t *testing.T) {
 			t.Fatal(err)
 		}
 		subject := results[0].(*lua.LTable)
-		if list := List(subject); len(list) != 5000 || list[4999] != lua.LNumber(5000) || len(raw(subject).keys) > 8 {
-			t.Errorf("%s: a list of %d, and %d other keys", source, len(list), len(raw(subject).keys))
+		_, keys := gopher.Raw(subject).Room()
+		if list := List(subject); len(list) != 5000 || list[4999] != lua.LNumber(5000) || keys > 16 {
+			t.Errorf("%s: a list of %d, and %d other keys", source, len(list), keys)
 		}
 	}
 }

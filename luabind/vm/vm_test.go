@@ -16,6 +16,8 @@ import (
 	"weak"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/vkscript/vkscript/luabind/vm/internal/interp"
 )
 
 func run(vm *VM, source string) ([]lua.LValue, error) {
@@ -55,7 +57,7 @@ func newWithCallbacks(options Options) *VM {
 		if err != nil {
 			Raise(L, err)
 		}
-		return threadOf(L).push(results...)
+		return interp.ThreadOf(L).Push(results...)
 	})
 	vm.L.Register("swallow", func(L *lua.LState) int {
 		_, _ = Call(L, L.Get(1))
