@@ -8,7 +8,7 @@ BENCH ?=
 
 GO_BUILD = CGO_ENABLED=1 go build -ldflags '-X main.version=$(VERSION)'
 
-.PHONY: build runnable demo test lint bench windows install uninstall package test-install clean
+.PHONY: build runnable demo test test-firefox lint bench windows install uninstall package test-install clean
 .NOTPARALLEL:
 
 build:
@@ -26,6 +26,11 @@ test:
 	@tools/setup.sh build test
 	tools/test-env.sh go test -count=1 ./...
 	tools/test-env.sh go test -count=1 -race ./runtime/gpu/...
+
+# The preview's tests again, in a second browser. FIREFOX= names its program.
+test-firefox:
+	@tools/setup.sh build run $(if $(FIREFOX),,firefox)
+	VKSCRIPT_TEST_FIREFOX=$(or $(FIREFOX),$$(command -v firefox-esr || command -v firefox)) go test -count=1 -run '^TestPage$$' ./test
 
 lint:
 	@tools/setup.sh build lint

@@ -61,7 +61,7 @@ func newScriptLive(shared *Live) *scriptLive {
 }
 
 func liveFunctions() []function {
-	return []function{{"keep", 2, keepValue}, {"loop", 2, runLoop}, {"param", 3, readParam}, {"show", 2, showPicture}}
+	return append(previewFunctions(), function{"keep", 2, keepValue}, function{"loop", 2, runLoop})
 }
 
 // drawUnseeded gives vk.random the two words that stand in for a seed. A rerun repeats a script's numbers, except

@@ -159,6 +159,7 @@ func (l *loop) frame(fn *lua.LFunction) bool {
 	if clock.frames > 0 {
 		clock.elapsed += clock.pace
 	}
+	l.Panel.BeginFrame(clock.frames)
 	l.inFrame = true
 	results, err := vm.Call(l.LState, fn, lua.LNumber(clock.frames), lua.LNumber(clock.elapsed.Seconds()))
 	l.inFrame = false
@@ -256,7 +257,7 @@ func (l *loop) measure(force bool) {
 	}
 	busy := l.timeDevices(l.Panel.Watched()) // timestamps slow a software device, so only for an onlooker
 	frames, passed := time.Duration(m.frames), time.Since(m.from)
-	l.Panel.SetTiming(panel.Timing{Frames: l.clock.frames, Frame: passed / frames, Device: min(busy, passed) / frames})
+	l.Panel.SetTiming(panel.Timing{Frame: passed / frames, Device: min(busy, passed) / frames})
 	m.from, m.frames = time.Now(), 0
 }
 

@@ -20,16 +20,13 @@ type deferredPicture struct {
 
 func showPicture(c call) int {
 	resource := c.resource("value", c.Get(1))
-	opts := c.options(c.Get(2), "name", "channel", "range")
-	format, err := panel.FormatOf(resource, c.channel(opts.get("channel")))
-	c.check(err)
+	opts := c.options(c.Get(2), "name", "as", "channel", "range", "labels")
+	style := panel.Style{As: panel.Kind(opts.text("as")), Channel: c.channel(opts.get("channel")), Labels: opts.texts("labels")}
 	if opts.has("range") {
-		var ends []float64
-		for _, end := range c.list("range", opts.get("range")) {
-			ends = append(ends, c.number("each end of range", end))
-		}
-		c.check(format.SetRange(ends))
+		style.Range = c.numbers("range", opts.get("range"))
 	}
+	format, err := panel.FormatOf(resource, style)
+	c.check(err)
 	format.Name = cmp.Or(opts.text("name"), resource.Name())
 	if c.script.recording() {
 		c.failf("a picture cannot be recorded into a command buffer; show it after the submit")
@@ -101,6 +98,10 @@ func (c call) publishDeferred(all bool) {
 
 type snapshotPixels struct{ *gpu.Snapshot }
 
-func (p snapshotPixels) Read(scratch []byte) ([]byte, error) {
-	return p.Snapshot.Read(context.Background(), scratch)
+func (p snapshotPixels) Read(offset, size int, scratch []byte) ([]byte, error) {
+	data, err := p.Snapshot.Read(context.Background(), scratch)
+	if err != nil {
+		return nil, err
+	}
+	return data[offset : offset+size], nil
 }

@@ -14,7 +14,7 @@ import (
 var Types embed.FS
 
 // typeFiles gives the order in which the topics are listed.
-var typeFiles = []string{"buffers", "images", "kernels", "vk", "recorders", "sync", "files", "library", "live", "measure"}
+var typeFiles = []string{"buffers", "images", "kernels", "vk", "recorders", "sync", "files", "library", "live", "preview", "measure"}
 
 // value is a parameter, a result or a field.
 type value struct{ name, typ, doc string }

@@ -11,21 +11,24 @@ import (
 	"github.com/vkscript/vkscript/luabind/live/panel"
 )
 
+const previewAddress = `preview: (http://127.0.0.1:\d+/\w+/)\n`
+
 // previewClient speaks to a running script as the page does.
 type previewClient struct {
 	*liveProcess
 	socket   *websocket.Conn
 	status   panel.Status
+	frames   int
 	formats  map[string]panel.Format
 	pictures map[string][]byte
 }
 
 func connectPreview(p *liveProcess) *previewClient {
-	address := p.await(`preview: (http://127.0.0.1:\d+/\w+/)\n`)[1]
+	address := p.await(previewAddress)[1]
 	socket, _, err := websocket.Dial(p.Context(), address+"socket", nil)
 	p.must(err)
 	p.Cleanup(func() { _ = socket.CloseNow() })
-	return &previewClient{p, socket, panel.Status{}, map[string]panel.Format{}, map[string][]byte{}}
+	return &previewClient{p, socket, panel.Status{}, 0, map[string]panel.Format{}, map[string][]byte{}}
 }
 
 func (c *previewClient) ask(request string) {
@@ -37,9 +40,9 @@ func (c *previewClient) until(holds func() bool) {
 	c.Helper()
 	for !holds() {
 		var update struct {
-			Status    *panel.Status
-			Picture   *panel.Format
-			RoundDone bool
+			Status  *panel.Status
+			Picture *panel.Format
+			Round   *struct{ Frames int }
 		}
 		_, message, err := c.socket.Read(c.Context())
 		c.must(err)
@@ -51,7 +54,8 @@ func (c *previewClient) until(holds func() bool) {
 			c.formats[update.Picture.Name] = *update.Picture
 			_, c.pictures[update.Picture.Name], err = c.socket.Read(c.Context())
 			c.must(err)
-		case update.RoundDone:
+		case update.Round != nil:
+			c.frames = update.Round.Frames
 			c.ask(`{"do": "drawn"}`)
 		}
 	}
@@ -119,7 +123,7 @@ end, {fps = 200})`
 	frame := c.pictures["b"][0]
 	c.ask(`{"do": "step"}`)
 	c.untilPicture("b", string([]byte{frame + 1, 14}))
-	c.until(func() bool { return c.status.Error == "" && byte(c.status.Timing.Frames) == frame+2 })
+	c.until(func() bool { return c.status.Error == "" && byte(c.frames) == frame+2 })
 	c.interrupt()
 }
 
@@ -133,13 +137,18 @@ for message, fn in pairs {
   ["did you mean 'range'"] = function() vk.show(b, {rnage = {0, 1}}) end,
   ["two different finite numbers"] = function() vk.show(b, {range = {0, 0 / 0}}) end,
   ["channels are 0 to 0, not 1"] = function() vk.show(b, {channel = 1}) end,
-  ["its shape must be"] = function() vk.show(vk.buffer("f32", {2, 2, 5})) end,
-  ["depth of 2"] = function() vk.show(vk.image("r32f", {2, 2, 2})) end,
+  ["did you mean 'scatter'"] = function() vk.show(b, {as = "scater"}) end,
+  ["needs an x and a y"] = function() vk.show(b, {as = "scatter"}) end,
+  ["1 channels, but there are 2 labels"] = function() vk.show(b, {labels = {"u", "v"}}) end,
+  ["shows one channel"] = function() vk.show(vk.image("rg8", {2, 2}), {as = "heatmap"}) end,
+  ["unknown key 'spcae'; did you mean 'space'"] = function() vk.key "spcae" end,
+  ["a vector has 2 to 4 numbers, not 0"] = function() vk.param("p", {}) end,
+  ["choices must be a list of at least one"] = function() vk.param("p", 1, {choices = {}}) end,
   ["was freed"] = function() local c = b:clone() c:free() vk.show(c) end,
   ["show it after the submit"] = recorded(function() vk.show(b) end),
   ["keep this value for ever"] = recorded(function() vk.param("p", 1) end),
   ["cannot be recorded"] = recorded(function() vk.loop(nothing) end),
-  ["default must be a number, boolean or string"] = function() vk.param("p", {}) end,
+  ["default must be a number, boolean, string"] = function() vk.param("p", print) end,
   ["fps must be"] = function() vk.loop(nothing, {fps = 0}) end,
   ["already running"] = function() vk.loop(function() vk.loop(nothing) end) end,
   ["must return one value"] = function() vk.keep("k", nothing) end,

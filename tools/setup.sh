@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh JOB...   where a JOB is build, run, test, lint, bench or windows.
+# Usage: tools/setup.sh JOB...   where a JOB is build, run, test, firefox, lint, bench or windows.
 # Installs what those jobs need and this machine lacks. Where there is no apt, it names the packages and stops.
 set -eu
 cd "$(dirname "$0")/.."
@@ -35,6 +35,8 @@ has_manifest() {
 has_driver() { [ -n "${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-}" ] || has_manifest 'icd.d/*.json'; }
 
 has_shader_compiler() { [ -n "${VKSCRIPT_SHADERC:-}" ] || has glslc; }
+
+has_firefox() { has firefox-esr || has firefox; }
 
 has_numpy() { python3 -c 'import numpy' 2>/dev/null || /usr/bin/python3 -c 'import numpy' 2>/dev/null; }
 
@@ -77,7 +79,9 @@ note_needs() {
 		[ "$(uname)" != Linux ] || need "RenderDoc, for the capture test" renderdoccmd renderdoc renderdoc - has renderdoccmd
 		need "NumPy, to check file formats against" python3-numpy python3-numpy python-numpy numpy has_numpy
 		need "a browser, for the preview's tests" chromium chromium chromium chromium has chromium
+		need "that browser's driver" chromium-driver chromedriver chromium chromedriver has chromedriver
 		;;
+	firefox) need "Firefox" firefox-esr firefox firefox firefox has_firefox ;;
 	lint)
 		need "the Lua linter" lua-check luacheck luacheck luacheck has luacheck
 		need "the shell linter" shellcheck ShellCheck shellcheck shellcheck has shellcheck

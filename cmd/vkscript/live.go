@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,46 +63,71 @@ func (f *liveFlags) registerShared(command *cobra.Command) {
 	flags.Lookup("preview").NoOptDefVal = "0"
 }
 
+// scriptBody runs a script in a fresh Lua state.
+type scriptBody = func(context.Context, *luabind.Script) error
+
 // run runs a script in the way that the flags ask for. A path of "" is the REPL alone.
 func (f *liveFlags) run(ctx context.Context, s *session, path string, args []string) error {
 	if path == "-" && (f.watch || f.interactive) {
 		fmt.Fprintln(s.err, "vkscript: --watch and -i need a file, not standard input")
 		return exitUsage
 	}
+	return f.withPreview(ctx, s, path, func(options luabind.ScriptOptions) error {
+		if f.interactive {
+			return runREPL(ctx, s, options, path, args)
+		}
+		body, err := s.scriptRunner(path, args)
+		if err != nil {
+			return err
+		}
+		return f.runBody(ctx, s, options, body)
+	})
+}
+
+// withPreview gives run a script's options, with a preview where the flags allow one. Its page hears how run ended.
+func (f *liveFlags) withPreview(ctx context.Context, s *session, title string, run func(luabind.ScriptOptions) error) (err error) {
 	options := s.scriptOptions()
 	options.Live = &luabind.Live{Panel: panel.New(f.settings), Frames: f.frames}
-	options.Live.Panel.SetTitle(path)
+	options.Live.Panel.SetTitle(title)
+	var server *preview.Server
 	if f.watch || f.interactive || f.preview {
-		var server *preview.Server
 		options.Live.Preview = sync.OnceValue(func() (err error) {
-			if server, err = preview.Start(options.Live.Panel, f.port); err == nil {
+			server, err = preview.Start(options.Live.Panel, f.port)
+			if err == nil {
 				go s.showProfile(ctx, options.Live.Panel)
 				fmt.Fprintln(s.err, "preview:", server.URL())
 			}
 			return err
 		})
-		defer func() {
-			if server != nil {
-				_ = server.Close() // the process is about to end
-			}
-		}()
 	}
 	if f.preview {
-		if err := options.Live.Preview(); err != nil {
-			return err
-		}
+		err = options.Live.Preview()
 	}
-	if f.interactive {
-		return runREPL(ctx, s, options, path, args)
+	if err == nil {
+		err = run(options)
 	}
-	run, err := s.scriptRunner(path, args)
-	if err != nil {
-		return err
+	if server != nil {
+		_ = server.Close(failureText(err)) // the process is about to end
 	}
+	return err
+}
+
+// failureText words the end of a program for its page. It is "" for success and for Ctrl-C.
+func failureText(err error) string {
+	var text strings.Builder
+	code := conclude(&text, err)
+	if code == nil || errors.Is(code, exitSignal+exitCode(errInterrupted)) {
+		return ""
+	}
+	return cmp.Or(strings.TrimSpace(text.String()), code.Error())
+}
+
+// runBody runs a script once, or again for each save and for each control that needs it.
+func (f *liveFlags) runBody(ctx context.Context, s *session, options luabind.ScriptOptions, body scriptBody) error {
 	if !f.watch && !f.preview {
-		return s.runOnce(ctx, options, run)
+		return s.runOnce(ctx, options, body)
 	}
-	reloading := &live.Session{Host: s.host, Script: options, Run: run, Log: s.err, Watch: f.watch}
+	reloading := &live.Session{Host: s.host, Script: options, Run: body, Log: s.err, Watch: f.watch}
 	return s.withLoopInterrupt(reloading.Loops, func() error { return reloading.Serve(ctx) })
 }
 
@@ -113,7 +139,7 @@ func (s *session) showProfile(ctx context.Context, shown *panel.Panel) {
 }
 
 // scriptRunner returns what runs a file, or for "-" the standard input as it is now.
-func (s *session) scriptRunner(path string, args []string) (func(context.Context, *luabind.Script) error, error) {
+func (s *session) scriptRunner(path string, args []string) (scriptBody, error) {
 	if path != "-" {
 		return func(ctx context.Context, script *luabind.Script) error {
 			_, err := script.RunFile(ctx, path, args...)
@@ -130,7 +156,7 @@ func (s *session) scriptRunner(path string, args []string) (func(context.Context
 	}, nil
 }
 
-func (s *session) runOnce(ctx context.Context, options luabind.ScriptOptions, run func(context.Context, *luabind.Script) error) error {
+func (s *session) runOnce(ctx context.Context, options luabind.ScriptOptions, run scriptBody) error {
 	options.Live.OneRun = true
 	script := s.host.NewScript(options)
 	if options.Live.Frames == 0 {

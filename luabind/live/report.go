@@ -1,13 +1,16 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/shader"
 )
 
 // restOfSave is how long an error is held back, in case a file was read while half written, or ahead of another
@@ -66,9 +69,20 @@ func (s *Session) reject(cause reload, err error) {
 		state = "the last good version keeps running"
 	}
 	if cause.what != "" {
-		state = fmt.Sprintf("could not reload %s; %s", cause.what, state)
+		state = fmt.Sprintf("could not reload %s; %s", blame(cause, err), state)
 	}
 	s.say(state)
+}
+
+// blame names what could not be reloaded. Shaders change together, so one that is still broken holds back the rest.
+func blame(cause reload, err error) string {
+	if inShader, ok := errors.AsType[*shader.Error](err); ok {
+		broken := filepath.Base(inShader.Diagnostics[0].File)
+		if !slices.Contains(strings.Split(cause.what, ", "), broken) {
+			return fmt.Sprintf("%s, which holds back %s", broken, cause.what)
+		}
+	}
+	return cause.what
 }
 
 func (s *Session) say(line string) {

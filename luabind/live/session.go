@@ -32,7 +32,7 @@ type Session struct {
 	// Log gets errors and one line for each reload.
 	Log io.Writer
 	// Watch reloads at each save. Without it only the preview's controls rerun the script, and the session ends
-	// with the script, unless that has no loop and leaves pictures to look at.
+	// with the script, unless that has no loop and leaves pictures to look at, or fails after a control was moved.
 	Watch bool
 
 	watcher   *watch.Watcher
@@ -194,6 +194,7 @@ func (s *Session) follow(ctx context.Context, change watch.Change) {
 	argumentsChanged, err := next.Apply()
 	if looping && !s.behind && !argumentsChanged && err == nil && s.good.park(ctx) && !s.good.script.KeptOutdated() {
 		restartProfile(s.Host)
+		s.Script.Live.Panel.Outdate()
 		s.announce(cause, "")
 		s.good.resume()
 		return
@@ -273,8 +274,9 @@ func (s *Session) conclude(ctx context.Context) {
 	err, status := (*ended).err, (*ended).script.Loops().Status()
 	s.Host.Kernels().ForgetUnused()
 	lingers := err == nil && !status.Started && s.Script.Live.Frames == 0 && len(s.Script.Live.Panel.Status().Views) > 0
-	rerunFailed := ended == &s.trial && s.cause.what != "" // a control can be moved back
-	s.finished = ctx.Err() != nil || status.Stopped || status.Exhausted || !s.Watch && !lingers && !rerunFailed
+	// A control may be the cause of a failure, and can be moved back.
+	mayRecover := ended == &s.trial && s.cause.what != "" || err != nil && !isExit(err) && s.Script.Live.Panel.AnyMoved()
+	s.finished = ctx.Err() != nil || status.Stopped || status.Exhausted || !s.Watch && !lingers && !mayRecover
 	s.retire(ctx, ended)
 	switch {
 	case s.finished:
@@ -296,6 +298,14 @@ func (s *Session) conclude(ctx context.Context) {
 		s.running.Store(s.good.script.Loops())
 		s.good.resume()
 	}
+	if s.good == nil && s.trial == nil {
+		s.Script.Live.Panel.EndRun()
+	}
+}
+
+func isExit(err error) bool {
+	_, exited := errors.AsType[*vm.ExitError](err)
+	return exited
 }
 
 // reopen starts afresh after a lost device, but only once for each save: the script itself may be the cause.

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/vkscript/vkscript/luabind/live/panel"
 )
 
@@ -25,13 +27,20 @@ var embedded embed.FS
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
 
+const (
+	mostBrowsers = 64
+	// farewellTime is how long Close waits for browsers to take the last status and pictures.
+	farewellTime = time.Second
+)
+
 // Server is a running preview.
 type Server struct {
 	panel   *panel.Panel
 	token   string
 	address string
 	http    *http.Server
-	ctx     context.Context // of the sockets, which the HTTP server lets go of
+	sockets *semaphore.Weighted // counts the open ones
+	ctx     context.Context     // ends the sockets, which the HTTP server no longer tracks
 	cancel  context.CancelFunc
 }
 
@@ -41,7 +50,7 @@ func Start(shown *panel.Panel, port int) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the preview: %w", err)
 	}
-	s := &Server{panel: shown, token: rand.Text(), address: listener.Addr().String()}
+	s := &Server{panel: shown, token: rand.Text(), address: listener.Addr().String(), sockets: semaphore.NewWeighted(mostBrowsers)}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = s.http.Serve(listener) }() // it returns only once closed
@@ -51,8 +60,12 @@ func Start(shown *panel.Panel, port int) (*Server, error) {
 // URL is the page's address, with its secret token.
 func (s *Server) URL() string { return "http://" + s.address + "/" + s.token + "/" }
 
-// Close stops listening and drops the browsers.
-func (s *Server) Close() error {
+// Close tells the browsers that the program has ended, with the text of its error if it failed, and stops listening.
+func (s *Server) Close(failure string) error {
+	s.panel.End(failure)
+	ctx, cancel := context.WithTimeout(s.ctx, farewellTime)
+	defer cancel()
+	_ = s.sockets.Acquire(ctx, mostBrowsers) // a browser that does not answer is dropped
 	s.cancel()
 	return s.http.Close()
 }

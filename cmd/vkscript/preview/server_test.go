@@ -27,7 +27,7 @@ func serve(t *testing.T) (*Server, *panel.Panel) {
 	shown := panel.New(nil)
 	server, err := Start(shown, 0)
 	must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
+	t.Cleanup(func() { must(t, server.Close("")) })
 	return server, shown
 }
 
@@ -43,8 +43,10 @@ func pixelsOf(values any, alive *atomic.Int32) heldPixels {
 	return heldPixels{data, alive}
 }
 
-func (p heldPixels) Read(scratch []byte) ([]byte, error) { return append(scratch[:0], p.data...), nil }
-func (p heldPixels) Free()                               { p.alive.Add(-1) }
+func (p heldPixels) Read(_, _ int, scratch []byte) ([]byte, error) {
+	return append(scratch[:0], p.data...), nil
+}
+func (p heldPixels) Free() { p.alive.Add(-1) }
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
@@ -106,7 +108,9 @@ func TestOnlyDeclaredValuesAreAccepted(t *testing.T) {
 	for _, message := range []string{
 		`{"do": "set", "name": "gain", "value": 1.5}`, `{"do": "set", "name": "gain", "value": 3}`,
 		`{"do": "set", "name": "gain", "value": "1"}`, `{"do": "set", "name": "gain", "value": [1]}`,
-		`{"do": "set", "name": "other", "value": 1}`, `{"do": "run"}`,
+		`{"do": "set", "name": "gain", "vector": [1, 1]}`, `{"do": "set", "name": "other", "value": 1}`,
+		`{"do": "point", "name": "other", "down": true}`, `{"do": "key", "name": "a", "down": true}`,
+		`{"do": "choose", "name": "other", "positions": [-1]}`, `{"do": "run"}`,
 	} {
 		must(t, socket.Write(t.Context(), websocket.MessageText, []byte(message)))
 	}
@@ -116,8 +120,8 @@ func TestOnlyDeclaredValuesAreAccepted(t *testing.T) {
 	if websocket.CloseStatus(err) != websocket.StatusPolicyViolation {
 		t.Errorf("an unknown request ended in %v", err)
 	}
-	if params := shown.Status().Params; len(params) != 1 || params[0].Value != 1.5 {
-		t.Errorf("parameters are %+v", params)
+	if s := shown.Status(); len(s.Params) != 1 || s.Params[0].Value != 1.5 || len(s.Pointers)+len(s.Keys) > 0 {
+		t.Errorf("the status is %+v", s)
 	}
 }
 

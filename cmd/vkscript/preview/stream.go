@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 
 	"github.com/coder/websocket"
@@ -12,97 +11,63 @@ import (
 	"github.com/vkscript/vkscript/luabind/live/panel"
 )
 
-const (
-	// roundsAhead is how many rounds of pictures may be on their way. The page asks for another with each one
-	// that it draws, so a slow page gets fewer pictures and never old ones.
-	roundsAhead = 2
-	// longestRequest bounds a message from the page, in bytes.
-	longestRequest = 64 << 10
-)
+// roundsAhead is how many rounds of pictures may be on their way. The page asks for another with each one
+// that it draws, so a slow page gets fewer pictures and never old ones.
+const roundsAhead = 2
 
 // update is a text message to the page. One with a Picture is followed by a binary message with its bytes.
 type update struct {
-	Status    *panel.Status `json:"status,omitempty"`
-	Picture   *panel.Format `json:"picture,omitempty"`
-	RoundDone bool          `json:"roundDone,omitempty"`
+	Status  *panel.Status `json:"status,omitempty"`
+	Picture *panel.Format `json:"picture,omitempty"`
+	Round   *round        `json:"round,omitempty"`
 }
 
-// request is a message from the page.
-type request struct {
-	Do    string `json:"do"`
-	Name  string `json:"name"`
-	Value any    `json:"value"`
+// round follows the pictures that were sent together.
+type round struct {
+	Frames int `json:"frames"` // that the loop has begun
 }
 
 // connection is one browser's WebSocket.
 type connection struct {
 	socket *websocket.Conn
 	panel  *panel.Panel
+	viewer *panel.Viewer
 	drawn  chan struct{}
 	status []byte // as last sent
+	round  round  // likewise
 }
 
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
+	if !s.sockets.TryAcquire(1) {
+		http.Error(w, "the preview takes no more browsers", http.StatusServiceUnavailable)
+		return
+	}
+	defer s.sockets.Release(1)
 	socket, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return // Accept has answered
 	}
 	defer func() { _ = socket.CloseNow() }()
 	socket.SetReadLimit(longestRequest)
-	c := &connection{socket: socket, panel: s.panel, drawn: make(chan struct{}, roundsAhead)}
+	c := &connection{socket: socket, panel: s.panel, viewer: s.panel.Join(), drawn: make(chan struct{}, roundsAhead)}
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	go func() {
+		defer c.viewer.Leave()
 		defer cancel()
 		_ = c.receive(ctx) // however it ends, the page connects again
 	}()
 	_ = c.send(ctx)
 }
 
-func (c *connection) receive(ctx context.Context) error {
-	for {
-		_, message, err := c.socket.Read(ctx)
-		if err != nil {
-			return err
-		}
-		if err := c.obey(message); err != nil {
-			return c.socket.Close(websocket.StatusPolicyViolation, "unknown request")
-		}
-	}
-}
-
-func (c *connection) obey(message []byte) error {
-	var asked request
-	if err := json.Unmarshal(message, &asked); err != nil {
-		return err
-	}
-	switch asked.Do {
-	case "drawn":
-		select {
-		case c.drawn <- struct{}{}:
-		default:
-		}
-	case "pause", "resume":
-		c.panel.Pause(asked.Do == "pause")
-	case "step":
-		c.panel.Step()
-	case "set":
-		_ = c.panel.SetParam(asked.Name, asked.Value) // a reload may have just removed or narrowed the control
-	default:
-		return fmt.Errorf("unknown request '%s'", asked.Do)
-	}
-	return nil
-}
-
 func (c *connection) send(ctx context.Context) error {
-	viewer := c.panel.Join()
-	defer viewer.Leave()
 	for allowed := roundsAhead; ; {
-		if err := c.sendStatus(ctx); err != nil {
+		status := c.panel.Status()
+		if err := c.sendStatus(ctx, status); err != nil {
 			return err
 		}
-		if allowed > 0 {
-			sent, err := c.sendRound(ctx, viewer)
+		if allowed > 0 || status.Ended {
+			sent, err := c.sendRound(ctx)
 			if err != nil {
 				return err
 			}
@@ -110,8 +75,16 @@ func (c *connection) send(ctx context.Context) error {
 				allowed--
 			}
 		}
+		if status.Ended {
+			return c.socket.Close(websocket.StatusNormalClosure, "")
+		}
+		var frameChanged <-chan struct{} // a fast loop does not wake a connection that may send nothing
+		if allowed > 0 {
+			frameChanged = c.viewer.FrameChanged()
+		}
 		select {
-		case <-viewer.News():
+		case <-c.viewer.StatusChanged():
+		case <-frameChanged:
 		case <-c.drawn:
 			allowed = min(allowed+1, roundsAhead)
 		case <-ctx.Done():
@@ -120,8 +93,7 @@ func (c *connection) send(ctx context.Context) error {
 	}
 }
 
-func (c *connection) sendStatus(ctx context.Context) error {
-	status := c.panel.Status()
+func (c *connection) sendStatus(ctx context.Context, status panel.Status) error {
 	message, err := json.Marshal(update{Status: &status})
 	if err != nil || bytes.Equal(message, c.status) {
 		return err
@@ -130,17 +102,20 @@ func (c *connection) sendStatus(ctx context.Context) error {
 	return c.socket.Write(ctx, websocket.MessageText, message)
 }
 
-func (c *connection) sendRound(ctx context.Context, viewer *panel.Viewer) (sent bool, err error) {
-	count, err := viewer.Receive(func(format panel.Format, data []byte) error {
+// sendRound sends the new pictures and the count of frames, unless the page has them.
+func (c *connection) sendRound(ctx context.Context) (sent bool, err error) {
+	next := round{c.viewer.Frames()}
+	count, err := c.viewer.Receive(func(format panel.Format, data []byte) error {
 		if err := c.write(ctx, update{Picture: &format}); err != nil {
 			return err
 		}
 		return c.socket.Write(ctx, websocket.MessageBinary, data)
 	})
-	if err != nil || count == 0 {
+	if err != nil || count == 0 && next == c.round {
 		return false, err
 	}
-	return true, c.write(ctx, update{RoundDone: true})
+	c.round = next
+	return true, c.write(ctx, update{Round: &next})
 }
 
 func (c *connection) write(ctx context.Context, u update) error {

@@ -1,15 +1,21 @@
 package panel
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/spell"
 )
 
 const (
 	largestPicture = 256 << 20 // bytes
 	mostChannels   = 4
+	mostLines      = 8 // of a plot
 )
 
 // Kind is the way that a picture is drawn.
@@ -20,38 +26,53 @@ const (
 	Image   Kind = "image"
 	HeatMap Kind = "heatmap"
 	Plot    Kind = "plot"
+	Scatter Kind = "scatter"
 )
 
-// Format says how to read and draw a picture's bytes: Height rows of Width points of Channels numbers.
+var kindNames = []string{string(Image), string(HeatMap), string(Plot), string(Scatter)}
+
+// Style is what a script says about how to draw a value.
+type Style struct {
+	As      Kind      // "" chooses by the shape
+	Channel int       // the only one to draw, or the one that colours a scatter plot; -1 for none
+	Range   []float64 // the two ends of the scale; nil to fit the data
+	Labels  []string  // the channels' names
+}
+
+// Format says how to read and draw a picture's bytes: slices of Height rows of Width points of Channels numbers.
 type Format struct {
 	Name     string    `json:"name"`
 	Label    string    `json:"label"` // such as "f32[64, 64]"
 	Kind     Kind      `json:"kind"`
 	Scalar   string    `json:"scalar"` // i8 to f64
 	Unit     float64   `json:"unit"`   // the stored number that stands for 1 in a normalized format, else 0
+	Axes     []Axis    `json:"axes"`   // along which a viewer chooses a slice, the slowest first
 	Width    int       `json:"width"`
 	Height   int       `json:"height"`
 	Channels int       `json:"channels"`
 	Padding  int       `json:"padding"` // how many of the last channels hold nothing
-	Channel  int       `json:"channel"` // the only one to draw, or -1
-	Range    []float64 `json:"range"`   // the two ends of the scale; nil to fit the data
-	Note     string    `json:"note"`    // shown in place of a picture that has no Pixels
+	Channel  int       `json:"channel"` // as in Style
+	Range    []float64 `json:"range"`
+	Labels   []string  `json:"labels"`
+	Note     string    `json:"note"` // shown in place of a picture that has no Pixels
+
+	scalarSize int
 }
 
-// FormatOf chooses how to draw an image or a buffer, or one channel of it; -1 is all.
-func FormatOf(resource gpu.Resource, channel int) (Format, error) {
-	format := Format{Label: resource.Signature(), Height: 1, Channels: 1, Channel: channel}
-	var err error
-	switch resource := resource.(type) {
-	case *gpu.Image:
-		err = format.fitImage(resource)
-	case *gpu.Buffer:
-		err = format.fitBuffer(resource)
+// Axis is a dimension of which a picture shows one position.
+type Axis struct {
+	Name     string `json:"name"`
+	Count    int    `json:"count"`
+	Position int    `json:"position"`
+}
+
+// FormatOf chooses how to draw an image or a buffer.
+func FormatOf(resource gpu.Resource, style Style) (Format, error) {
+	format := Format{
+		Label: resource.Signature(), Kind: style.As, Width: 1, Height: 1,
+		Channel: style.Channel, Range: style.Range, Labels: style.Labels,
 	}
-	if channels := format.Channels - format.Padding; err == nil && channel >= channels {
-		err = fmt.Errorf("its channels are 0 to %d, not %d", channels-1, channel)
-	}
-	if err != nil {
+	if err := cmp.Or(style.check(), format.fit(resource), format.checkChannels()); err != nil {
 		return format, fmt.Errorf("cannot show %s: %w", format.Label, err)
 	}
 	if resource.Size() > largestPicture {
@@ -60,33 +81,68 @@ func FormatOf(resource gpu.Resource, channel int) (Format, error) {
 	return format, nil
 }
 
-// SetRange fixes the two ends of the scale.
-func (f *Format) SetRange(ends []float64) error {
-	if len(ends) != 2 || ends[0] == ends[1] || !finite(ends[0]) || !finite(ends[1]) {
+func (s Style) check() error {
+	if s.As != "" && !slices.Contains(kindNames, string(s.As)) {
+		return spell.Unknown("kind of picture", string(s.As), kindNames)
+	}
+	if ends := s.Range; ends != nil && (len(ends) != 2 || ends[0] == ends[1] || !finite(ends[0]) || !finite(ends[1])) {
 		return fmt.Errorf("range must be two different finite numbers, as in {0, 1}, got %v", ends)
 	}
-	f.Range = ends
 	return nil
 }
 
-func (f *Format) fitImage(image *gpu.Image) error {
-	texel, extent := image.Format(), image.Extent()
-	if extent[2] > 1 {
-		return fmt.Errorf("it has a depth of %d; copy it into a buffer and show a slice", extent[2])
+func (f *Format) checkChannels() error {
+	switch channels := f.Channels - f.Padding; {
+	case f.Channel >= channels:
+		return fmt.Errorf("its channels are 0 to %d, not %d", channels-1, f.Channel)
+	case f.Labels != nil && len(f.Labels) != channels:
+		return fmt.Errorf("it has %d channels, but there are %d labels", channels, len(f.Labels))
+	case f.Kind == Scatter && channels < 2:
+		return errors.New("a scatter plot needs an x and a y for each point, as vectors or in the shape {count, 2}")
+	case f.Kind == HeatMap && channels > 1 && f.Channel < 0:
+		return errors.New("a heat map shows one channel; say which, as in {channel = 0}")
 	}
-	f.Kind, f.Scalar, f.Width, f.Height, f.Channels = Image, texel.Scalar.String(), extent[0], extent[1], texel.Channels
+	return nil
+}
+
+func (f *Format) fit(resource gpu.Resource) error {
+	if buffer, ok := resource.(*gpu.Buffer); ok {
+		return f.fitBuffer(buffer)
+	}
+	f.fitImage(resource.(*gpu.Image))
+	return nil
+}
+
+func (f *Format) setScalar(scalar layout.Scalar) {
+	f.Scalar, f.scalarSize = scalar.String(), scalar.Size()
+}
+
+// isChart tells whether the points make one list, and not rows.
+func (k Kind) isChart() bool { return k == Plot || k == Scatter }
+
+func (f *Format) fitImage(image *gpu.Image) {
+	texel, extent := image.Format(), image.Extent()
+	f.setScalar(texel.Scalar)
+	f.Width, f.Height, f.Channels = extent[0], extent[1], texel.Channels
 	if image.Dims() == 1 {
-		f.Kind = Plot
-	} else if bits := 8 * texel.Scalar.Size(); texel.Normalized && texel.Scalar.IsSigned() {
-		f.Unit, f.Range = float64(int(1)<<(bits-1)-1), []float64{-1, 1}
+		f.Kind = cmp.Or(f.Kind, Plot)
+	}
+	f.Kind = cmp.Or(f.Kind, Image)
+	if image.Dims() == 3 {
+		f.Axes = append(f.Axes, Axis{Name: "z", Count: extent[2]})
+	}
+	if f.Kind.isChart() {
+		f.Width, f.Height = f.Width*f.Height, 1
+	}
+	if bits := 8 * f.scalarSize; texel.Normalized && texel.Scalar.IsSigned() {
+		f.Unit = float64(int(1)<<(bits-1) - 1)
 	} else if texel.Normalized {
 		f.Unit = float64(int(1)<<bits - 1)
 	}
-	return nil
 }
 
 func (f *Format) fitBuffer(buffer *gpu.Buffer) error {
-	element, shape := buffer.Type(), buffer.Shape()
+	element := buffer.Type()
 	scalar := element.Scalar
 	switch {
 	case element.Kind == layout.KindRaw:
@@ -96,20 +152,73 @@ func (f *Format) fitBuffer(buffer *gpu.Buffer) error {
 	case scalar == layout.Bool:
 		scalar = layout.U32
 	}
-	f.Scalar, f.Channels = scalar.String(), element.Size/scalar.Size()
+	f.setScalar(scalar)
+	f.Channels = element.Size / f.scalarSize
 	f.Padding = f.Channels - max(element.Len, 1)
-	if len(shape) == 3 && f.Channels == 1 && shape[2] >= 1 && shape[2] <= mostChannels {
-		shape, f.Channels = shape[:2], shape[2]
-	}
-	switch len(shape) {
-	case 0, 1:
-		f.Kind, f.Width = Plot, buffer.Len()
-	case 2:
-		if f.Kind, f.Height, f.Width = HeatMap, shape[0], shape[1]; f.Channels-f.Padding > 1 && f.Channel < 0 {
-			f.Kind = Image
-		}
-	default:
-		return fmt.Errorf("its shape must be {count}, {rows, cols}, or {rows, cols, channels} with up to %d channels", mostChannels)
-	}
+	f.fitShape(buffer.Shape())
 	return nil
+}
+
+// fitShape deals out a buffer's dimensions from the last: to channels if it is short, to columns, to rows, and to Axes.
+func (f *Format) fitShape(shape []int) {
+	if f.Kind == "" && len(shape) < 2 {
+		f.Kind = Plot
+	}
+	take := func() int {
+		if len(shape) == 0 {
+			return 1
+		}
+		last := shape[len(shape)-1]
+		shape = shape[:len(shape)-1]
+		return last
+	}
+	drawn, longest := 2, mostChannels
+	if f.Kind.isChart() {
+		drawn, longest = 1, mostLines
+	}
+	if last := len(shape) - 1; f.Channels == 1 && last >= drawn && shape[last] >= 1 && shape[last] <= longest {
+		f.Channels = take()
+	}
+	f.Width = take()
+	if drawn == 2 {
+		f.Height = take()
+	}
+	for axis, count := range shape {
+		f.Axes = append(f.Axes, Axis{Name: fmt.Sprint("axis ", axis), Count: count})
+	}
+	if slices.Contains(shape, 0) {
+		f.Axes, f.Width = nil, 0
+	}
+	if f.Channels-f.Padding > 1 && f.Channel < 0 {
+		f.Kind = cmp.Or(f.Kind, Image)
+	}
+	f.Kind = cmp.Or(f.Kind, HeatMap)
+}
+
+func (f Format) sliceSize() int { return f.Height * f.Width * f.Channels * f.scalarSize }
+
+// choose returns the format with its Axes at the positions, or as near as they reach, and the number of that slice.
+func (f Format) choose(positions []int) (_ Format, slice int) {
+	f.Axes = slices.Clone(f.Axes)
+	for i := range f.Axes {
+		axis := &f.Axes[i]
+		if i < len(positions) {
+			axis.Position = max(0, min(positions[i], axis.Count-1))
+		}
+		slice = slice*axis.Count + axis.Position
+	}
+	return f, slice
+}
+
+// confine makes a place one of the picture's own. What is measured on a chart's scale has no such bounds.
+func (f Format) confine(x, y float64) (float64, float64) {
+	whole := func(position float64, count int) float64 { return max(0, min(math.Floor(position), float64(count-1))) }
+	switch f.Kind {
+	case Scatter:
+		return x, y
+	case Plot:
+		return whole(x, f.Width), y
+	default:
+		return whole(x, f.Width), whole(y, f.Height)
+	}
 }

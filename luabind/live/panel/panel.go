@@ -1,8 +1,9 @@
-// Package panel holds what a running script shares with the people who watch it: pictures, parameters,
-// pause and step, timings and the current error. The script writes to it without ever waiting for a viewer.
+// Package panel holds what a running script shares with the people who watch it: pictures, parameters, the pointer
+// and keys, pause and step, timings and the current error. The script writes to it without ever waiting for a viewer.
 package panel
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,13 +17,17 @@ type Panel struct {
 
 	mutex    sync.Mutex
 	status   Status
-	params   map[string]*param // all that any version has declared
-	controls []*param          // those on show, in order
+	params   map[string]*param  // all that any version has declared
+	controls []*param           // those on show, in order
+	pointers map[string]*button // by picture
+	keys     map[string]*button
 	views    []*view
 	viewers  map[*Viewer]bool
-	run      int // counts the script's versions
-	serial   int // counts pictures
-	steps    int
+	run      int  // counts the script's versions
+	runEnded bool // no version is running
+	serial   int  // counts pictures
+	frames   int  // that the loop has begun
+	steps    int  // that the paused loop is yet to take
 	loops    int
 }
 
@@ -31,25 +36,29 @@ func New(settings map[string]string) *Panel {
 	return &Panel{
 		settings: settings, woken: make(chan struct{}, 1), rerun: make(chan struct{}, 1),
 		params: map[string]*param{}, viewers: map[*Viewer]bool{},
+		pointers: map[string]*button{}, keys: map[string]*button{},
 	}
 }
 
 // Status is all that a viewer shows besides the pictures.
 type Status struct {
-	Title   string   `json:"title"`
-	Error   string   `json:"error"`
-	Reload  string   `json:"reload"` // the latest reload's line
-	Looping bool     `json:"looping"`
-	Paused  bool     `json:"paused"`
-	Timing  Timing   `json:"timing"`
-	Params  []Param  `json:"params"`
-	Views   []string `json:"views"`
-	Profile Table    `json:"profile"`
+	Title    string   `json:"title"`
+	Error    string   `json:"error"`
+	Reload   string   `json:"reload"` // the latest reload's line
+	Looping  bool     `json:"looping"`
+	Paused   bool     `json:"paused"`
+	Outdated bool     `json:"outdated"` // something has changed that the pictures will show only after another frame
+	Ended    bool     `json:"ended"`    // the program has, for good; Error says why
+	Timing   Timing   `json:"timing"`
+	Params   []Param  `json:"params"`
+	Views    []string `json:"views"`
+	Pointers []string `json:"pointers"` // the pictures whose pointer the script reads
+	Keys     []string `json:"keys"`     // that it reads
+	Profile  Table    `json:"profile"`
 }
 
 // Timing describes the recent frames of a loop.
 type Timing struct {
-	Frames int           `json:"frames"` // finished so far
 	Frame  time.Duration `json:"frame"`  // from one frame to the next
 	Device time.Duration `json:"device"` // the device's share of that; 0 if unknown
 }
@@ -65,12 +74,18 @@ func (p *Panel) update(change func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	change()
-	p.announce()
+	p.announceStatus()
 }
 
-func (p *Panel) announce() {
+func (p *Panel) announceStatus() {
 	for viewer := range p.viewers {
-		signal(viewer.news)
+		signal(viewer.statusChanged)
+	}
+}
+
+func (p *Panel) announceFrame() {
+	for viewer := range p.viewers {
+		signal(viewer.frameChanged)
 	}
 }
 
@@ -84,7 +99,7 @@ func signal(c chan struct{}) {
 // SetTitle names the script.
 func (p *Panel) SetTitle(title string) { p.update(func() { p.status.Title = title }) }
 
-// SetError shows an error over the pictures; "" clears it.
+// SetError shows an error above the pictures; "" clears it.
 func (p *Panel) SetError(text string) { p.update(func() { p.status.Error = text }) }
 
 // SetReload shows what the latest reload did.
@@ -117,13 +132,53 @@ func (p *Panel) Status() Status {
 	for _, view := range p.views {
 		status.Views = append(status.Views, view.name)
 	}
+	status.Pointers, status.Keys = slices.Sorted(maps.Keys(p.pointers)), slices.Sorted(maps.Keys(p.keys))
 	return status
 }
 
 // BeginRun marks the start of another version of the script.
-func (p *Panel) BeginRun() { p.update(func() { p.run++ }) }
+func (p *Panel) BeginRun() {
+	p.update(func() {
+		p.run, p.runEnded = p.run+1, false
+		for _, param := range p.controls {
+			param.given = param.Value
+		}
+	})
+}
 
-// DropUnused removes the pictures and controls that the script has not used since BeginRun.
+// EndRun notes that no version is running. Until the next begins, any control asks for a rerun, and so does one that
+// was moved too late for this one to read.
+func (p *Panel) EndRun() {
+	p.update(func() {
+		p.runEnded = true
+		if slices.ContainsFunc(p.controls, func(param *param) bool { return param.given != param.Value }) {
+			signal(p.rerun)
+		}
+	})
+}
+
+// End tells the viewers that the program has ended, and with what error, if any.
+func (p *Panel) End(failure string) {
+	p.update(func() { p.status.Ended, p.status.Error = true, failure })
+}
+
+// BeginFrame marks the start of a loop's frame, counted from 0, and gives it the next state of the pointer and keys.
+func (p *Panel) BeginFrame(number int) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.frames = number + 1
+	p.eachButton((*button).advance)
+	p.announceFrame()
+	if p.status.Outdated {
+		p.status.Outdated = false
+		p.announceStatus()
+	}
+}
+
+// Outdate notes a change that the pictures will show only after another frame.
+func (p *Panel) Outdate() { p.update(func() { p.status.Outdated = true }) }
+
+// DropUnused removes the pictures, controls and keys that the script has not used since BeginRun.
 // A control that comes back later still has its value.
 func (p *Panel) DropUnused() {
 	p.update(func() {
@@ -131,6 +186,9 @@ func (p *Panel) DropUnused() {
 			param.shown = param.run == p.run
 			return !param.shown
 		})
+		unused := func(_ string, b *button) bool { return b.run != p.run }
+		maps.DeleteFunc(p.pointers, unused)
+		maps.DeleteFunc(p.keys, unused)
 		p.views = slices.DeleteFunc(p.views, func(v *view) bool {
 			if v.run != p.run {
 				v.latest.release()

@@ -15,8 +15,8 @@ const (
 
 // Pixels is a picture's data, which stays where it is until a viewer asks for it.
 type Pixels interface {
-	// Read returns the bytes, in scratch if they fit. It is called on viewers' goroutines.
-	Read(scratch []byte) ([]byte, error)
+	// Read returns a range of the bytes, in scratch if they fit. It is called on viewers' goroutines.
+	Read(offset, size int, scratch []byte) ([]byte, error)
 	// Free is called once, after the last Read.
 	Free()
 }
@@ -64,89 +64,27 @@ func (p *Panel) Wants(name string) bool {
 func (p *Panel) Show(format Format, pixels Pixels) {
 	shown := &picture{Format: format, pixels: pixels}
 	shown.users.Store(1)
-	var replaced *picture
-	p.update(func() {
-		v := p.findView(format.Name)
-		if v == nil && len(p.views) == MostViews {
-			v = slices.MinFunc(p.views, func(a, b *view) int { return a.latest.serial - b.latest.serial })
-		} else if v == nil {
-			v = &view{}
-			p.views = append(p.views, v)
-		}
-		p.serial++
-		replaced, shown.serial = v.latest, p.serial
-		*v = view{name: format.Name, latest: shown, shown: time.Now(), run: p.run}
-	})
-	if replaced != nil {
+	if replaced := p.place(shown); replaced != nil {
 		replaced.release()
 	}
 }
 
-// Viewer is one onlooker's place in the stream of pictures.
-type Viewer struct {
-	panel   *Panel
-	news    chan struct{}
-	seen    int // the serial number of the last picture
-	scratch []byte
-}
-
-// Join adds a viewer, which starts with the latest picture of each name.
-func (p *Panel) Join() *Viewer {
-	viewer := &Viewer{panel: p, news: make(chan struct{}, 1)}
-	p.update(func() { p.viewers[viewer] = true })
-	return viewer
-}
-
-// Watched tells whether there is any viewer.
-func (p *Panel) Watched() bool {
+func (p *Panel) place(shown *picture) (replaced *picture) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return len(p.viewers) > 0
-}
-
-// Leave removes the viewer.
-func (v *Viewer) Leave() { v.panel.update(func() { delete(v.panel.viewers, v) }) }
-
-// News receives after anything on the panel has changed.
-func (v *Viewer) News() <-chan struct{} { return v.news }
-
-// Receive passes each picture that the viewer has not had to send, until that fails, and returns their number.
-// The bytes last for that call only. A picture that cannot be read comes with the reason as its Note.
-func (v *Viewer) Receive(send func(Format, []byte) error) (count int, err error) {
-	fresh := v.take()
-	for _, picture := range fresh {
-		if err == nil {
-			err = send(v.read(picture))
+	v := p.findView(shown.Name)
+	if v == nil {
+		if len(p.views) == MostViews {
+			v = slices.MinFunc(p.views, func(a, b *view) int { return a.latest.serial - b.latest.serial })
+		} else {
+			v = &view{}
+			p.views = append(p.views, v)
 		}
-		picture.release()
+		p.announceStatus()
 	}
-	return len(fresh), err
-}
-
-func (v *Viewer) take() (fresh []*picture) {
-	v.panel.mutex.Lock()
-	defer v.panel.mutex.Unlock()
-	for _, view := range v.panel.views {
-		if view.latest.serial > v.seen {
-			view.taken = true
-			view.latest.users.Add(1)
-			fresh = append(fresh, view.latest)
-		}
-	}
-	v.seen = v.panel.serial
-	return fresh
-}
-
-func (v *Viewer) read(p *picture) (Format, []byte) {
-	format := p.Format
-	if p.pixels == nil {
-		return format, nil
-	}
-	data, err := p.pixels.Read(v.scratch)
-	if err != nil {
-		format.Note = err.Error()
-		return format, nil
-	}
-	v.scratch = data
-	return format, data
+	p.serial++
+	replaced, shown.serial = v.latest, p.serial
+	*v = view{name: shown.Name, latest: shown, shown: time.Now(), run: p.run}
+	p.announceFrame()
+	return replaced
 }

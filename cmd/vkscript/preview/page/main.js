@@ -1,63 +1,20 @@
 // @ts-check
-// The connection to vkscript, and the parts of the page that show its status.
+// The page's status, its buttons, and the list of views.
+import { acknowledgeRound, ask, connect } from "./connection.js";
+import { byId, setText } from "./dom.js";
+import { followKeys } from "./keys.js";
 import { showParams } from "./params.js";
-import { Picture } from "./picture.js";
+import { showProfile } from "./profile.js";
 import { View } from "./view.js";
 
-/**
- * @typedef {object} Status as panel.Status
- * @property {string} title
- * @property {string} error
- * @property {string} reload
- * @property {boolean} looping
- * @property {boolean} paused
- * @property {{frames: number, frame: number, device: number}} timing in nanoseconds
- * @property {import("./params.js").Param[] | null} params
- * @property {string[] | null} views
- * @property {{columns: string[] | null, rows: string[][] | null}} profile
- */
-
-const RECONNECT_MS = 500;
+/** @typedef {import("./connection.js").Status} Status */
 
 /** @type {Map<string, View>} */
 const views = new Map();
-/** @type {WebSocket} */
-let socket;
-let paused = false;
-let roundsOwed = 0;
+/** @type {Status | undefined} */
+let status;
+let connected = false;
 let roundsDrawn = 0;
-
-/** @param {string} id */
-const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** Changes text only if it differs, so that a selection in it survives. @param {string} id @param {string} text */
-function setText(id, text) {
-  if (element(id).textContent !== text) element(id).textContent = text;
-}
-
-/** @param {{do: string, name?: string, value?: unknown}} request */
-function ask(request) {
-  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(request));
-}
-
-function connect() {
-  /** @type {import("./picture.js").Format} */
-  let format;
-  roundsOwed = 0;
-  socket = new WebSocket(`ws://${location.host}${location.pathname}socket`);
-  socket.binaryType = "arraybuffer";
-  socket.onmessage = ({ data }) => {
-    if (typeof data !== "string") return viewNamed(format.name).show(new Picture(format, data));
-    const update = JSON.parse(data);
-    if (update.status) showStatus(update.status);
-    if (update.picture) format = update.picture;
-    if (update.roundDone) roundsOwed++;
-  };
-  socket.onclose = () => {
-    showState("reconnecting", false);
-    setTimeout(connect, RECONNECT_MS);
-  };
-}
 
 /** @param {string} name */
 function viewNamed(name) {
@@ -65,8 +22,8 @@ function viewNamed(name) {
   if (!view) {
     view = new View(name);
     views.set(name, view);
-    element("views").append(view.element);
-    arrange();
+    byId("views").append(view.element);
+    showStatus();
   }
   return view;
 }
@@ -75,15 +32,33 @@ function viewNamed(name) {
 function arrange() {
   const columns = Math.min(3, Math.ceil(Math.sqrt(views.size)) || 1);
   const rows = Math.ceil(views.size / columns);
-  element("views").style.setProperty("--columns", String(columns));
-  element("views").style.setProperty("--lead-rows", String(Math.min(rows, 1 + rows * columns - views.size)));
+  byId("views").style.setProperty("--columns", String(columns));
+  byId("views").style.setProperty("--lead-rows", String(Math.min(rows, 1 + rows * columns - views.size)));
 }
 
-/** @param {string} state @param {boolean} looping */
-function showState(state, looping) {
-  setText("state", state);
-  element("state").className = state;
-  for (const id of ["pause", "step"]) element(id).toggleAttribute("disabled", !looping);
+/** @param {Status} status */
+function stateOf({ ended, error, looping, paused }) {
+  if (ended) return error ? "failed" : "ended";
+  if (!connected) return "disconnected";
+  if (error) return "error";
+  return !looping ? "idle" : paused ? "paused" : "running";
+}
+
+/** @param {Status} status */
+function noticeOf({ ended, error, looping, paused, outdated, pointers, views }) {
+  if (ended) return error ? "The program has ended with this error." : "The program has ended. These are its last pictures.";
+  if (!connected) return "The program has been killed, or cannot be reached. The page goes on if it answers again.";
+  if (looping && paused && outdated) return "The pictures are from before this change. Step or resume to see it.";
+  const unknown = views && pointers?.find((name) => !views.includes(name));
+  return unknown ? `vk.pointer asks for '${unknown}', but no picture has that name.` : "";
+}
+
+/** @param {Status} status */
+function hintOf({ pointers, keys }) {
+  const moving = matchMedia("(pointer: coarse)").matches
+    ? "pinch to zoom and move · tap for a value"
+    : `scroll to zoom · ${pointers ? "drag to steer · right-drag or Shift-drag to move" : "drag to move · double-click to fit"}`;
+  return keys && keys.length <= 12 ? `${moving} · keys: ${keys.join(" ")}` : moving;
 }
 
 /** @param {number} nanoseconds */
@@ -93,70 +68,71 @@ function duration(nanoseconds) {
   return `${(nanoseconds / scale).toPrecision(3)} ${unit}`;
 }
 
-/** @param {Status} status */
-function showStatus(status) {
-  paused = status.paused;
+function showStatus() {
+  if (!status) return;
+  const live = connected && !status.ended, notice = noticeOf(status);
+  const texts = {
+    title: status.title || "vkscript", state: stateOf(status), pause: status.paused ? "Resume" : "Pause",
+    notice, error: status.error, reload: live ? status.reload : "", hint: hintOf(status),
+    "frame-time": duration(status.timing.frame), "device-time": duration(status.timing.device),
+  };
+  for (const [id, text] of Object.entries(texts)) setText(byId(id), text);
   document.title = `${status.title} · vkscript`;
-  showState(status.error ? "error" : !status.looping ? "idle" : paused ? "paused" : "running", status.looping);
-  setText("title", status.title);
-  setText("pause", paused ? "Resume" : "Pause");
-  setText("reload", status.reload);
-  setText("error", status.error);
-  element("error").hidden = !status.error;
-  element("timing").hidden = status.timing.frames === 0;
-  setText("frames", String(status.timing.frames - 1));
-  setText("frame-time", duration(status.timing.frame));
-  setText("device-time", duration(status.timing.device));
-  element("controls").hidden = !status.params;
-  showParams(element("params"), status.params ?? [], (name, value) => ask({ do: "set", name, value }));
-  showProfile(status.profile);
+  byId("state").className = texts.state;
+  byId("notice").hidden = !notice;
+  byId("error").hidden = !status.error;
+  byId("controls").hidden = !status.params;
+  for (const id of ["pause", "step"]) byId(id).toggleAttribute("disabled", !live || !status.looping);
+  byId("params").toggleAttribute("disabled", !live);
+  showParams(byId("params"), status.params ?? []);
+  showProfile(byId("profile"), status.profile);
+  for (const [name, view] of views) view.setLive(live, live && !!status.pointers?.includes(name));
+  arrange();
+}
+
+/** @param {Status} latest */
+function takeStatus(latest) {
+  [status, connected] = [latest, true];
   for (const [name, view] of views) {
-    if (status.views?.includes(name)) continue;
+    if (latest.views?.includes(name)) continue;
     view.remove();
     views.delete(name);
-    arrange();
   }
+  showStatus();
 }
 
-/** @param {Status["profile"]} profile */
-function showProfile({ columns, rows }) {
-  /** @param {string} tag @param {string[]} texts */
-  const row = (tag, texts) => {
-    const line = document.createElement("tr");
-    line.append(...texts.map((textContent) => Object.assign(document.createElement(tag), { textContent })));
-    return line;
-  };
-  element("profile").hidden = !rows?.length;
-  element("profile").querySelector("thead")?.replaceChildren(row("th", columns ?? []));
-  element("profile").querySelector("tbody")?.replaceChildren(...(rows ?? []).map((texts) => row("td", texts)));
-}
-
-/** Asks for one round of pictures per screen refresh at most, and for none while the tab is hidden. */
+/** Takes one round of pictures for each screen refresh at most, and none while the tab is hidden. */
 function refresh() {
   requestAnimationFrame(refresh);
-  if (roundsOwed > 0) {
-    roundsOwed--;
-    ask({ do: "drawn" });
-  }
+  acknowledgeRound();
   let fresh = false;
   for (const view of views.values()) fresh = view.draw() || fresh;
   if (fresh) roundsDrawn++;
 }
 
-element("pause").onclick = () => ask({ do: paused ? "resume" : "pause" });
-element("step").onclick = () => ask({ do: "step" });
-document.onkeydown = (event) => {
-  const button = { " ": "pause", ArrowRight: "step" }[event.key];
-  if (!button || event.target instanceof HTMLInputElement) return;
-  if (button === "pause" && event.target instanceof HTMLButtonElement) return;
-  event.preventDefault();
-  element(button).click();
-};
+byId("pause").onclick = () => ask({ do: status?.paused ? "resume" : "pause" });
+byId("step").onclick = () => ask({ do: "step" });
+followKeys(() => ([...views.values()].some((view) => view.pointer) && status?.keys) || []);
+
+window.onresize = showStatus; // text boxes find their new height
+
 let countedFrom = performance.now();
 setInterval(() => {
   const now = performance.now();
-  setText("shown", `${Math.round((1000 * roundsDrawn) / (now - countedFrom))} fps`);
+  setText(byId("shown"), `${Math.round((1000 * roundsDrawn) / (now - countedFrom))} fps`);
   [roundsDrawn, countedFrom] = [0, now];
 }, 1000);
-connect();
+
+connect({
+  status: takeStatus,
+  picture: (picture) => viewNamed(picture.format.name).show(picture),
+  round(frames) {
+    byId("timing").hidden = frames === 0;
+    setText(byId("frames"), String(frames - 1));
+  },
+  lost() {
+    connected = false;
+    showStatus();
+  },
+});
 refresh();

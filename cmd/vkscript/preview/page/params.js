@@ -1,65 +1,93 @@
 // @ts-check
 // The controls for vk.param.
+import { ask } from "./connection.js";
+import { fromTemplate, make, partOf, setChildren, setText } from "./dom.js";
+import { checkField, choiceField, colourField, numberField, textField } from "./fields.js";
 
 /** @typedef {{value: number, given: boolean}} Limit */
-/** @typedef {number | boolean | string} Value */
-/** @typedef {{name: string, default: Value, value: Value, moved: boolean, min: Limit, max: Limit, step: Limit}} Param */
-/** @typedef {(name: string, value: Value | null) => void} Setter */
+/** @typedef {number | boolean | string | number[]} Value */
+/**
+ * @typedef {object} Param as panel.Param
+ * @property {string} name
+ * @property {Value} default
+ * @property {Value} value
+ * @property {boolean} moved
+ * @property {Limit} min
+ * @property {Limit} max
+ * @property {Limit} step
+ * @property {boolean} color
+ * @property {string} [choices] a list, as JSON
+ */
 
-let declarations = "";
+/** @type {Map<string, Control>} */
+let controls = new Map();
 
-/** @param {HTMLElement} list @param {Param[]} params @param {Setter} set */
-export function showParams(list, params, set) {
-  const declared = JSON.stringify(params.map((p) => [p.name, typeof p.default, p.min, p.max, p.step]));
-  if (declared !== declarations) list.replaceChildren(...params.map((param) => control(param, set)));
-  declarations = declared;
-  params.forEach((param, i) => {
-    const row = list.children[i];
-    row.classList.toggle("moved", param.moved);
-    // The script's echo of an earlier value must not fight the hand that is still moving the control.
-    if (!row.querySelector("input:active, .typing")) display(row, param.value);
-  });
+/** What a control's fields depend on. Its limits and value change in place. @param {Param} param */
+const identity = ({ name, default: initial, color, choices }) =>
+  JSON.stringify([name, Array.isArray(initial) ? initial.length : typeof initial, color, choices]);
+
+/** @param {HTMLElement} list @param {Param[]} params */
+export function showParams(list, params) {
+  controls = new Map(params.map((param) => [identity(param), controls.get(identity(param)) ?? new Control(param)]));
+  setChildren(list, [...controls.values()].map((control) => control.row));
+  for (const param of params) controls.get(identity(param))?.display(param);
 }
 
-/** @param {Element} row @param {Value} value */
-function display(row, value) {
-  const [entry, slider] = row.querySelectorAll("input");
-  if (typeof value === "boolean") entry.checked = value;
-  else if (entry.value !== String(value)) entry.value = String(value);
-  slider.value = String(value);
-  slider.style.setProperty("--filled", `${(100 * (+value - +slider.min)) / (+slider.max - +slider.min)}%`);
-}
+export class Control {
+  row = fromTemplate("param");
+  /** @type {import("./fields.js").Field[]} */
+  fields = [];
 
-/** A round step that gives a slider a few hundred stops. @param {number} span */
-const fineStep = (span) => Number(`1e${Math.floor(Math.log10(span / 200))}`);
+  /** @param {Param} param */
+  constructor(param) {
+    this.param = param;
+    const { name, default: initial, choices, color } = param;
+    partOf(this.row, "name").textContent = name;
+    partOf(this.row, "reset").onclick = () => this.send({ value: null });
+    if (choices) this.add(choiceField(this, JSON.parse(choices)));
+    else if (typeof initial === "number") this.add(numberField(this, 0, name));
+    else if (typeof initial === "string") this.add(textField(this));
+    else if (typeof initial === "boolean") this.add(checkField(this));
+    else this.addVector(initial.length, color);
+  }
 
-/** @param {Param} param @param {Setter} set */
-function control(param, set) {
-  const template = /** @type {HTMLTemplateElement} */ (document.getElementById("param"));
-  const row = /** @type {HTMLElement} */ (template.content.children[0].cloneNode(true));
-  const [entry, slider] = row.querySelectorAll("input");
-  const { name, min, max, step } = param;
-  const kind = typeof param.default;
-  row.children[0].textContent = entry.ariaLabel = slider.ariaLabel = name;
-  entry.type = kind === "number" ? "number" : kind === "boolean" ? "checkbox" : "text";
-  entry.required = kind === "number";
-  slider.hidden = !min.given || !max.given;
-  if (min.given) entry.min = slider.min = String(min.value);
-  if (max.given) entry.max = slider.max = String(max.value);
-  entry.step = step.given ? String(step.value) : "any";
-  slider.step = String(step.given ? step.value : fineStep(max.value - min.value));
+  /** @param {import("./fields.js").Field} field @param {HTMLElement} [parent] */
+  add(field, parent = this.row) {
+    this.fields.push(field);
+    parent.append(...field.elements);
+  }
 
-  slider.oninput = () => {
-    display(row, slider.valueAsNumber);
-    set(name, slider.valueAsNumber);
-  };
-  entry.oninput = () => entry.classList.add("typing");
-  entry.onblur = () => entry.classList.remove("typing");
-  entry.onchange = () => {
-    if (!entry.reportValidity()) return;
-    entry.classList.remove("typing");
-    set(name, kind === "number" ? entry.valueAsNumber : kind === "boolean" ? entry.checked : entry.value);
-  };
-  row.querySelector("button")?.addEventListener("click", () => set(name, null));
-  return row;
+  /** @param {number} length @param {boolean} isColour */
+  addVector(length, isColour) {
+    if (isColour) this.add(colourField(this));
+    const lines = this.row.appendChild(make("div", { className: "components" }));
+    [...(isColour ? "rgba" : "xyzw").slice(0, length)].forEach((letter, index) => {
+      const line = lines.appendChild(make("div", { className: "component", textContent: letter }));
+      this.add(numberField(this, index, `${this.param.name} ${letter}`), line);
+    });
+  }
+
+  /** @param {Param} [param] */
+  display(param = this.param) {
+    this.param = param;
+    this.row.classList.toggle("moved", param.moved);
+    for (const field of this.fields) field.show(param);
+  }
+
+  /** @param {Value} value */
+  set(value) {
+    this.send(Array.isArray(value) ? { vector: value } : { value });
+    this.display({ ...this.param, value });
+  }
+
+  /** @param {{value?: Value | null, vector?: number[]}} change */
+  send(change) {
+    this.refuse("");
+    ask({ do: "set", name: this.param.name, ...change });
+  }
+
+  /** @param {string} reason */
+  refuse(reason) {
+    setText(partOf(this.row, "refusal"), reason);
+  }
 }

@@ -5,15 +5,17 @@
  * @typedef {object} Format as panel.Format
  * @property {string} name
  * @property {string} label
- * @property {"image" | "heatmap" | "plot"} kind
+ * @property {"image" | "heatmap" | "plot" | "scatter"} kind
  * @property {keyof typeof ARRAYS} scalar
  * @property {number} unit
+ * @property {{name: string, count: number, position: number}[] | null} axes
  * @property {number} width
  * @property {number} height
  * @property {number} channels
  * @property {number} padding
  * @property {number} channel
  * @property {[number, number] | null} range
+ * @property {string[] | null} labels
  * @property {string} note
  */
 
@@ -21,12 +23,6 @@ const ARRAYS = {
   i8: Int8Array, u8: Uint8Array, i16: Int16Array, u16: Uint16Array, i32: Int32Array, u32: Uint32Array,
   i64: BigInt64Array, u64: BigUint64Array, f16: Uint16Array, bf16: Uint16Array, f32: Float32Array, f64: Float64Array,
 };
-
-/** The colours of values that have no place on a scale. No colour map holds them. */
-export const MARKS = { nan: [255, 0, 255], above: [0, 255, 255], below: [0, 255, 0] };
-
-/** @param {number} value one that is not finite */
-export const markOf = (value) => (value > 0 ? MARKS.above : value < 0 ? MARKS.below : MARKS.nan);
 
 const HALVES = Float32Array.from({ length: 1 << 16 }, (_, bits) => {
   const exponent = (bits >> 10) & 31, fraction = (bits & 1023) / 1024, sign = bits >> 15 ? -1 : 1;
@@ -45,56 +41,90 @@ function decode(scalar, stored) {
   return floats;
 }
 
-/** A number in few characters, for a scale. @param {number} value */
-export function brief(value) {
-  const size = Math.abs(value);
-  return size >= 1e7 || (size > 0 && size < 1e-4) ? value.toExponential(2) : String(Number(value.toPrecision(4)));
-}
+/** From a normalized format's stored number to the script's. @param {number} stored @param {number} unit */
+const normalize = (stored, unit) => Math.max(stored / unit, -1);
 
 export class Picture {
+  measured = false;
+  /** The values at the two ends of the scale. */
+  range = [0, 1];
+  /** The ranges of a scatter plot's x and y. @type {number[][]} */
+  extent = [];
+  /** As far as they have been measured. */
+  allFinite = true;
+  counts = { nan: 0, above: 0, below: 0 };
+  /** The indices of the drawn values that are counted there. */
+  notFinite = new Uint32Array();
+
   /** @param {Format} format @param {ArrayBuffer} bytes */
   constructor(format, bytes) {
+    const { kind, scalar, unit, channel, channels, padding } = format;
     this.format = format;
-    this.stored = new ARRAYS[format.scalar](bytes);
-    this.values = decode(format.scalar, this.stored);
-    /** The channels that are drawn. */
-    this.drawn = format.channel < 0 ? Array.from({ length: format.channels - format.padding }, (_, c) => c) : [format.channel];
-    this.inColour = format.kind === "image" && this.drawn.length > 1;
-    this.counts = { nan: 0, above: 0, below: 0 };
-    /** The stored values at the two ends of the scale. */
-    this.range = [0, 1];
+    this.isChart = kind === "plot" || kind === "scatter";
+    this.stored = new ARRAYS[scalar](bytes);
+    const decoded = decode(scalar, this.stored);
+    this.values = unit && this.isChart ? Float64Array.from(decoded, (stored) => normalize(stored, unit)) : decoded;
+    /** What stands for 1 in values. Images keep their stored numbers, which are quicker to colour. */
+    this.one = unit && !this.isChart ? unit : 1;
+    /** The channels that hold something, and those of them that are drawn. */
+    this.held = Array.from({ length: channels - padding }, (_, c) => c);
+    this.drawn = channel < 0 ? this.held : [channel];
+    this.inColour = kind === "image" && this.drawn.length > 1;
   }
 
-  /** Finds the range, and counts what is not finite. Only pictures that get drawn pay for it. */
+  /** The range that a format has of itself, or null. */
+  usualRange() {
+    const { unit, scalar, kind } = this.format;
+    if (unit && kind === "image") return [scalar.startsWith("i") ? -1 : 0, 1];
+    if (this.inColour && scalar.includes("f")) return [0, 1];
+    return this.inColour && scalar === "u8" ? [0, 255] : null;
+  }
+
+  /** Finds the ranges, and what is not finite. Only pictures that get drawn pay for it. */
   measure() {
-    const { range, unit, scalar } = this.format;
-    const one = unit || 1, isFloat = scalar.includes("f");
-    const usual = unit || (this.inColour && isFloat) ? [0, 1] : this.inColour && scalar === "u8" ? [0, 255] : null;
-    const fixed = range ?? usual;
-    const found = fixed && !isFloat ? [] : this.extremes();
-    this.range = fixed ? fixed.map((end) => end * one) : found;
+    if (this.measured) return;
+    this.measured = true;
+    const { range, scalar, kind } = this.format;
+    const fixed = kind === "scatter" ? null : range ?? this.usualRange();
+    const found = fixed && !scalar.includes("f") ? [] : this.extremes(this.drawn);
+    this.range = fixed ? fixed.map((end) => end * this.one) : found;
+    if (kind === "scatter") this.extent = [0, 1].map((channel) => range ?? this.extremes([channel]));
+    if (!this.allFinite) this.findNotFinite(kind === "scatter" ? [...new Set([0, 1, ...this.drawn])] : this.drawn);
   }
 
-  extremes() {
-    const { values, format } = this, counts = { nan: 0, above: 0, below: 0 };
-    const [starts, stride] = this.drawn.length === format.channels ? [[0], 1] : [this.drawn, format.channels];
+  /** The least and the greatest finite value. @param {number[]} channels */
+  extremes(channels) {
+    const { values, format } = this;
+    const [starts, stride] = channels.length === format.channels ? [[0], 1] : [channels, format.channels];
     let low = Infinity, high = -Infinity;
     for (const first of starts) for (let i = first; i < values.length; i += stride) {
       const value = values[i];
-      if (value - value === 0) {
+      if (value - value !== 0) this.allFinite = false;
+      else {
         if (value < low) low = value;
         if (value > high) high = value;
-      } else if (value > 0) counts.above++;
-      else if (value < 0) counts.below++;
-      else counts.nan++;
+      }
     }
-    this.counts = counts;
     return low <= high ? [low, high] : [0, 1];
   }
 
-  /** The shortest text that gives back exactly the stored number. @param {number} index */
+  /** @param {number[]} channels */
+  findNotFinite(channels) {
+    const { values, format, counts } = this, found = new Uint32Array(values.length);
+    let total = 0;
+    for (const first of channels) for (let i = first; i < values.length; i += format.channels) {
+      const value = values[i];
+      if (value - value === 0) continue;
+      counts[value > 0 ? "above" : value < 0 ? "below" : "nan"]++;
+      found[total++] = i;
+    }
+    this.notFinite = found.subarray(0, total);
+  }
+
+  /** The number that the script reads, in enough digits to tell it from any other. @param {number} index */
   exact(index) {
-    const value = this.values[index];
+    const value = this.values[index], { unit } = this.format;
+    if (unit) return String(Number(normalize(Number(this.stored[index]), unit).toFixed(unit > 255 ? 5 : 3)));
     if (Object.is(value, -0)) return "-0";
     if (!(this.values instanceof Float32Array)) return String(this.stored[index]);
     for (let digits = 1; digits <= 9; digits++) {
@@ -104,9 +134,10 @@ export class Picture {
     return String(value);
   }
 
-  /** Every channel of one point. @param {number} point */
+  /** Where a point is, and every channel of it. @param {number} point */
   describe(point) {
-    const { channels, padding } = this.format;
-    return Array.from({ length: channels - padding }, (_, c) => this.exact(point * channels + c)).join(", ");
+    const { kind, width, channels, labels } = this.format, column = point % width, row = Math.floor(point / width);
+    const place = this.isChart ? `position ${point}` : kind === "image" ? `x ${column}, y ${row}` : `row ${row}, column ${column}`;
+    return `${place}: ${this.held.map((c) => (labels ? `${labels[c]} ` : "") + this.exact(point * channels + c)).join(", ")}`;
   }
 }

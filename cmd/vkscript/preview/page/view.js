@@ -1,39 +1,55 @@
 // @ts-check
 // One card on the page: its picture, zoom and pointer.
-import { brief, MARKS } from "./picture.js";
-import { Plot } from "./plot.js";
-import { paletteOf, Raster } from "./raster.js";
+import { showCaption } from "./caption.js";
+import { ask } from "./connection.js";
+import { fromTemplate, partOf, setText } from "./dom.js";
+import { followGestures } from "./gestures.js";
+import { plot } from "./plot.js";
+import { newRaster } from "./raster.js";
+import { saveNPY, savePNG } from "./save.js";
+import { scatter } from "./scatter.js";
+import { Slices } from "./slices.js";
 
 /** @typedef {import("./picture.js").Picture} Picture */
-/** Where point 0 lies on the canvas, and the width of a point. @typedef {{x: number, y: number, scale: number}} Camera */
-
-const CLOSEST = 160;
-const MARK_NAMES = /** @type {const} */ ([["nan", "NaN"], ["above", "+∞"], ["below", "−∞"]]);
+/** @typedef {import("./scale.js").Size} Size */
+/** @typedef {{x: number, y: number}} Place */
+/** Where a painter's origin lies on the canvas, and how much it is enlarged. @typedef {{x: number, y: number, scale: number}} Camera */
+/** @typedef {{picture: Picture, size: Size, camera: Camera}} Scene */
+/**
+ * One way to draw a picture. A point is a position in the picture's flat list.
+ * @typedef {object} Painter
+ * @property {(picture: Picture, size: Size) => Camera} fit shows all of it
+ * @property {(picture: Picture) => number} closest the greatest scale
+ * @property {(context: CanvasRenderingContext2D, scene: Scene) => void} draw
+ * @property {(scene: Scene, place: Place) => Place} locate from the canvas to the picture's own units
+ * @property {(scene: Scene, place: Place) => number} pick the point at a place on the canvas, or -1
+ * @property {(context: CanvasRenderingContext2D, scene: Scene, point: number) => void} highlight
+ */
 
 export class View {
+  element = fromTemplate("view");
+  canvas = /** @type {HTMLCanvasElement} */ (partOf(this.element, "canvas"));
+  painter = plot;
+  size = { width: 0, height: 0 };
   /** @type {Picture | null} */ picture = null;
   /** Null while the whole picture is fitted. @type {Camera | null} */ camera = null;
-  /** @type {{x: number, y: number} | null} */ pointer = null;
-  /** @type {Raster | Plot} */ painter = new Raster();
-  size = { width: 0, height: 0 };
+  /** @type {Place | null} */ pointer = null;
+  /** The script reads this picture's pointer. */
+  steered = false;
+  /** The picture has not been drawn yet. */
   fresh = false;
-  stale = false;
+  needsDrawing = false;
 
   /** @param {string} name */
   constructor(name) {
-    const template = /** @type {HTMLTemplateElement} */ (document.getElementById("view"));
-    this.element = /** @type {HTMLElement} */ (template.content.children[0].cloneNode(true));
-    const [canvas, legend] = this.element.querySelectorAll("canvas");
-    this.canvas = canvas;
-    this.legend = legend;
-    this.part("name").textContent = this.canvas.ariaLabel = name;
+    this.name = partOf(this.element, "name").textContent = this.canvas.ariaLabel = name;
+    this.slices = new Slices(partOf(this.element, "axes"), name);
     this.resizes = new ResizeObserver(([{ contentRect: { width, height } }]) => this.change({ size: { width, height } }));
     this.resizes.observe(this.canvas);
-    this.canvas.onwheel = (event) => this.zoom(event);
-    this.canvas.onpointerdown = (event) => this.canvas.setPointerCapture(event.pointerId);
-    this.canvas.onpointermove = (event) => this.move(event);
-    this.canvas.onpointerleave = () => this.change({ pointer: null });
-    this.canvas.ondblclick = () => this.change({ camera: null });
+    followGestures(this);
+    partOf(this.element, "zoom").onclick = () => this.change({ camera: null });
+    partOf(this.element, "save-png").onclick = () => this.picture && savePNG(this.picture, this.canvas);
+    partOf(this.element, "save-npy").onclick = () => this.picture && saveNPY(this.picture);
   }
 
   remove() {
@@ -41,82 +57,98 @@ export class View {
     this.element.remove();
   }
 
-  /** @param {string} name */
-  part(name) {
-    return /** @type {HTMLElement} */ (this.element.querySelector(`.${name}`));
-  }
-
   /** @param {Partial<View>} fields */
   change(fields) {
-    Object.assign(this, fields, { stale: true });
+    Object.assign(this, fields, { needsDrawing: true });
+  }
+
+  /** @param {boolean} live the program answers @param {boolean} steered */
+  setLive(live, steered) {
+    this.steered = this.element.classList.toggle("steered", steered);
+    this.slices.list.toggleAttribute("disabled", !live);
   }
 
   /** @param {Picture} picture */
   show(picture) {
     const before = this.picture?.format, { kind, width, height } = picture.format;
-    if (before?.kind !== kind) this.painter = kind === "plot" ? new Plot() : new Raster();
-    if (before?.kind !== kind || before.width !== width || before.height !== height) this.camera = null;
+    if (before?.kind !== kind) this.painter = kind === "plot" ? plot : kind === "scatter" ? scatter : newRaster();
+    if (before?.kind !== kind || (kind !== "scatter" && (before.width !== width || before.height !== height))) this.camera = null;
     this.change({ picture, fresh: true });
   }
 
-  fitted() {
-    return this.painter.fit(/** @type {Picture} */ (this.picture), this.size.width, this.size.height);
+  /** @returns {Scene | null} */
+  scene() {
+    const { picture, size } = this;
+    if (!picture?.values.length || !size.width || !size.height) return null;
+    picture.measure();
+    return { picture, size, camera: this.camera ?? this.painter.fit(picture, size) };
   }
 
-  /** @param {WheelEvent} event */
-  zoom(event) {
-    event.preventDefault();
-    const whole = this.fitted(), { x, y, scale } = this.camera ?? whole;
-    const wanted = scale * 2 ** (-event.deltaY / (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 240 : 6));
-    const next = Math.min(wanted, CLOSEST), factor = next / scale;
-    const camera = { scale: next, x: event.offsetX - (event.offsetX - x) * factor, y: event.offsetY - (event.offsetY - y) * factor };
-    this.change({ camera: next > whole.scale ? camera : null });
+  /** Brings what was at one place of the canvas to another, enlarged. @param {Place} from @param {Place} to @param {number} factor */
+  moveCamera(from, to, factor) {
+    const scene = this.scene();
+    if (!scene) return;
+    const { picture, size, camera } = scene;
+    const scale = Math.min(camera.scale * factor, this.painter.closest(picture)), gain = scale / camera.scale;
+    const moved = { scale, x: to.x - (from.x - camera.x) * gain, y: to.y - (from.y - camera.y) * gain };
+    this.change({ camera: scale > this.painter.fit(picture, size).scale ? moved : null });
   }
 
-  /** @param {PointerEvent} event */
-  move({ offsetX: x, offsetY: y, buttons }) {
-    if (buttons === 1 && this.camera && this.pointer) {
-      this.camera.x += x - this.pointer.x;
-      this.camera.y += y - this.pointer.y;
-    }
-    this.change({ pointer: { x, y } });
+  /** Whether a place is on the picture, and not beside it. @param {Place} place */
+  covers(place) {
+    const scene = this.scene();
+    return !!scene && (scene.picture.isChart || this.painter.pick(scene, place) >= 0);
+  }
+
+  /** Gives the script the pointer. @param {Place} place @param {boolean} down */
+  steer(place, down) {
+    const scene = this.scene();
+    ask({ do: "point", name: this.name, down, ...(scene && this.painter.locate(scene, place)) });
   }
 
   /** Draws if anything changed, and tells whether that was a new picture. */
   draw() {
-    const { picture, canvas, fresh, size: { width, height } } = this;
-    if (!this.stale || !picture || !width || !height) return false;
-    this.stale = this.fresh = false;
-    if (fresh) this.describe(picture);
+    const { picture, fresh } = this;
+    if (!this.needsDrawing || !picture) return false;
+    this.needsDrawing = this.fresh = false;
+    const scene = this.scene(), context = this.clearCanvas();
+    if (fresh) {
+      picture.measure();
+      showCaption(this.element, picture);
+      this.slices.show(picture.format);
+    }
+    if (scene) {
+      this.painter.draw(context, scene);
+      this.showPointer(context, scene);
+      this.showZoom(scene);
+    }
+    return fresh;
+  }
+
+  clearCanvas() {
+    const { canvas, size: { width, height } } = this;
     const pixels = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
     if (canvas.width !== pixels.width || canvas.height !== pixels.height) Object.assign(canvas, pixels);
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     context.clearRect(0, 0, width, height);
-    if (picture.values.length === 0) return fresh;
-    Object.assign(context, { font: "11px ui-monospace, monospace", textBaseline: "middle" });
-    const camera = this.camera ?? this.fitted();
-    this.painter.draw(context, picture, camera, width, height);
-    this.part("readout").textContent = this.pointer && this.painter.point(context, picture, camera, this.pointer);
-    this.part("zoom").textContent = this.camera && `×${(camera.scale / this.fitted().scale).toFixed(1)}`;
-    return fresh;
+    return Object.assign(context, { font: "11px ui-monospace, monospace", textBaseline: "middle" });
   }
 
-  /** Fills in the text round a new picture. @param {Picture} picture */
-  describe(picture) {
-    const { label, note, kind, channel, unit } = picture.format;
-    picture.measure();
-    this.part("label").textContent = channel < 0 ? label : `${label} · channel ${channel}`;
-    this.part("note").textContent = note || (picture.values.length ? "" : "no elements");
-    this.part("flags").replaceChildren(...MARK_NAMES.filter(([mark]) => picture.counts[mark]).map(([mark, name]) => {
-      const flag = document.createElement("span");
-      flag.textContent = `${picture.counts[mark]} ${name}`;
-      flag.style.background = `rgb(${MARKS[mark]})`;
-      return flag;
-    }));
-    this.part("legend").hidden = kind === "plot" || picture.inColour || picture.values.length === 0;
-    this.part("low").textContent = brief(picture.range[0] / (unit || 1));
-    this.part("high").textContent = brief(picture.range[1] / (unit || 1));
-    this.legend.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(paletteOf(picture).buffer), 256), 0, 0);
+  /** @param {CanvasRenderingContext2D} context @param {Scene} scene */
+  showPointer(context, scene) {
+    const point = this.pointer ? this.painter.pick(scene, this.pointer) : -1, readout = partOf(this.element, "readout");
+    setText(readout, point < 0 ? "" : scene.picture.describe(point));
+    if (!this.pointer || point < 0) return;
+    readout.classList.toggle("lowered", this.pointer.y < 56); // out of the pointer's way
+    context.strokeStyle = "#fff";
+    this.painter.highlight(context, scene, point);
+  }
+
+  /** @param {Scene} scene */
+  showZoom({ picture, size, camera }) {
+    const button = partOf(this.element, "zoom");
+    button.hidden = !this.element.classList.toggle("zoomed", this.camera !== null);
+    setText(button, `×${(camera.scale / this.painter.fit(picture, size).scale).toFixed(1)} · fit`);
   }
 }
