@@ -15,7 +15,7 @@ import (
 func assertClose(c call) int {
 	opts := c.options(c.Get(3), "rtol", "atol")
 	operand := func(value lua.LValue) any {
-		resource, isResource := Unwrap(value).(gpu.Resource)
+		resource, isResource := userValue(value).(gpu.Resource)
 		if !isResource {
 			return value
 		}

@@ -67,7 +67,11 @@ func (c call) self(err error) int {
 // made ends a function that returns a new object.
 func (c call) made(id classID, object any, err error) int {
 	c.check(err)
-	return c.push(c.script.wrap(id, object))
+	made := c.script.wrap(id, object)
+	if c.script.host.leased.Load() && leaseOf(made) == nil && id != typeClass {
+		c.anchorToMaker(made)
+	}
+	return c.push(made)
 }
 
 // object returns the Go value behind one of the module's objects.

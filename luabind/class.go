@@ -1,6 +1,7 @@
 package luabind
 
 import (
+	"cmp"
 	"fmt"
 
 	lua "github.com/yuin/gopher-lua"
@@ -141,7 +142,11 @@ func (s *Script) invoke(L *lua.LState, label string, f function) int {
 }
 
 func (s *Script) wrap(id classID, object any) *lua.LUserData {
-	return &lua.LUserData{Value: object, Env: s.VM.L.Env, Metatable: s.class(id).metatable}
+	data := &lua.LUserData{Value: object, Env: s.VM.L.Env, Metatable: s.class(id).metatable}
+	if s.host.leased.Load() {
+		data.Env = cmp.Or(s.anchorOf(object), data.Env)
+	}
+	return data
 }
 
 // classOf returns the class of one of the module's objects, or nil.

@@ -1,14 +1,19 @@
 package luabind
 
 import (
+	"fmt"
+	"maps"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"weak"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/devices"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/spell"
 )
@@ -19,15 +24,60 @@ type device struct {
 	value  *lua.LUserData
 	main   *recorder
 	fields *lua.LTable // its Info
+
+	// These are for a device from vk.open, which is closed once the script has no value of it left.
+	lease  *devices.Lease
+	anchor *lua.LTable // refers to value. It is the environment of each of the device's objects
 }
 
 func (s *Script) deviceFor(d *gpu.Device) *device {
-	if s.devices[d] == nil {
-		wrapped := &device{Device: d, main: s.newStream(d.Stream())}
-		wrapped.value = s.wrap(deviceClass, wrapped)
-		s.devices[d] = wrapped
+	if known := s.devices[d].Value(); known != nil {
+		return known
 	}
-	return s.devices[d]
+	wrapped := &device{Device: d, lease: s.host.devices.LeaseOf(d)}
+	s.devices[d] = weak.Make(wrapped)
+	wrapped.value = s.wrap(deviceClass, wrapped)
+	if wrapped.lease != nil {
+		wrapped.anchor = vm.NewList([]lua.LValue{wrapped.value})
+	} else {
+		s.unleased = append(s.unleased, wrapped)
+	}
+	wrapped.main = s.newStream(d.Stream())
+	return wrapped
+}
+
+// anchorOf returns what keeps an object's device open, or nil.
+func (s *Script) anchorOf(object any) *lua.LTable {
+	if owned, ok := object.(interface{ Device() *gpu.Device }); ok {
+		return s.deviceFor(owned.Device()).anchor
+	}
+	return nil
+}
+
+// anchorToMaker is for objects that cannot tell their device, such as a submission. It is that of the object whose
+// method made them, or else the current one.
+func (c call) anchorToMaker(made *lua.LUserData) {
+	if lease := leaseOf(c.Get(1)); lease != nil {
+		made.Env = c.script.deviceFor(lease.Device).anchor
+	} else if current := c.script.device; current != nil && current.lease != nil {
+		made.Env = current.anchor
+	}
+}
+
+// leaseOf returns the lease that a value holds, or nil.
+func leaseOf(value lua.LValue) *devices.Lease {
+	data, ok := value.(*lua.LUserData)
+	if !ok {
+		return nil
+	}
+	d, isDevice := data.Value.(*device)
+	if !isDevice && data.Env != nil {
+		d, isDevice = userValue(data.Env.RawGetInt(1)).(*device)
+	}
+	if !isDevice {
+		return nil
+	}
+	return d.lease
 }
 
 // device returns the current device, which is opened at its first use.
@@ -35,7 +85,7 @@ func (c call) device() *device {
 	s := c.script
 	if s.device == nil {
 		c.label = ""
-		d, err := s.host.Device()
+		d, err := s.host.devices.Default(gpu.Options{OneQueue: s.needsOneQueue()})
 		c.check(err)
 		s.device = s.deviceFor(d)
 	}
@@ -187,7 +237,31 @@ func openDevice(c call) int {
 	} else {
 		request.Device = c.optionalText("the device's index or name", choice)
 	}
-	d, err := c.script.open(request)
+	lease, err := c.script.open(request)
 	c.check(err)
-	return c.push(c.script.deviceFor(d).value)
+	defer runtime.KeepAlive(lease)
+	return c.push(c.script.deviceFor(lease.Device).value)
+}
+
+// openKey names the nth call of vk.open with some options, in any version of a script.
+type openKey struct {
+	live    *Live
+	options string
+	nth     int
+}
+
+// open is vk.open. A reloaded script gets the devices that its previous version opened, in the same order.
+func (s *Script) open(opts gpu.Options) (*devices.Lease, error) {
+	maps.DeleteFunc(s.devices, func(_ *gpu.Device, d weak.Pointer[device]) bool { return d.Value() == nil })
+	request := fmt.Sprintf("%#v", opts)
+	s.live.opens[request]++
+	opts.OneQueue = s.needsOneQueue()
+	s.host.leased.Store(true)
+	return s.host.devices.Open(opts, openKey{s.live.Live, request, s.live.opens[request]})
+}
+
+// ForgetDevices makes the script use the host's default device anew. Call it after closing the host.
+func (s *Script) ForgetDevices() {
+	s.device, s.unleased = nil, nil
+	clear(s.devices)
 }

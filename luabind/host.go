@@ -5,15 +5,15 @@
 package luabind
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/vkscript/vkscript/runtime/cache"
+	"github.com/vkscript/vkscript/runtime/devices"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/kernels"
 	"github.com/vkscript/vkscript/runtime/profile"
@@ -44,11 +44,8 @@ type Host struct {
 	opts    HostOptions
 	cache   *cache.Cache
 	kernels *kernels.Loader
-
-	mu       sync.Mutex
-	instance *gpu.Instance
-	device   *gpu.Device // the default one
-	opened   []*gpu.Device
+	devices *devices.Pool
+	leased  atomic.Bool // a script has called vk.open
 }
 
 // NewHost returns a host, which has not yet touched Vulkan.
@@ -57,7 +54,12 @@ func NewHost(opts HostOptions) *Host {
 		opts.Stdout = os.Stdout
 	}
 	disk := cache.Default()
-	return &Host{opts: opts, cache: disk, device: opts.Device, kernels: kernels.NewLoader(disk)}
+	h := &Host{opts: opts, cache: disk, kernels: kernels.NewLoader(disk)}
+	h.devices = devices.NewPool(devices.Options{
+		Default: opts.Device, Instance: gpu.InstanceOptions{Validate: opts.Validate},
+		Configure: h.configure, OnOpen: h.onOpen, OnClose: h.kernels.ForgetDevice,
+	})
+	return h
 }
 
 // Compiler returns the shader compiler.
@@ -72,84 +74,37 @@ func (h *Host) Cache() *cache.Cache { return h.cache }
 // Profile returns the profile of the host's options, which may be nil.
 func (h *Host) Profile() *profile.Profile { return h.opts.Profile }
 
-// Instance returns the Vulkan instance, which it creates at the first call.
-func (h *Host) Instance() (*gpu.Instance, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.instanceLocked()
-}
+// Devices returns the pool that the scripts' devices come from.
+func (h *Host) Devices() *devices.Pool { return h.devices }
 
-func (h *Host) instanceLocked() (_ *gpu.Instance, err error) {
-	if h.instance == nil {
-		h.instance, err = gpu.NewInstance(gpu.InstanceOptions{Validate: h.opts.Validate})
-	}
-	return h.instance, err
-}
+// Instance returns the Vulkan instance, which it creates at the first call.
+func (h *Host) Instance() (*gpu.Instance, error) { return h.devices.Instance() }
 
 // Device returns the default device, which it opens at the first call, and again after a script has closed it.
-func (h *Host) Device() (_ *gpu.Device, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.device == nil || h.opts.Device == nil && isClosed(h.device) {
-		h.device, err = h.openLocked(gpu.Options{})
-	}
-	return h.device, err
-}
+func (h *Host) Device() (*gpu.Device, error) { return h.devices.Default(gpu.Options{}) }
 
-func isClosed(d *gpu.Device) bool { return errors.Is(d.Err(), gpu.ErrClosed) }
+// Opened is [devices.Pool.Opened].
+func (h *Host) Opened() []*gpu.Device { return h.devices.Opened() }
 
-// Opened returns the devices that the host has opened. One that is closed stays among them until another is opened.
-func (h *Host) Opened() []*gpu.Device {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Clone(h.opened)
-}
-
-func (h *Host) open(opts gpu.Options) (*gpu.Device, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.openLocked(opts)
-}
-
-func (h *Host) openLocked(opts gpu.Options) (*gpu.Device, error) {
-	instance, err := h.instanceLocked()
-	if err != nil {
-		return nil, err
-	}
-	if opts.Device == "" {
-		opts.Device = h.opts.Choice
-	}
-	opts.Check, opts.OneQueue, opts.Cache = h.opts.Check, h.opts.OneQueue, h.cache
+func (h *Host) configure(opts *gpu.Options) {
+	opts.Device = cmp.Or(opts.Device, h.opts.Choice)
+	opts.Check, opts.OneQueue, opts.Cache = h.opts.Check, opts.OneQueue || h.opts.OneQueue, h.cache
 	opts.Print = func(line string) { fmt.Fprintln(h.opts.Stdout, line) }
-	device, err := instance.Open(opts)
-	if err != nil {
-		return nil, err
-	}
+}
+
+func (h *Host) onOpen(device *gpu.Device) (err error) {
 	if h.opts.Profile != nil {
 		err = h.opts.Profile.Attach(device)
 	}
 	if err == nil && h.opts.OnOpen != nil {
 		err = h.opts.OnOpen(device)
 	}
-	if err != nil {
-		return nil, errors.Join(err, device.Close(context.Background()))
-	}
-	h.opened = append(slices.DeleteFunc(h.opened, isClosed), device)
-	return device, nil
+	return err
 }
 
 // Close finishes pending work, closes every device that the host opened and forgets their kernels. It returns what
 // the last wait would have. The host can be used again, and then opens devices anew.
 func (h *Host) Close(ctx context.Context) error {
-	h.mu.Lock()
-	instance := h.instance
-	for _, device := range append(h.opened, h.opts.Device) {
-		h.kernels.ForgetDevice(device)
-	}
-	h.instance, h.device, h.opened = nil, h.opts.Device, nil
-	h.mu.Unlock()
-	if instance == nil {
-		return nil
-	}
-	return instance.Close(ctx)
+	h.kernels.ForgetDevice(h.opts.Device)
+	return h.devices.Close(ctx)
 }

@@ -32,6 +32,15 @@ func (k *keptObjects) Adopt(data *lua.LUserData) (*lua.LUserData, bool) {
 	return k.wrapResource(resource).(*lua.LUserData), true
 }
 
+func (k *keptObjects) Detach(data *lua.LUserData) (*lua.LUserData, bool) {
+	resource, ok := data.Value.(gpu.Resource)
+	if !ok {
+		return nil, false
+	}
+	lease := k.host.devices.LeaseOf(resource.Device())
+	return &lua.LUserData{Value: resource, Metatable: &lua.LUserData{Value: lease}}, true
+}
+
 func (*keptObjects) Overlap(a, b *lua.LUserData) (some, all bool) {
 	return gpu.Overlaps(a.Value.(gpu.Resource), b.Value.(gpu.Resource))
 }

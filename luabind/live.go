@@ -2,7 +2,6 @@ package luabind
 
 import (
 	"cmp"
-	"fmt"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -27,8 +26,7 @@ type Live struct {
 
 	kept         keep.Store
 	clocks       []*loopClock // of a version's first loop, its second, and so on
-	devices      map[string]*gpu.Device
-	lastingDraws uint32 // see drawUnseeded
+	lastingDraws uint32       // see drawUnseeded
 }
 
 // scriptLive is one script's share of a Live.
@@ -74,24 +72,4 @@ func drawUnseeded(c call) int {
 	}
 	*count++
 	return c.push(lua.LNumber(*count-1), lua.LNumber(series))
-}
-
-// open is vk.open. A reloaded script gets the devices that its previous version opened, in the same order.
-func (s *Script) open(opts gpu.Options) (_ *gpu.Device, err error) {
-	l, request := s.live, fmt.Sprintf("%#v", opts)
-	l.opens[request]++
-	key := fmt.Sprint(request, l.opens[request])
-	if l.devices == nil {
-		l.devices = map[string]*gpu.Device{}
-	}
-	if l.devices[key] == nil || l.devices[key].Err() != nil {
-		l.devices[key], err = s.host.open(opts)
-	}
-	return l.devices[key], err
-}
-
-// ForgetDevices makes the script use the host's default device anew. Call it after closing the host.
-func (s *Script) ForgetDevices() {
-	s.device = nil
-	clear(s.devices)
 }

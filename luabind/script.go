@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"time"
+	"weak"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -45,8 +46,10 @@ type Script struct {
 	live    *scriptLive
 
 	device    *device // the current one; nil until it is needed
-	devices   map[*gpu.Device]*device
-	current   *recorder // inside record or label
+	devices   map[*gpu.Device]weak.Pointer[device]
+	unleased  []*device          // those that stay open, used or not
+	chunk     *lua.FunctionProto // that RunFile or RunString runs
+	current   *recorder          // inside record or label
 	shaders   *kernels.Group
 	literals  chunkLiterals
 	signature signature     // kept for its memory
@@ -69,7 +72,7 @@ func (h *Host) NewScript(opts ScriptOptions) *Script {
 	}
 	s := &Script{
 		host: h, opts: opts, live: newScriptLive(opts.Live),
-		devices: map[*gpu.Device]*device{}, shaders: h.kernels.NewGroup(),
+		devices: map[*gpu.Device]weak.Pointer[device]{}, shaders: h.kernels.NewGroup(),
 	}
 	s.opts.OnWrite = func(path string) {
 		s.noteWrite(path)
@@ -118,6 +121,7 @@ func (s *Script) SetArguments(name string, args []string) []lua.LValue {
 func (s *Script) run(ctx context.Context, chunk *lua.LFunction, name string, args []string) ([]lua.LValue, error) {
 	values := s.SetArguments(name, args)
 	s.ForgetKeptSites()
+	s.chunk = chunk.Proto
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		s.VM.Interrupt(context.Cause(ctx))
@@ -157,8 +161,11 @@ func (s *Script) Wrap(object any) (lua.LValue, error) {
 	}
 }
 
-// Unwrap returns the object of package gpu behind a Lua value, or nil.
+// Unwrap returns the object of package gpu behind a Lua value, or nil. Its device then stays open until the host is closed.
 func Unwrap(value lua.LValue) any {
+	if lease := leaseOf(value); lease != nil {
+		lease.Keep()
+	}
 	switch object := userValue(value).(type) {
 	case *gpu.Buffer, *gpu.Image, *gpu.Sampled, *gpu.Event, *gpu.Semaphore, *gpu.Submission:
 		return object

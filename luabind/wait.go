@@ -56,7 +56,7 @@ func (c call) waitUpTo(timeout lua.LValue, wait func(context.Context) error) boo
 // FinishWork waits for all work on the devices that the script has used, and returns the first fault.
 // Submissions that can never run are such a fault, and are dropped so that they fail nothing else.
 func (s *Script) FinishWork() error {
-	return s.eachDevice(func(d *device) error {
+	return s.eachDevice(func(d *gpu.Device) error {
 		err := d.Sync(s.untimed())
 		if errors.Is(err, gpu.ErrDeadlock) {
 			d.AbandonHeld()
@@ -67,14 +67,14 @@ func (s *Script) FinishWork() error {
 }
 
 func (s *Script) finishStarted() error {
-	return s.eachDevice(func(d *device) error { return d.FinishStarted(s.untimed()) })
+	return s.eachDevice(func(d *gpu.Device) error { return d.FinishStarted(s.untimed()) })
 }
 
 // eachDevice visits all the open ones, and returns the first error.
-func (s *Script) eachDevice(visit func(*device) error) (err error) {
-	for _, d := range s.devices {
-		if !isClosed(d.Device) {
-			err = cmp.Or(err, visit(d))
+func (s *Script) eachDevice(visit func(*gpu.Device) error) (err error) {
+	for d := range s.devices {
+		if failure := visit(d); !errors.Is(failure, gpu.ErrClosed) {
+			err = cmp.Or(err, failure)
 		}
 	}
 	return err

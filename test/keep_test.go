@@ -76,3 +76,12 @@ vk.loop(function() now = now:clone() print "frame" end, {fps = 100}) --`
 	p.await("what the loop assigns to 'now' is not kept", "reloaded")
 	p.interrupt()
 }
+
+func TestJSONIsKeptAsItLoaded(t *testing.T) {
+	const script = `vk.save("-", vk.keep("config", function() return vk.load "in.json" end), {as = "json"}) --`
+	p := startLive(t, "run --watch main.lua", "main.lua", script, "in.json", `[null, {}, []]`)
+	p.await(`\[\s*null,\s*\{\},\s*\[\]`)
+	p.save("main.lua", script+"2")
+	p.await(`\[\s*null,\s*\{\},\s*\[\]`, "reloaded")
+	expectCounts(t, p.interrupt(), map[string]int{"vk.keep": 0})
+}

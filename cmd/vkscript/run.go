@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -32,8 +31,7 @@ func runCommand(std streams) *cobra.Command {
 		},
 		ValidArgsFunction: completeFiles("lua"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			opts := luabind.HostOptions{OneQueue: !live.watch && !live.interactive && !mayCreateStreams(args[0])}
-			return profile.runSession(std, &flags, opts, func(ctx context.Context, s *session) error {
+			return profile.runSession(std, &flags, luabind.HostOptions{}, func(ctx context.Context, s *session) error {
 				return live.run(ctx, s, args[0], args[1:])
 			})
 		},
@@ -65,16 +63,6 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 		return append([]string{"run"}, args...)
 	}
 	return args
-}
-
-// mayCreateStreams errs towards yes. A device's queues are fixed when it opens, and those for further
-// streams would be a sixth of a short run's time. A wrong no costs only overlap: the stream shares the default queue.
-func mayCreateStreams(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return true
-	}
-	source, err := os.ReadFile(path)
-	return err != nil || regexp.MustCompile(`stream|require|dofile|loadfile|loadstring|(^|[^.])load\b`).Match(source)
 }
 
 // completeFiles offers files with the extensions for a command's first argument, and any file for the others.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vkscript/vkscript/luabind"
 	"github.com/vkscript/vkscript/luabind/live/panel"
+	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/watch"
 )
 
@@ -56,7 +57,7 @@ func (p *Prompt) Run(ctx context.Context, entry func() error) error {
 		late()
 	default:
 	}
-	if lost(p.host) {
+	if p.host.Devices().Lost() {
 		_ = p.host.Close(ctx) // it would tell of the loss once more
 		p.Script.ForgetDevices()
 		fmt.Fprintln(p.log, "the device was lost, with its buffers, images and kernels; the next line opens it again")
@@ -65,7 +66,7 @@ func (p *Prompt) Run(ctx context.Context, entry func() error) error {
 }
 
 // Sync waits for the work that is queued.
-func (p *Prompt) Sync() error { return finishWork(p.Script.VM.Context(), p.host) }
+func (p *Prompt) Sync() error { return p.host.Devices().Sync(gpu.SoleSignaller(p.Script.VM.Context())) }
 
 func (p *Prompt) followInLoop(ctx context.Context, done <-chan struct{}) {
 	for {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/vkscript/vkscript/luabind"
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/kernels"
 	"github.com/vkscript/vkscript/runtime/watch"
 )
@@ -193,7 +194,7 @@ func (s *Session) follow(ctx context.Context, change watch.Change) {
 	}
 	argumentsChanged, err := next.Apply()
 	if looping && !s.behind && !argumentsChanged && err == nil && s.good.park(ctx) && !s.good.script.KeptOutdated() {
-		restartProfile(s.Host)
+		s.restartProfile()
 		s.Script.Live.Panel.Outdate()
 		s.announce(cause, "")
 		s.good.resume()
@@ -225,7 +226,7 @@ func (s *Session) try(ctx context.Context, cause reload) {
 		}
 		s.retire(ctx, &s.good)
 	}
-	restartProfile(s.Host)
+	s.restartProfile()
 	s.Script.Live.Panel.BeginRun()
 	script := s.newScript()
 	script.BeginTrial()
@@ -240,7 +241,7 @@ func (s *Session) try(ctx context.Context, cause reload) {
 				err = fmt.Errorf("the script called os.exit(%d)", exit.Code)
 			}
 		}
-		if unfinished := finishWork(script.VM.Context(), s.Host); err == nil {
+		if unfinished := s.Host.Devices().Sync(gpu.SoleSignaller(script.VM.Context())); err == nil {
 			err = unfinished
 		}
 		return err
@@ -292,7 +293,7 @@ func (s *Session) conclude(ctx context.Context) {
 	default:
 		s.reject(reload{}, err)
 	}
-	if lost(s.Host) {
+	if s.Host.Devices().Lost() {
 		s.reopen(ctx)
 	} else if s.good != nil {
 		s.running.Store(s.good.script.Loops())
@@ -345,5 +346,12 @@ func (s *Session) retire(ctx context.Context, v **version) {
 	*v = nil
 	if s.Watch && s.good == nil && s.trial == nil {
 		s.watcher.DoneWriting()
+	}
+}
+
+// restartProfile keeps the times of old and new code from being averaged.
+func (s *Session) restartProfile() {
+	if profile := s.Host.Profile(); profile != nil {
+		profile.Reset()
 	}
 }

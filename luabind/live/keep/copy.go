@@ -53,11 +53,13 @@ func (c *copier) copy(v, key lua.LValue) lua.LValue {
 	what := "a " + v.Type().String()
 	switch v := v.(type) {
 	case *lua.LTable:
-		if v.Metatable != lua.LNil && c.firstMetatable == "" {
-			c.firstMetatable = place("a table with a metatable", key)
-		}
 		// One that was copied earlier is gone through again, to find its parts, but that second copy is dropped.
 		to := vm.NewList(nil)
+		if isMark(v.Metatable) {
+			to.Metatable = v.Metatable
+		} else if v.Metatable != lua.LNil && c.firstMetatable == "" {
+			c.firstMetatable = place("a table with a metatable", key)
+		}
 		c.earlier[v] = cmp.Or(c.earlier[v], to)
 		c.copies[v], c.queue = c.earlier[v], append(c.queue, tableToFill{v, to})
 		return c.copies[v]
@@ -66,12 +68,26 @@ func (c *copier) copy(v, key lua.LValue) lua.LValue {
 			c.copies[v] = adopted
 			return adopted
 		}
+		if v.Value == nil && v.Env == nil { // a constant of no Lua state, such as vk.null
+			return v
+		}
 		what = "an object that is neither a buffer nor an image"
 	}
 	if c.leftOut == "" {
 		c.leftOut = place(what, key)
 	}
 	return lua.LNil
+}
+
+// isMark holds for a metatable that has only flags, as that of an empty JSON object has.
+func isMark(metatable lua.LValue) bool {
+	table, ok := metatable.(*lua.LTable)
+	if !ok {
+		return false
+	}
+	onlyFlags := vm.Count(table) > 0
+	vm.Each(table, func(_, value lua.LValue) { onlyFlags = onlyFlags && value.Type() == lua.LTBool })
+	return onlyFlags
 }
 
 func place(what string, key lua.LValue) string {

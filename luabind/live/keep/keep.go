@@ -19,6 +19,8 @@ type Objects interface {
 	Opaque(lua.LValue) (string, bool)
 	// Adopt returns this state's value for a resource of any state, and false for other objects.
 	Adopt(*lua.LUserData) (*lua.LUserData, bool)
+	// Detach is Adopt for a value that must keep no Lua state alive.
+	Detach(*lua.LUserData) (*lua.LUserData, bool)
 	// Overlap tells whether two resources share any memory, and whether they cover just the same.
 	Overlap(a, b *lua.LUserData) (some, all bool)
 	// WriteContents writes the bytes of a resource.
@@ -290,10 +292,7 @@ func (s *Scope) Close() {
 // detached copies an entry out of its Lua state.
 func (s *Scope) detached(e *entry, copies tableCopies) *entry {
 	loose := *e
-	loose.value, _ = copyValue(e.value, func(object *lua.LUserData) (*lua.LUserData, bool) {
-		_, isResource := s.objects.Adopt(object)
-		return &lua.LUserData{Value: object.Value}, isResource
-	}, copies)
+	loose.value, _ = copyValue(e.value, s.objects.Detach, copies)
 	loose.parts, loose.owner = nil, nil
 	return &loose
 }

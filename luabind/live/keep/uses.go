@@ -80,7 +80,8 @@ func (s *Scope) ownerOf(source *source) *entry {
 	for part, e := range s.partOf {
 		if resource, ok := part.(*lua.LUserData); ok && (first == nil || e.identity < first.identity) {
 			if some, _ := s.objects.Overlap(object, resource); some {
-				first, source.view = e, &lua.LUserData{Value: object.Value}
+				first = e
+				source.view, _ = s.objects.Detach(object)
 			}
 		}
 	}
