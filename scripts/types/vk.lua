@@ -42,6 +42,7 @@ function vk.device() end
 ---@field optional_features? string[] likewise
 
 ---Opens one more device. It becomes the current one only through `vk.use`.
+---It is closed once the script has dropped it and all its objects.
 ---@param choice? integer|string|vk.DeviceInfo an index from 0, part of a name, a type such as "cpu", or an item of `vk.devices()`
 ---@param opts? vk.OpenOptions
 ---@return vk.Device
