@@ -31,6 +31,9 @@ func bufferConstructors() []function {
 		{"buffer", 3, create(false)},
 		{"scratch", 3, create(true)},
 		{"array", 3, func(c call) int {
+			if isHostArray(c.Get(1)) || isHostArray(c.Get(2)) {
+				return c.bufferFromHost()
+			}
 			t, opts := c.elementType("type", c.Get(1)), c.bufferOptions(c.Get(3))
 			buffer, err := c.constructorOn(c.device()).NewArray(t, c.Get(2), opts)
 			return c.made(bufferClass, buffer, err)

@@ -57,7 +57,7 @@ func loadFile(c call) int {
 	}
 	return c.withFile(path, c.readOptions(opts), func(file *arrayfile.File) lua.LValue {
 		if file.Kind == arrayfile.KindJSON {
-			value, err := jsondata.Decode(file.JSON, c.jsonSink())
+			value, err := jsondata.Decode(file.JSON, c.script.JSONSink())
 			c.check(file.Fail(err))
 			return value
 		}
@@ -97,7 +97,7 @@ func peekFile(c call) int {
 
 func fileMetadata(c call) int {
 	path, how := c.dataPath(c.Get(1)), arrayfile.Options{As: c.options(c.Get(2), "as").text("as"), Peek: true}
-	return c.withFile(path, how, func(file *arrayfile.File) lua.LValue { return jsondata.FromGo(file.Metadata, c.jsonSink()) })
+	return c.withFile(path, how, func(file *arrayfile.File) lua.LValue { return jsondata.FromGo(file.Metadata, c.script.JSONSink()) })
 }
 
 func (s *Script) describeArray(a *arrayfile.Array) lua.LValue {

@@ -27,7 +27,8 @@ const objectMark = "__jsonobject"
 // jsonSink makes Lua's values from JSON.
 type jsonSink struct{ luaSink }
 
-func (c call) jsonSink() jsonSink { return jsonSink{luaSink{c.script.VM}} }
+// JSONSink returns what makes this script's values from JSON.
+func (s *Script) JSONSink() jsondata.Sink[lua.LValue] { return jsonSink{luaSink{s.VM}} }
 
 func (jsonSink) Null() lua.LValue { return Null }
 
@@ -49,8 +50,11 @@ func (s jsonSource) Inspect(v any) layout.Value {
 	return s.luaValues.Inspect(v)
 }
 
-func (jsonSource) IsEmptyObject(table any) bool {
-	metatable, ok := table.(*lua.LTable).Metatable.(*lua.LTable)
+func (jsonSource) IsEmptyObject(table any) bool { return IsJSONObject(table.(*lua.LTable)) }
+
+// IsJSONObject reports whether a table was loaded from {}.
+func IsJSONObject(table *lua.LTable) bool {
+	metatable, ok := table.Metatable.(*lua.LTable)
 	return ok && metatable.RawGetString(objectMark) == lua.LTrue
 }
 

@@ -144,7 +144,7 @@ func withRecorderMembers(d definition) definition {
 		}},
 		function{"fill", 3, func(c call) int { return c.self(here(c).Fill(target(c), c.Get(3))) }},
 		function{"update", 4, func(c call) int {
-			return c.self(here(c).Write(target(c), c.optionalCount("offset", c.Get(4), 0), c.Get(3)))
+			return c.self(c.writeValues(here(c), target(c), c.optionalCount("offset", c.Get(4), 0), c.Get(3)))
 		}},
 		function{"copy", 3, func(c call) int { return c.self(here(c).Copy(target(c), c.resource("source", c.Get(3)))) }},
 		function{"discard", 2, func(c call) int { return c.self(here(c).Discard(target(c))) }},

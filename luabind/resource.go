@@ -47,7 +47,7 @@ func withResourceMembers(d definition) definition {
 		}},
 		function{"write", 3, func(c call) int {
 			r := self(c)
-			return c.self(c.recorderOn(r.Device()).Write(r, c.optionalCount("offset", c.Get(3), 0), c.Get(2)))
+			return c.self(c.writeValues(c.recorderOn(r.Device()), r, c.optionalCount("offset", c.Get(3), 0), c.Get(2)))
 		}},
 		function{"fill", 2, func(c call) int {
 			r := self(c)

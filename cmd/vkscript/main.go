@@ -36,6 +36,7 @@ func execute(args []string, std streams) int {
 		testCommand(std),
 		inspectCommand(std),
 		newCommand(std),
+		bridgeCommand(std),
 	)
 	addREPL(root, std)
 	root.SetVersionTemplate("vkscript {{.Version}}\n")

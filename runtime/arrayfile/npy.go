@@ -156,12 +156,20 @@ func npyScalar(descr string) (s layout.Scalar, parts int, err error) {
 	return 0, 0, fmt.Errorf("it holds %s, which no buffer can; in NumPy, convert it with astype first", holds)
 }
 
+// npyStored returns the scalar as which NumPy holds another.
+func npyStored(s layout.Scalar) layout.Scalar {
+	if s == layout.BF16 {
+		return layout.F32
+	}
+	return s
+}
+
 func saveNPY(ctx context.Context, w io.Writer, items []Item, opts SaveOptions) error {
 	item, err := items[0].asScalars(func(s layout.Scalar) layout.Scalar {
-		if s == layout.BF16 || s == layout.F16 && opts.Complex {
+		if s == layout.F16 && opts.Complex {
 			return layout.F32
 		}
-		return s
+		return npyStored(s)
 	})
 	if err != nil {
 		return err

@@ -193,18 +193,7 @@ func (item Item) asScalars(store func(layout.Scalar) layout.Scalar) (Item, error
 		plain.Shape = append(slices.Clone(item.Shape), len(from.numbers))
 	}
 	if to := packed(s, len(from.numbers)); !to.equal(from) {
-		plain.Data = sourceFunc(func(ctx context.Context, w io.Writer) error {
-			var out []byte
-			return item.eachRun(ctx, func(run []byte, first int64) error {
-				size := len(run) / from.size * to.size
-				out = slices.Grow(out[:0], size)[:size]
-				err := recode(out, to, run, from, first)
-				if err == nil {
-					_, err = w.Write(out)
-				}
-				return err
-			})
-		})
+		plain.Data = item.recoded(from, to)
 	}
 	return plain, nil
 }

@@ -1,0 +1,21 @@
+import pytest
+
+import vkscript
+
+SAXPY = """
+buffer X { float x[]; };
+buffer Y { float y[]; };
+layout(push_constant) uniform P { float a; uint start; };
+void main() { uint i = gl_GlobalInvocationID.x + start; if (i < y.length()) y[i] += a * x[i]; }
+"""
+
+
+@pytest.fixture(scope="session")
+def vk():
+    with vkscript.open() as module:
+        yield module
+
+
+@pytest.fixture
+def saxpy(vk):
+    return vk.glsl(SAXPY)
