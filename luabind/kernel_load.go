@@ -78,7 +78,7 @@ func (c call) variant(k *kernel, opts lua.LValue) *kernel {
 
 // withOptions lays a table of options over a spec. Defines and include folders add to those that it has.
 func (c call) withOptions(spec kernels.Spec, value lua.LValue) kernels.Spec {
-	opts := c.options(value, "defines", "constants", "local_size", "entry", "include", "subgroup_size", "name", "untyped")
+	opts := c.options(value, "defines", "constants", "local_size", "entry", "include", "subgroup_size", "name", "untyped", "language", "packing")
 	if defines := opts.get("defines"); defines != lua.LNil {
 		spec.Compile.Defines = c.defines(spec.Compile.Defines, defines)
 	}
@@ -100,6 +100,12 @@ func (c call) withOptions(spec kernels.Spec, value lua.LValue) kernels.Spec {
 	}
 	if opts.has("entry") {
 		spec.Kernel.Entry = opts.text("entry")
+	}
+	if opts.has("language") {
+		spec.Compile.Language = shader.Language(opts.text("language"))
+	}
+	if opts.has("packing") {
+		spec.Compile.Packing = opts.text("packing")
 	}
 	if opts.has("name") {
 		spec.Kernel.Name = opts.text("name")

@@ -73,7 +73,8 @@ func newBarrierRig(t *testing.T) *barrierRig {
 	compiler := shader.New(shader.Config{})
 	for _, text := range barrierKernels {
 		code := must(compiler.Compile(t.Context(), shader.Source{Path: "kernel", Text: text, Inline: true}, shader.Options{}))
-		rig.kernels = append(rig.kernels, must(rig.device.NewKernel(code.SPIRV, gpu.KernelOptions{})))
+		// With a size given, an indirect dispatch is one command, and gets no barriers of its own.
+		rig.kernels = append(rig.kernels, must(rig.device.NewKernel(code.SPIRV, gpu.KernelOptions{LocalSize: [3]uint32{1, 1, 1}})))
 	}
 	for range 3 {
 		rig.buffers = append(rig.buffers, must(gpu.Upload(rig.device, make([]uint32, barrierCell*barrierCells))))

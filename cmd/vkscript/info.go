@@ -23,7 +23,9 @@ type machine struct {
 	Devices  []*gpu.Info        `json:"devices"`
 	Default  *int               `json:"default_device"`
 	Compiler shader.Description `json:"compiler"`
-	Cache    string             `json:"cache"`
+	// Compilers has that of each language. Only GLSL's, which is also Compiler, is required.
+	Compilers map[shader.Language]shader.Description `json:"compilers"`
+	Cache     string                                 `json:"cache"`
 	// Problems say what is missing for running kernels at all, and how to get it.
 	Problems []string `json:"problems"`
 }
@@ -31,7 +33,7 @@ type machine struct {
 func infoCommand(std streams) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use: "info", Short: "Show the devices, the shader compiler and the cache", Args: cobra.NoArgs,
+		Use: "info", Short: "Show the devices, the shader compilers and the cache", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			host := luabind.NewHost(luabind.HostOptions{})
 			m := survey(host)
@@ -58,7 +60,12 @@ func printJSON(out io.Writer, value any) error {
 }
 
 func survey(host *luabind.Host) *machine {
-	m := &machine{Version: version, Devices: []*gpu.Info{}, Problems: []string{}, Compiler: host.Compiler().Describe(), Cache: host.Cache().Dir()}
+	m := &machine{Version: version, Devices: []*gpu.Info{}, Problems: []string{}, Cache: host.Cache().Dir()}
+	m.Compilers = map[shader.Language]shader.Description{}
+	for _, language := range shader.Languages {
+		m.Compilers[language] = host.Compiler().Describe(language)
+	}
+	m.Compiler = m.Compilers[shader.GLSL]
 	instance, err := host.Instance()
 	if err == nil {
 		m.Instance, m.Devices = instance, append(m.Devices, instance.Devices()...)
@@ -88,13 +95,20 @@ func (m *machine) print(out io.Writer) {
 	for _, problem := range m.Problems {
 		line("missing", "%s", problem)
 	}
-	severity := "missing"
-	if m.Compiler.Kind != "" {
-		severity = "  note"
-		line("compiler", "%s %s (%s)", m.Compiler.Kind, m.Compiler.Version, m.Compiler.Path)
-	}
-	for _, problem := range m.Compiler.Problems {
-		line(severity, "%s", problem)
+	for _, language := range shader.Languages {
+		compiler, label := m.Compilers[language], "compiler"
+		if language != shader.GLSL {
+			label = "  " + string(language)
+		}
+		if compiler.Kind != "" {
+			line(label, "%s %s (%s)", compiler.Kind, compiler.Version, compiler.Path)
+			label = "    note"
+		} else if language == shader.GLSL {
+			label = "missing"
+		}
+		for _, problem := range compiler.Problems {
+			line(label, "%s", problem)
+		}
 	}
 	if m.Cache == "" {
 		m.Cache = "none; set VKSCRIPT_CACHE to a folder"

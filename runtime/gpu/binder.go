@@ -105,6 +105,14 @@ func (b *binder) gather(k *Kernel) error {
 }
 
 func (b *binder) argument(key layout.Key, value any) error {
+	if len(b.code.groups) > 0 && b.isGroup(key, value) {
+		return b.encoder.Source.Each(value, func(inner layout.Key, value any) error {
+			if inner.IsIndex {
+				return fmt.Errorf("argument '%s' of %s: it holds resources, so its members go by name", key.Name, b.code.name)
+			}
+			return b.argument(layout.Key{Name: key.Name + "." + inner.Name, AnyCase: key.AnyCase || inner.AnyCase}, value)
+		})
+	}
 	p, err := b.code.lookup(key)
 	if err != nil {
 		return fmt.Errorf("kernel %s: %w", b.code.name, err)
@@ -116,6 +124,16 @@ func (b *binder) argument(key layout.Key, value any) error {
 		return fmt.Errorf("argument '%s' of %s: %w", key.Name, b.code.name, err)
 	}
 	return nil
+}
+
+// isGroup tells a nested table for one of the signature's groups.
+func (b *binder) isGroup(key layout.Key, value any) bool {
+	for group := range b.code.groups {
+		if key.Matches(group) {
+			return b.encoder.Source.Inspect(value).Kind == layout.ValueTable
+		}
+	}
+	return false
 }
 
 func (b *binder) set(p param, value any) error {

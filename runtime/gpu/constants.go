@@ -58,6 +58,9 @@ func specialize(module *spirv.Module, opts KernelOptions) (map[uint32]uint64, er
 		if err != nil {
 			return nil, fmt.Errorf("constant '%s': %w", name, err)
 		}
+		if constant.Fixed && bits != constant.Bits {
+			return nil, fmt.Errorf("constant '%s' is a WGSL override, whose value was fixed when the shader was compiled", name)
+		}
 		if err := set(constant.ID, bits); err != nil {
 			return nil, err
 		}
@@ -72,22 +75,25 @@ func specialize(module *spirv.Module, opts KernelOptions) (map[uint32]uint64, er
 	return values, nil
 }
 
+// vulkanConstants has every constant, also those left at their defaults, since two declarations of one id may have
+// different ones.
 func (c *kernelCode) vulkanConstants() []vk.Constant {
 	var list []vk.Constant
-	for _, constant := range c.module.Constants() {
-		if bits, given := c.constants[constant.ID]; given {
-			list = append(list, vk.Constant{ID: constant.ID, Size: constant.Scalar.Size(), Bits: bits})
+	for _, constant := range c.allConstants() {
+		if !constant.Fixed {
+			list = append(list, vk.Constant{ID: constant.ID, Size: constant.Scalar.Size(), Bits: constant.Bits})
 		}
 	}
 	return list
 }
 
 // Constants returns the specialization constants, with the values that they have in this kernel.
-func (k *Kernel) Constants() []spirv.Constant {
-	code := k.current()
-	list := slices.Clone(code.module.Constants())
+func (k *Kernel) Constants() []spirv.Constant { return k.current().allConstants() }
+
+func (c *kernelCode) allConstants() []spirv.Constant {
+	list := c.module.Constants()
 	for i := range list {
-		if bits, given := code.constants[list[i].ID]; given {
+		if bits, given := c.constants[list[i].ID]; given {
 			list[i].Bits = bits
 		}
 	}

@@ -45,8 +45,12 @@ type kernelCode struct {
 	subgroup  int
 	untyped   bool
 	unsized   bool // it has an array of descriptors whose length each dispatch gives
-	plain     *pipeline
-	variants  map[variant]*pipeline
+	// needsFormats is set where images declare no format and the device must be told, which takes a pipeline for each.
+	needsFormats bool
+	mayWiden     bool // see widen.go
+	tiles        tileRule
+	plain        *pipeline // the one that most dispatches need, which is compiled at once
+	variants     map[variant]*pipeline
 }
 
 // NewKernel creates a kernel from SPIR-V. A shader that needs what the device lacks gives [ErrUnsupported].
@@ -69,11 +73,15 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 	if err != nil {
 		return nil, err
 	}
+	code.needsFormats = takeFormatNeeds(code.shader, d.info)
 	if err := checkNeeds(d.info, module, code.shader, opts.SubgroupSize); err != nil {
 		return nil, err
 	}
 	code.signature = newSignature(code.shader, d.info)
 	code.unsized = slices.ContainsFunc(code.slots, func(s slot) bool { return s.Used && s.Count == 0 })
+	// A size that the caller has chosen stands. The checks follow real groups.
+	code.mayWiden = code.shader.Solitary && opts.LocalSize == [3]uint32{} && opts.SubgroupSize == 0 && !d.opts.Check && code.hasRoomForTiling()
+	code.tiles = tileRuleFor(d.info)
 
 	if err := d.mu.Enter(); err != nil {
 		return nil, err
@@ -81,7 +89,7 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 	defer d.mu.Unlock()
 	d.mu.outside.Add(1) // until the pipeline has an owner
 	defer d.mu.outside.Done()
-	d.mu.Without(func() { code.plain, err = code.newPipeline(false, nil, nil) })
+	d.mu.Without(func() { code.plain, err = code.newPipeline(pipelineNeeds{wide: code.plainIsWide()}) })
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +118,7 @@ func (k *Kernel) Device() *Device { return k.dev }
 // Name returns the name that the kernel was given.
 func (k *Kernel) Name() string { return k.name }
 
-// LocalSize returns the size of a workgroup.
+// LocalSize returns the size of a workgroup, as the shader sees it.
 func (k *Kernel) LocalSize() [3]uint32 { return k.current().shader.LocalSize }
 
 // Arguments describes the kernel's bindings, and then the members that it takes by value.

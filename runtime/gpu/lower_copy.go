@@ -84,13 +84,15 @@ func (l *lowering) emitCopy(dst, src span, reading hazard.Scope) *step {
 
 // builtins is the runtime's own kernels, each compiled at its first use.
 type builtins struct {
-	d      *Device
-	copier *pipeline
+	d             *Device
+	copier, tiler *pipeline
 }
 
 func (b *builtins) destroy() {
-	if b.copier != nil {
-		b.d.destroyPipeline(b.copier)
+	for _, p := range []*pipeline{b.copier, b.tiler} {
+		if p != nil {
+			b.d.destroyPipeline(p)
+		}
 	}
 }
 

@@ -18,12 +18,11 @@ type detour struct {
 
 func (l *lowering) dispatch(o *op) error {
 	code, limit := o.kernel.code, l.d.info.Limits.MaxComputeWorkGroupCount
-	groups, err := o.size.groups(code.shader.LocalSize, limit)
+	g, err := code.launchFor(o.size)
 	if err != nil {
 		return err
 	}
-	split := groups[0] > limit[0] || groups[1] > limit[1] || groups[2] > limit[2]
-	p, err := code.pipelineFor(split, o.bound)
+	p, err := code.pipelineFor(&g, o.bound)
 	if err != nil {
 		return err
 	}
@@ -37,10 +36,16 @@ func (l *lowering) dispatch(o *op) error {
 			return err
 		}
 	}
-	for z := 0; z < groups[2]; z += limit[2] {
-		for y := 0; y < groups[1]; y += limit[1] {
-			for x := 0; x < groups[0]; x += limit[0] {
-				if err := l.dispatchPart(o, p, [3]int{x, y, z}, groups); err != nil {
+	g.indirect = o.src
+	if g.wide && o.src.storage != nil {
+		if err := l.tileIndirect(&g, code.tiles); err != nil {
+			return err
+		}
+	}
+	for z := 0; z < g.groups[2]; z += limit[2] {
+		for y := 0; y < g.groups[1]; y += limit[1] {
+			for x := 0; x < g.groups[0]; x += limit[0] {
+				if err := l.dispatchPart(o, p, [3]int{x, y, z}, &g); err != nil {
 					return err
 				}
 			}
@@ -126,9 +131,9 @@ func checkDetours(o *op) error {
 }
 
 // dispatchPart emits the groups from base on, as many as the device runs at once.
-func (l *lowering) dispatchPart(o *op, p *pipeline, base, groups [3]int) error {
-	code := o.kernel.code
-	c := submit.Command{Kind: submit.Dispatch, Pipeline: &p.Pipeline, Push: o.data[:code.pushSize], Src: o.src.vulkan()}
+func (l *lowering) dispatchPart(o *op, p *pipeline, base [3]int, g *launch) error {
+	code, groups := o.kernel.code, g.groups
+	c := submit.Command{Kind: submit.Dispatch, Pipeline: &p.Pipeline, Push: o.data[:code.pushSize], Src: g.indirect.vulkan()}
 	var params spirv.Params
 	for axis, limit := range l.d.info.Limits.MaxComputeWorkGroupCount {
 		c.Groups[axis] = uint32(min(groups[axis]-base[axis], limit))
@@ -147,7 +152,7 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, groups [3]int) error {
 			l.descriptors = append(l.descriptors, descriptor)
 		}
 	}
-	l.accesses = appendDispatchAccesses(l.accesses, code, l.bound, o.src)
+	l.accesses = appendDispatchAccesses(l.accesses, code, l.bound, g.indirect)
 	for i := firstAccess; i < len(l.accesses); i++ {
 		if a := &l.accesses[i]; a.Memory.Purpose() == memory.ForConstants {
 			a.Scope = hazard.BarrierFreeRead
@@ -155,6 +160,11 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, groups [3]int) error {
 	}
 	if err := l.bindHidden(&c, p, params); err != nil {
 		return err
+	}
+	if g.wide {
+		if err := l.bindTiling(g, base); err != nil {
+			return err
+		}
 	}
 	c.Descriptors = l.descriptors[firstDescriptor:]
 	l.emit(c).accesses = l.accesses[firstAccess:]

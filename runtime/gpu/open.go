@@ -43,6 +43,8 @@ var fallbacks = map[string][]string{
 	"coherent_memory":      nil,
 	"extra_queues":         nil,
 	"shaderc":              nil, // the shader compiler reads the same variable
+	"slang":                nil,
+	"libslang":             nil,
 }
 
 // Open opens a device on an instance of its own, which closing the device closes too.

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vkscript/vkscript/runtime/cache"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
@@ -16,9 +17,11 @@ type pipeline struct {
 	reporters map[Site]uint32 // the numbers by which its dispatches sign their reports
 }
 
-// variant tells apart the pipelines of one kernel. The zero variant is the usual one.
+// variant tells apart the pipelines of one kernel.
 type variant struct {
 	split   bool
+	wide    bool   // see widen.go
+	formats string // of the images that declare none, on a device that must be told
 	lengths string // of its unsized arrays of descriptors
 	empty   string // the buffers that are empty, on a device that can only bind a byte in their place
 }
@@ -32,24 +35,31 @@ var descriptorTypes = [...]vk.DescriptorType{
 func (p *pipeline) reports() bool { return p.ReportBinding >= 0 }
 
 // pipelineFor returns the pipeline for a dispatch, and compiles it if it is the first of its kind.
-func (c *kernelCode) pipelineFor(split bool, bindings []bound) (*pipeline, error) {
-	var empty [][2]uint32
+func (c *kernelCode) pipelineFor(g *launch, bindings []bound) (*pipeline, error) {
+	limit := c.dev.info.Limits.MaxComputeWorkGroupCount
+	needs := pipelineNeeds{wide: g.wide, split: !g.wide && (g.groups[0] > limit[0] || g.groups[1] > limit[1] || g.groups[2] > limit[2])}
 	for i := range bindings {
 		b := &bindings[i]
-		if slot := &c.slots[b.slot]; b.size == 0 && slot.Kind == spirv.StorageBuffer && !slot.IsArray && !c.dev.info.Features["null_descriptor"] {
-			empty = append(empty, [2]uint32{slot.Set, slot.Binding.Binding})
+		slot := &c.slots[b.slot]
+		if b.size == 0 && slot.Kind == spirv.StorageBuffer && !slot.IsArray && !c.dev.info.Features["null_descriptor"] {
+			needs.empty = append(needs.empty, [2]uint32{slot.Set, slot.Binding.Binding})
+		}
+		if c.needsFormats && slot.Used && slot.Image.Format == "" && (slot.Kind == spirv.StorageImage || slot.Kind == spirv.StorageTexelBuffer) {
+			if err := needs.noteFormat(slot, b); err != nil {
+				return nil, fmt.Errorf("%s: %w", c.name, err)
+			}
 		}
 	}
-	if !split && !c.unsized && empty == nil {
+	if needs.wide == c.plainIsWide() && !needs.split && !c.unsized && needs.empty == nil && needs.formats == nil {
 		return c.plain, nil
 	}
-	lengths := make([]int, len(c.slots))
+	needs.lengths = make([]int, len(c.slots))
 	for _, b := range bindings {
-		lengths[b.slot]++
+		needs.lengths[b.slot]++
 	}
-	key := variant{split, fmt.Sprint(lengths), fmt.Sprint(empty)}
+	key := variant{needs.split, needs.wide, fmt.Sprint(needs.formats), fmt.Sprint(needs.lengths), fmt.Sprint(needs.empty)}
 	if c.variants[key] == nil {
-		p, err := c.newPipeline(split, lengths, empty)
+		p, err := c.newPipeline(needs)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)
 		}
@@ -58,10 +68,31 @@ func (c *kernelCode) pipelineFor(split bool, bindings []bound) (*pipeline, error
 	return c.variants[key], nil
 }
 
-// newPipeline does not need mu.
-func (c *kernelCode) newPipeline(split bool, lengths []int, empty [][2]uint32) (*pipeline, error) {
-	d := c.dev
-	spec := vk.PipelineSpec{Entry: c.shader.Entry, Constants: c.vulkanConstants(), PushBytes: c.pushSize}
+// pipelineNeeds is what a variant stands for.
+type pipelineNeeds struct {
+	split, wide bool
+	formats     map[[2]uint32]string // by set and binding
+	lengths     []int                // by slot
+	empty       [][2]uint32
+}
+
+func (n *pipelineNeeds) noteFormat(slot *slot, b *bound) error {
+	format, at := b.texels, [2]uint32{slot.Set, slot.Binding.Binding}
+	if format == nil {
+		format = b.image.format
+	}
+	if n.formats == nil {
+		n.formats = map[[2]uint32]string{}
+	}
+	if earlier, has := n.formats[at]; has && earlier != format.Name {
+		return errorOf(ErrUnsupported, "the images of '%s' must have one format on this device, got %s and %s", slot.name, earlier, format.Name)
+	}
+	n.formats[at] = format.Name
+	return nil
+}
+
+// bindings lists the descriptors that the shader uses. lengths may be nil.
+func (c *kernelCode) bindings(lengths []int) (list []vk.Binding) {
 	for i, slot := range c.slots {
 		if !slot.Used {
 			continue
@@ -70,15 +101,33 @@ func (c *kernelCode) newPipeline(split bool, lengths []int, empty [][2]uint32) (
 		if lengths != nil {
 			count = lengths[i]
 		}
-		spec.Bindings = append(spec.Bindings, vk.Binding{Set: slot.Set, Binding: slot.Binding.Binding, Count: uint32(count), Type: descriptorTypes[slot.Kind]})
+		list = append(list, vk.Binding{Set: slot.Set, Binding: slot.Binding.Binding, Count: uint32(count), Type: descriptorTypes[slot.Kind]})
+	}
+	return list
+}
+
+// newPipeline does not need mu.
+func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
+	d, module := c.dev, c.module
+	spec := vk.PipelineSpec{Entry: c.shader.Entry, Constants: c.vulkanConstants(), PushBytes: c.pushSize, Bindings: c.bindings(needs.lengths)}
+	if c.needsFormats {
+		module, err = module.WithImageFormats(func(set, binding uint32) string { return needs.formats[[2]uint32{set, binding}] })
+		if err != nil {
+			return nil, errorOf(ErrUnsupported, "%v, for which %s lacks the feature", err, d.info.Name)
+		}
 	}
 	instrumentation := d.instrumentation(spec.Bindings)
-	instrumentation.Split, instrumentation.Empty = split, empty
-	instrumented, err := c.module.Instrument(c.shader.Entry, instrumentation)
+	instrumentation.Split, instrumentation.Empty = needs.split, needs.empty
+	instrumented, err := module.Instrument(c.shader.Entry, instrumentation)
 	if err != nil {
 		return nil, err
 	}
 	spec.Bindings = append(spec.Bindings, hiddenBindings(instrumented)...)
+	if needs.wide {
+		if instrumented, err = c.widen(instrumented, &spec); err != nil {
+			return nil, err
+		}
+	}
 	if err := checkDescriptors(d.info, spec.Bindings); err != nil {
 		return nil, err
 	}
@@ -111,4 +160,14 @@ func (d *Device) compile(name string, code *spirv.Instrumented, spec vk.Pipeline
 func (d *Device) destroyPipeline(p *pipeline) {
 	d.reports.forget(p)
 	d.vk.DestroyPipeline(p.Handle)
+}
+
+// takeFormatNeeds removes the needs for images without a format that the device lacks, and tells whether there were any.
+func takeFormatNeeds(shader *spirv.Interface, info *Info) bool {
+	has := func(feature string) bool { return info.Features[feature] }
+	before := len(shader.Needs)
+	shader.Needs = slices.DeleteFunc(shader.Needs, func(n spirv.Need) bool {
+		return (n.Capability == "StorageImageReadWithoutFormat" || n.Capability == "StorageImageWriteWithoutFormat") && !slices.ContainsFunc(n.AnyOf, has)
+	})
+	return len(shader.Needs) < before
 }

@@ -19,7 +19,8 @@ type signature struct {
 	members []member
 	push    valueBlock
 	params  map[string]param
-	numbers map[int]param // the bindings of set 0
+	numbers map[int]param   // the bindings of set 0
+	groups  map[string]bool // "light" where there is a "light.shadow": Slang's structs that hold resources
 
 	pushSize int // op.data holds the push constants,
 	dataSize int // and then room for each uniform block
@@ -68,7 +69,7 @@ const (
 )
 
 func newSignature(shader *spirv.Interface, info *Info) *signature {
-	s := &signature{params: map[string]param{}, numbers: map[int]param{}}
+	s := &signature{params: map[string]param{}, numbers: map[int]param{}, groups: map[string]bool{}}
 	if push := shader.Push; push != nil {
 		s.push = s.addValueBlock(push, pushSlot)
 		s.pushSize = s.dataSize
@@ -90,7 +91,24 @@ func newSignature(shader *spirv.Interface, info *Info) *signature {
 			s.numbers[int(b.Binding)] = byNumber
 		}
 	}
+	s.addGroups()
 	return s
+}
+
+// addGroups finds the groups, and gives the values in each their paths, as its resources have.
+func (s *signature) addGroups() {
+	for _, slot := range s.slots {
+		for at, letter := range slot.Blocks[0].Name {
+			if letter == '.' {
+				s.groups[slot.Blocks[0].Name[:at]] = true
+			}
+		}
+	}
+	for i, m := range s.members {
+		if block := s.values(m.slot).block; s.groups[block.Name] {
+			s.addName(block.Name+"."+m.name, param{slot: m.slot, member: i, strong: true})
+		}
+	}
 }
 
 func newSlot(b *spirv.Binding, info *Info) slot {

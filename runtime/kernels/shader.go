@@ -85,7 +85,7 @@ func (s *Shader) adopt(v version) {
 func (s *Shader) build(ctx context.Context) (version, error) {
 	spec := s.Spec()
 	spec.Compile.Vulkan, spec.Compile.Entry, spec.Compile.LocalSize = s.device.Info().VulkanMinor(), spec.Kernel.Entry, spec.Kernel.LocalSize
-	spec.Kernel.Name = spec.name()
+	spec.Compile.Constants, spec.Kernel.Name = spec.Kernel.Constants, spec.name()
 	result, err := s.loader.compiler.Compile(ctx, spec.Source, spec.Compile)
 	if result.Compiled {
 		s.loader.compiles.Add(1)

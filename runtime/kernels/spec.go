@@ -13,7 +13,7 @@ import (
 // Spec is all that shapes a kernel.
 type Spec struct {
 	Source shader.Source
-	// Compile needs no Vulkan, Entry or LocalSize: they are taken from the device and from Kernel.
+	// Compile needs no Vulkan, Entry, LocalSize or Constants: they are taken from the device and from Kernel.
 	Compile shader.Options
 	Kernel  gpu.KernelOptions
 	// Locate, unless nil, sets the lines of an inline Source. A [Group] calls it only for a shader that is new to it.

@@ -19,20 +19,27 @@ type compileFunc func(base uint32) (*spirv.Module, error)
 
 type slot struct{ set, binding uint32 }
 
-// bindHLSL compiles a shader and gives each resource a binding of its own. The registers t0, u0 and b0 are
-// different, yet all arrive as binding 0.
-func bindHLSL(compile compileFunc) (*spirv.Module, []spirv.Resource, error) {
-	module, err := compile(0)
-	if err != nil {
-		return nil, nil, err
-	}
-	resources, seen := module.Resources(), map[slot]bool{}
+// bindHLSL gives each resource a binding of its own. The registers t0, u0 and b0 are different, yet all arrive as
+// binding 0.
+func bindHLSL(module *spirv.Module) []spirv.Resource {
+	resources, holder := module.Resources(), map[slot]string{}
 	rebind(resources, func(r spirv.Resource) bool {
-		repeated := seen[slot{r.Set, r.Binding}]
-		seen[slot{r.Set, r.Binding}] = true
-		return repeated
+		name, taken := holder[slot{r.Set, r.Binding}]
+		if !taken {
+			holder[slot{r.Set, r.Binding}] = r.Name
+		}
+		return taken && (name != r.Name || name == "")
 	})
-	return module, resources, nil
+	// Slang declares a byte buffer once for each type that it is used with, and those must move together.
+	moved := map[spirv.Resource]uint32{}
+	for i, was := range module.Resources() {
+		was.ID = 0
+		if binding, again := moved[was]; again && was.Name != "" {
+			resources[i].Binding = binding
+		}
+		moved[was] = resources[i].Binding
+	}
+	return resources
 }
 
 // bindGLSL compiles a shader and gives each resource a binding, shared only where the source says so.

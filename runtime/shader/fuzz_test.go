@@ -3,6 +3,7 @@ package shader
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -27,15 +28,24 @@ func FuzzSource(f *testing.F) {
 		if strings.Contains(text, "..") || absoluteName().MatchString(text) {
 			return // includes stay inside the empty folder
 		}
-		p := newProgram(builtin, Options{LocalSize: [3]uint32{128, 2, 1}, Defines: map[string]string{"D": define}})
-		source := Source{Path: dir + map[bool]string{false: "/k.comp", true: "/k.hlsl"}[hlsl], Text: text, Inline: true}
-		if _, err := p.prepare(source); err != nil {
+		p, err := gather(&request{
+			source: Source{Path: dir + "/k", Text: text, Inline: true}, builtin: builtin, stamps: Stamps{},
+			options: Options{LocalSize: [3]uint32{128, 2, 1}, Defines: map[string]string{"D": define}},
+		})
+		if err != nil {
 			if !strings.ContainsRune(text+define, 0) {
 				t.Fatal(err)
 			}
 			return
 		}
 		main := p.files[0]
+		if hlsl {
+			p.editNumThreads()
+			main.edits = slices.Concat(main.edits, slangEdits(main.code), p.glslangEdits(main.code))
+		} else {
+			p.glslHeader()
+			p.declareLocalSize()
+		}
 		if got := applyEdits(main.text, main.edits); strings.Count(got, "\n") != strings.Count(main.text, "\n") {
 			t.Fatalf("%q became %q", text, got)
 		}
@@ -51,14 +61,17 @@ func FuzzLog(f *testing.F) {
 	f.Add("k.comp:1: error: '#error' : vkscript_problem_0")
 	f.Add("vkscript-source-0: error: Linking compute stage:\nvkscript-source-0:     f(")
 	f.Add(":1: error: no name")
-	p := newProgram(nil, Options{})
-	if _, err := p.prepare(Source{Path: "k.comp", Inline: true, Text: "#include <gone>\n" + emptyMain}); err != nil {
+	f.Add("error[E1]: title\n --> k.comp:2:1\n99999999999999999999 | x\n  | ^ remark\nk.comp(0): error 1: old")
+	p, err := gather(&request{source: Source{Path: "k.comp", Inline: true, Text: "#include <gone>\n" + emptyMain}, stamps: Stamps{}})
+	if err != nil {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, log string) {
-		err, ok := errors.AsType[*Error](p.diagnose(log, true))
-		if !ok || len(err.Diagnostics) > maxDiagnostics || err.Diagnostics[0].File == "" {
-			t.Fatalf("got %v", err)
+		for _, failure := range []error{p.diagnose(log, true), p.failure(p.parseAnnotatedLog(log), log)} {
+			err, ok := errors.AsType[*Error](failure)
+			if !ok || len(err.Diagnostics) > maxDiagnostics || err.Diagnostics[0].File == "" {
+				t.Fatalf("got %v", err)
+			}
 		}
 	})
 }

@@ -173,14 +173,3 @@ func (p *program) readLocation(where location) (string, error) {
 	data, err := fs.ReadFile(p.builtin, where.path)
 	return string(data), err
 }
-
-// read returns a file's contents, and notes it for the Result even if it is missing.
-func (p *program) read(name string) (string, error) {
-	text, stamp, err := readStamped(name)
-	absolute := location{path: name}.identity().path
-	if _, seen := p.stamps[absolute]; !seen {
-		p.stamps[absolute] = stamp
-		p.touched = append(p.touched, absolute)
-	}
-	return text, err
-}

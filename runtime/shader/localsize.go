@@ -22,17 +22,19 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// applyLocalSize edits main for Options.LocalSize, and returns the declarations to put before it.
-func (p *program) applyLocalSize(main *file) string {
-	size := p.options.LocalSize
-	if size == [3]uint32{} {
-		return ""
+// wantedLocalSize returns Options.LocalSize with ones for zeros, and false if it was not given.
+func (r *request) wantedLocalSize() (size [3]uint32, given bool) {
+	for axis, count := range r.options.LocalSize {
+		size[axis], given = max(count, 1), given || count > 0
 	}
-	for axis := range size {
-		size[axis] = max(size[axis], 1)
-	}
-	if p.hlsl {
-		p.applyNumThreads(main, size)
+	return size, given
+}
+
+// declareLocalSize edits a GLSL source for Options.LocalSize, and returns the declarations to put before it.
+func (p *program) declareLocalSize() string {
+	main := p.files[0]
+	size, given := p.wantedLocalSize()
+	if !given {
 		return ""
 	}
 	var declared [3]bool
@@ -78,9 +80,15 @@ func isOpen(was bool, text, opener, closers string) bool {
 	return was && closed < 0 || strings.Contains(text[closed+1:], opener)
 }
 
-func (p *program) applyNumThreads(main *file, size [3]uint32) {
+// editNumThreads edits an HLSL or Slang source for Options.LocalSize.
+func (p *program) editNumThreads() {
+	main := p.files[0]
+	size, given := p.wantedLocalSize()
+	if !given {
+		return
+	}
 	if !slices.ContainsFunc(p.files, func(f *file) bool { return hlslAttribute().MatchString(f.code) }) {
-		entry := regexp.MustCompile(`\bvoid\s+` + p.options.Entry + `\s*\(`)
+		entry := regexp.MustCompile(`\bvoid\s+` + p.entry + `\s*\(`)
 		attribute := fmt.Sprintf("[numthreads(%d, %d, %d)] ", size[0], size[1], size[2])
 		for _, match := range entry.FindAllStringIndex(main.code, -1) {
 			main.edits = append(main.edits, edit{match[0], match[0], attribute})

@@ -11,46 +11,10 @@ import (
 	"github.com/vkscript/vkscript/runtime/internal/fallback"
 )
 
-// installation is the compilers on this machine, as far as can be told without loading or starting one.
-type installation struct {
-	required  string // VKSCRIPT_SHADERC
-	libraries []string
-	glslc     string
-	// identity changes when any of them does, since only loading tells which one will be used.
-	identity string
-}
+func isDisabled(name string) bool { return slices.Contains(fallback.Disabled(), name) }
 
-func findInstallation() installation {
-	var found installation
-	if !slices.Contains(fallback.Disabled(), "shaderc") {
-		if found.required = os.Getenv("VKSCRIPT_SHADERC"); found.required != "" {
-			found.identity, _ = stamp(found.required)
-			return found
-		}
-		for _, path := range libraryPaths() {
-			if id, ok := stamp(path); ok && !slices.Contains(found.libraries, path) {
-				found.libraries = append(found.libraries, path)
-				found.identity += id
-			}
-		}
-	}
-	programs := []string{"glslc"}
-	for _, dir := range toolkitFolders("bin", "Bin", `Library\bin`) {
-		programs = append(programs, filepath.Join(dir, "glslc"))
-	}
-	for _, name := range programs {
-		if path, err := exec.LookPath(name); err == nil {
-			found.glslc, _ = filepath.Abs(path)
-			id, _ := stamp(found.glslc)
-			found.identity += id
-			break
-		}
-	}
-	return found
-}
-
-// stamp identifies a file's present version, and reports whether it exists.
-func stamp(path string) (string, bool) {
+// fileIdentity changes when a file does. It also reports whether the file exists.
+func fileIdentity(path string) (string, bool) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return path, false
@@ -58,8 +22,46 @@ func stamp(path string) (string, bool) {
 	return fmt.Sprintln(path, info.Size(), info.ModTime().UnixNano()), true
 }
 
-// libraryPaths lists where libshaderc may be. The system's own search would have to load it to find it.
-func libraryPaths() []string {
+// ownFolders lists where make may have put compilers: beside this program's bin, or under a usual prefix, which
+// serves Go programs that embed this package.
+func ownFolders() []string {
+	if dir := os.Getenv("VKSCRIPT_COMPILERS"); dir != "" {
+		return []string{location{path: dir}.identity().path}
+	}
+	var prefixes []string
+	if self, err := os.Executable(); err == nil {
+		prefixes = append(prefixes, filepath.Dir(filepath.Dir(self)))
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		prefixes = append(prefixes, filepath.Join(home, ".local"))
+	}
+	var dirs []string
+	for _, prefix := range append(prefixes, "/usr/local", "/usr") {
+		dirs = append(dirs, filepath.Join(prefix, "lib", "vkscript"))
+	}
+	return dirs
+}
+
+// findProgram returns the absolute path of a program in our own folders, on PATH or in a toolkit, or "".
+func findProgram(name string) string {
+	var candidates []string
+	for _, dir := range ownFolders() {
+		candidates = append(candidates, filepath.Join(dir, name))
+	}
+	candidates = append(candidates, name)
+	for _, dir := range toolkitFolders("bin", "Bin", `Library\bin`) {
+		candidates = append(candidates, filepath.Join(dir, name))
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return location{path: path}.identity().path
+		}
+	}
+	return ""
+}
+
+// shadercPaths lists where libshaderc may be. The system's own search would have to load it to find it.
+func shadercPaths() []string {
 	var names, dirs []string
 	switch runtime.GOOS {
 	case "windows":
@@ -75,7 +77,7 @@ func libraryPaths() []string {
 			"/usr/local/lib", "/usr/lib/"+machine+"-linux-gnu", "/usr/lib64", "/usr/lib")
 	}
 	var paths []string
-	for _, dir := range append(dirs, toolkitFolders("lib", "Bin", `Library\bin`)...) {
+	for _, dir := range slices.Concat(dirs, toolkitFolders("lib", "Bin", `Library\bin`), ownFolders()) {
 		// A relative folder would run code from wherever the program happens to start.
 		if filepath.IsAbs(dir) {
 			for _, name := range names {
@@ -83,7 +85,7 @@ func libraryPaths() []string {
 			}
 		}
 	}
-	return paths
+	return slices.Compact(paths)
 }
 
 // toolkitFolders returns a folder of the Vulkan SDK and of the active conda environment, given its name on
@@ -103,39 +105,7 @@ func toolkitFolders(unix, windowsSDK, windowsConda string) []string {
 	return dirs
 }
 
-// selection is the compiler in use, or the reason why there is none.
-type selection struct {
-	backend
-	err        error
-	passedOver []error // libraries that are there but do not load
-}
-
-func (found installation) choose() selection {
-	if found.required != "" {
-		library, err := loadShaderc(found.required)
-		if err != nil {
-			return selection{err: fmt.Errorf("%w: VKSCRIPT_SHADERC names a library that does not load: %w", ErrNoCompiler, err)}
-		}
-		return selection{backend: library}
-	}
-	var chosen selection
-	for _, path := range found.libraries {
-		library, err := loadShaderc(path)
-		if err == nil {
-			chosen.backend = library
-			return chosen
-		}
-		chosen.passedOver = append(chosen.passedOver, fmt.Errorf("a libshaderc does not load: %w", err))
-	}
-	if found.glslc == "" {
-		chosen.err = fmt.Errorf("%w: install %s, or set VKSCRIPT_SHADERC to a libshaderc", ErrNoCompiler, whatToInstall())
-	} else {
-		chosen.backend = glslc(found.glslc)
-	}
-	return chosen
-}
-
-func whatToInstall() string {
+func glslangPackage() string {
 	switch runtime.GOOS {
 	case "windows":
 		return "the Vulkan SDK"

@@ -3,10 +3,10 @@ package shader
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -16,50 +16,24 @@ const optionsLabel = "vkscript-options"
 // maxLabel is below the compiler's limit on the length of a string.
 const maxLabel = 1000
 
-var computeVersions = []string{"420", "430", "440", "450", "460", "310 es", "320 es"}
+const textPrefix = "vkscript-source-"
 
-// commonExtensions are enabled in a source that has no #version, as far as the compiler knows them.
-// An extension that the shader does not use asks nothing of the device.
-var commonExtensions = []string{
-	"GL_EXT_shader_explicit_arithmetic_types",
-	"GL_EXT_shader_8bit_storage",
-	"GL_EXT_shader_16bit_storage",
-	"GL_EXT_scalar_block_layout",
-	"GL_EXT_buffer_reference",
-	"GL_EXT_buffer_reference2",
-	"GL_EXT_control_flow_attributes",
-	"GL_EXT_nonuniform_qualifier",
-	"GL_EXT_shader_atomic_float",
-	"GL_EXT_shader_atomic_int64",
-	"GL_KHR_shader_subgroup_basic",
-	"GL_KHR_shader_subgroup_vote",
-	"GL_KHR_shader_subgroup_arithmetic",
-	"GL_KHR_shader_subgroup_ballot",
-	"GL_KHR_shader_subgroup_shuffle",
-	"GL_KHR_shader_subgroup_shuffle_relative",
-	"GL_KHR_shader_subgroup_clustered",
-	"GL_KHR_shader_subgroup_quad",
-	"GL_EXT_shader_subgroup_extended_types_int8",
-	"GL_EXT_shader_subgroup_extended_types_int16",
-	"GL_EXT_shader_subgroup_extended_types_int64",
-	"GL_EXT_shader_subgroup_extended_types_float16",
-}
+// textName is the file name by which a compiler knows one of a program's texts.
+func textName(index int) string { return textPrefix + strconv.Itoa(index) }
 
-// program gathers one shader's files and rewrites them into a job.
+// program is the files of one shader. For GLSL and HLSL it rewrites them into a set of texts that include only each
+// other, so that every compiler sees the same input, and a hash of that input is an exact cache key.
 type program struct {
-	builtin     fs.FS
-	options     Options
-	hlsl        bool
-	sourceLines []int  // Source.Lines
-	version     string // the main source's #version line
+	*request
+	entry        string
+	defines      string // the #define lines for Options.Defines
+	missingEntry string // what to say if the shader lacks its entry point
 
 	files    []*file // files[0] is the main source
 	known    map[location]*file
 	stack    []*file  // the files being scanned, outermost first
-	texts    []string // becomes job.texts
+	texts    []string // by index; assemble fills in those of files
 	problems []string // messages for the #error lines put in place of faulty includes
-	touched  []string // becomes Result.Files
-	stamps   Stamps
 }
 
 // file is a source text as its author wrote it, with the changes that the compiler's copy gets.
@@ -75,56 +49,44 @@ type file struct {
 	once      bool // has #pragma once, which the compiler lacks
 }
 
-func newProgram(builtin fs.FS, options Options) *program {
-	options.Entry = cmp.Or(options.Entry, "main")
-	return &program{builtin: builtin, options: options, known: map[location]*file{}, stamps: Stamps{}}
+// newProgram returns a program that has the main source alone.
+func newProgram(r *request) (*program, error) {
+	// texts[0] is the header, which is written last.
+	p := &program{request: r, entry: cmp.Or(r.options.Entry, "main"), known: map[location]*file{}, texts: []string{""}}
+	main, err := p.add(location{path: r.source.Path}, r.source.Text)
+	if err != nil {
+		return nil, r.fault("%v", err)
+	}
+	main.firstLine = max(r.source.Line, 1)
+	if !r.source.Inline {
+		p.known[main.identity()] = main
+	}
+	return p, nil
 }
 
-// prepare reads all that source includes and applies the options.
-func (p *program) prepare(source Source) (*job, error) {
-	if !isIdentifier(p.options.Entry) {
-		return nil, fmt.Errorf("entry must be the name of a function, got %q", p.options.Entry)
-	}
-	defines, err := defineLines(p.options.Defines)
+// gather returns a program that has all that the main source includes.
+func gather(r *request) (*program, error) {
+	defines, err := defineLines(r.options.Defines)
 	if err != nil {
 		return nil, err
 	}
-	p.hlsl = hasExtension(source.Path, ".hlsl")
-	p.texts = []string{""} // the header, written last
-	main, err := p.add(location{path: cmp.Or(source.Path, "shader")}, source.Text)
+	p, err := newProgram(r)
 	if err != nil {
-		return nil, &Error{Diagnostics: []Diagnostic{{File: source.Path, Message: err.Error()}}}
+		return nil, err
 	}
-	main.firstLine, p.sourceLines = max(source.Line, 1), source.Lines
-	if !source.Inline {
-		p.known[main.identity()] = main
-	}
-	p.scan(main)
-	sizes := p.applyLocalSize(main)
-	for _, f := range p.files {
-		p.texts[f.index] = f.rewritten()
-	}
-
-	optionsLine := lineDirective(1, optionsLabel)
-	before, after := optionsLine+defines+sizes, ""
-	if !p.hlsl {
-		before = p.glslHeader() + before
-		if p.options.Entry != "main" {
-			// GLSL always starts at main, whatever the compiler is told.
-			before += "#define main vkscript_replaced_main\n"
-			after = "#undef main\n" + optionsLine + "void main() { " + p.options.Entry + "(); }\n"
-		}
-	}
-	p.texts[0] = before + includeLine(main.index) + "\n" + after
-	return &job{texts: p.texts, hlsl: p.hlsl, entry: p.options.Entry, vulkan: p.target()}, nil
+	p.defines = lineDirective(1, optionsLabel) + defines
+	p.scan(p.files[0])
+	return p, nil
 }
 
-func (p *program) target() int {
-	if p.hlsl {
-		// For later targets, older compilers reject their own output for an HLSL buffer.
-		return 1
+// assemble returns the texts for a compiler, which starts at the first: the main source, between before and after.
+func (p *program) assemble(before, after string) []string {
+	texts := slices.Clone(p.texts)
+	for _, f := range p.files {
+		texts[f.index] = f.rewritten()
 	}
-	return min(max(p.options.Vulkan, 1), 3)
+	texts[0] = before + includeLine(p.files[0].index) + "\n" + after
+	return texts
 }
 
 func (p *program) add(where location, text string) (*file, error) {
@@ -147,35 +109,12 @@ func (p *program) scan(f *file) {
 			replacement = p.include(f, d)
 		case d.name == "pragma" && d.argument == "once":
 			f.once = true
-		case d.name == "version" && f == p.files[0] && p.version == "" && !p.hlsl:
-			p.version = strings.Join(strings.Fields("#version "+d.argument), " ")
-			if !slices.Contains(computeVersions, strings.TrimSuffix(strings.TrimPrefix(p.version, "#version "), " core")) {
-				// Given a bad version, the library prints all its built-in functions to standard output.
-				replacement = p.errorLine(fmt.Sprintf("#version must be one of %s, or left out; got '%s'",
-					strings.Join(computeVersions, ", "), d.argument))
-				p.version = ""
-			}
 		default:
 			continue
 		}
 		f.edits = append(f.edits, edit{d.start, d.end, replacement})
 	}
 	p.stack = p.stack[:len(p.stack)-1]
-}
-
-func (p *program) glslHeader() string {
-	var header strings.Builder
-	header.WriteString(cmp.Or(p.version, "#version 460") + "\n")
-	enable := func(name string) {
-		header.WriteString("#ifdef " + name + "\n#extension " + name + " : enable\n#endif\n")
-	}
-	enable("GL_EXT_debug_printf")
-	if p.version == "" {
-		for _, name := range commonExtensions {
-			enable(name)
-		}
-	}
-	return header.String()
 }
 
 func defineLines(defines map[string]string) (string, error) {

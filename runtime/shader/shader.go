@@ -1,22 +1,29 @@
-// Package shader turns GLSL and HLSL into SPIR-V, through libshaderc in process where one loads and else
-// through the glslc program.
+// Package shader turns GLSL, HLSL, Slang and WGSL into SPIR-V.
 //
-// Includes, defines and options are all resolved here, into a self-contained set of texts. So both compilers
-// see the same input, and a hash of that input is an exact cache key.
+// Each language has a front end, which reads a shader's files and runs that language's compiler. Compilers run in
+// other processes, so a crash or an endless compile is an ordinary error. Those that are libraries stay warm there.
 package shader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/vkscript/vkscript/runtime/cache"
-	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/shader/internal/remote"
 )
+
+// cacheFormat changes whenever equal jobs would give different SPIR-V: new flags, new post-processing.
+const cacheFormat = "spirv 2"
+
+const defaultTimeout = time.Minute
 
 const spirvMagic = "\x03\x02\x23\x07"
 
@@ -26,9 +33,12 @@ type Config struct {
 	Cache *cache.Cache
 	// Builtin serves #include <vkscript/NAME> with its file vkscript/NAME.
 	Builtin fs.FS
+	// Timeout is how long a compiler may take over one shader; 0 means a minute.
+	Timeout time.Duration
 }
 
-// Source is a shader in a file, or inline text. A Path ending in .hlsl means HLSL, in .spv SPIR-V, else GLSL.
+// Source is a shader in a file, or inline text. A Path ending in .hlsl, .slang, .wgsl or .spv means
+// that language, and any other GLSL.
 type Source struct {
 	// Path is the file to read. For inline text it is the file that the text stands in, which errors name and
 	// includes are found beside.
@@ -44,16 +54,23 @@ type Source struct {
 
 // Options shape the SPIR-V.
 type Options struct {
+	// Language overrides the file's extension.
+	Language Language
 	// Defines are preprocessor macros, by name.
 	Defines map[string]string
 	// Include lists the folders searched after the including file's own.
 	Include []string
-	// Entry is the function to run, and the entry point's name; "" means main.
+	// Constants sets WGSL's overrides, by name or by id in decimal, to numbers and bools. Other languages ignore it,
+	// since their constants are set when a kernel is made.
+	Constants map[string]any
+	// Packing is "d3d" to lay out the buffers of HLSL and Slang as Direct3D does, where a float3 takes 12 bytes.
+	Packing string
+	// Entry is the function to run, and the entry point's name. "" means main, or the only one in Slang and WGSL.
 	Entry string
 	// LocalSize, unless all zero, replaces the integer literals of the main source's workgroup size and declares
 	// the axes that have none. Macros and specialization ids stay as they are. A zero axis means 1.
 	LocalSize [3]uint32
-	// Vulkan is the minor version of the target, 1 to 3; 0 means 1, and later versions get 3. HLSL gets 1.
+	// Vulkan is the minor version of the target, 1 to 3; 0 means 1, and later versions get 3.
 	Vulkan int
 }
 
@@ -70,104 +87,93 @@ type Result struct {
 	Compiled bool
 }
 
-// Compiler compiles shaders, in parallel when called from several goroutines.
+// Compiler compiles shaders. It is safe for concurrent use.
 type Compiler struct {
-	config Config
-	found  func() installation
-	chosen func() selection
+	config    Config
+	frontEnds map[Language]frontEnd
+	used      sync.Map // the languages that shaders have come in
 }
 
 // New returns a Compiler. It reads neither the environment nor the disk before its first use.
 func New(config Config) *Compiler {
-	c := &Compiler{config: config, found: sync.OnceValue(findInstallation)}
-	c.chosen = sync.OnceValue(func() selection { return c.found().choose() })
-	return c
+	glslang, slang := newGlslang(), newSlang()
+	return &Compiler{config: config, frontEnds: map[Language]frontEnd{
+		GLSL: glslFront{glslang}, HLSL: hlslFront{glslang, slang}, Slang: slangFront{slang}, WGSL: newWGSLFront(),
+	}}
 }
 
-// Compile returns the SPIR-V for source. A fault in the shader is an *Error, and a missing compiler matches
-// ErrNoCompiler. A cached result neither loads nor starts a compiler.
+// Compile returns the SPIR-V for source. A fault in the shader is an *Error, and so is a compiler's crash or
+// time-out. A missing compiler matches ErrNoCompiler. A cached result neither loads nor starts a compiler.
 func (c *Compiler) Compile(ctx context.Context, source Source, options Options) (Result, error) {
-	program := newProgram(c.config.Builtin, options)
-	code, compiled, err := c.compile(ctx, program, source)
-	return Result{SPIRV: code, Files: program.touched, Stamps: program.stamps, Compiled: compiled}, err
+	source.Path = cmp.Or(source.Path, "shader")
+	r := &request{source: source, options: options, builtin: c.config.Builtin, stamps: Stamps{}}
+	code, compiled, err := c.compile(ctx, r)
+	return Result{SPIRV: code, Files: r.touched, Stamps: r.stamps, Compiled: compiled}, err
 }
 
-func (c *Compiler) compile(ctx context.Context, p *program, source Source) (code []byte, compiled bool, err error) {
-	if !source.Inline {
-		if source.Text, err = p.read(source.Path); err != nil {
+func (c *Compiler) compile(ctx context.Context, r *request) (code []byte, compiled bool, err error) {
+	if !r.source.Inline {
+		if r.source.Text, err = r.read(r.source.Path); err != nil {
 			return nil, false, fmt.Errorf("cannot read the shader: %w", err)
 		}
-		source.Line = 1
-		if hasExtension(source.Path, ".spv") || strings.HasPrefix(source.Text, spirvMagic) {
-			if len(p.options.Defines) > 0 {
-				return nil, false, fmt.Errorf("%s is compiled SPIR-V, which defines cannot change; use constants", source.Path)
-			}
-			return []byte(source.Text), false, nil
+		r.source.Line = 1
+		if strings.EqualFold(filepath.Ext(r.source.Path), ".spv") || strings.HasPrefix(r.source.Text, spirvMagic) {
+			return []byte(r.source.Text), false, r.checkCompiled()
 		}
 	}
-	work, err := p.prepare(source)
+	language, err := r.language()
+	if err == nil {
+		err = r.check(language)
+	}
 	if err != nil {
 		return nil, false, err
 	}
-	key := work.key(c.found().identity)
+	c.used.Store(language, true)
+	work, err := c.frontEnds[language].prepare(r)
+	if err != nil {
+		return nil, false, err
+	}
+	key := cache.NewKey(append([]string{cacheFormat, string(language)}, work.inputs...)...)
 	if code, ok := c.config.Cache.Get(key); ok {
 		return code, false, nil
 	}
-	chosen := c.chosen()
-	if chosen.err != nil {
-		return nil, false, chosen.err
-	}
-	if code, err = p.build(ctx, chosen.backend, *work); err != nil {
+	if code, err = c.run(ctx, r, work); err != nil {
 		return nil, false, err
 	}
-	c.config.Cache.Put(key, code)
+	if !work.rereads || !r.stamps.Changed() {
+		c.config.Cache.Put(key, code)
+	}
 	return code, true, nil
 }
 
-// build runs the compiler, and then repairs the bindings and the name of the entry point, which for GLSL
-// always comes out as main.
-func (p *program) build(ctx context.Context, compiler backend, work job) ([]byte, error) {
-	bind := bindGLSL
-	if work.hlsl {
-		bind = bindHLSL
+// run compiles within the time limit.
+func (c *Compiler) run(ctx context.Context, r *request, work job) ([]byte, error) {
+	limit := cmp.Or(c.config.Timeout, defaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit,
+		r.fault("the compiler was stopped after %g seconds; a macro or a constant may expand without end", limit.Seconds()))
+	defer cancel()
+	code, err := work.compile(ctx)
+	if errors.Is(err, remote.ErrCrashed) {
+		return nil, r.fault("the compiler %v; look for a name that is no plain constant where one is needed, as in a group size or a case label", err)
 	}
-	module, resources, err := bind(func(base uint32) (*spirv.Module, error) {
-		work.bindingBase = base
-		code, log, err := compiler.compile(ctx, &work)
-		if err != nil {
-			return nil, err
-		}
-		if err := p.diagnose(log, code == nil); err != nil {
-			return nil, err
-		}
-		module, err := spirv.Parse(code)
-		if err != nil {
-			return nil, fmt.Errorf("%s: the compiler's output cannot be used: %w", p.files[0].path, err)
-		}
-		return module, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return module.Relabel(work.entry, resources), nil
+	return code, err
 }
 
-// Warm pays libshaderc's start-up now, so that the next edit compiles in about a millisecond.
-// It blocks for a few tenths of a second, and does nothing where glslc is the compiler.
+// Warm pays the start-up of the compilers for GLSL and for the other languages used so far, so that the next edit
+// compiles at full speed. It blocks for a few tenths of a second.
 func (c *Compiler) Warm() {
-	library, ok := c.chosen().backend.(*shaderc)
-	if !ok {
-		return
-	}
-	// The library builds its table of built-in functions once for each language version.
-	for _, version := range []string{"460", "450"} {
-		_, _, _ = library.run(&job{texts: []string{"#version " + version + "\nvoid main() {}\n"}, entry: "main", vulkan: 1})
+	ctx, cancel := context.WithTimeout(context.Background(), defaultTimeout)
+	defer cancel()
+	for _, language := range slices.Backward(Languages) {
+		if _, used := c.used.Load(language); used || language == GLSL {
+			c.frontEnds[language].warm(ctx)
+		}
 	}
 }
 
-// Description says which compiler is in use.
+// Description says which compiler a language has.
 type Description struct {
-	// Kind is "libshaderc", "glslc", or "" if there is no compiler.
+	// Kind is "libshaderc", "glslc", "libslang", "slangc", "naga", or "" if there is no compiler.
 	Kind    string `json:"kind"`
 	Path    string `json:"path"`
 	Version string `json:"version"`
@@ -175,25 +181,8 @@ type Description struct {
 	Problems []string `json:"problems"`
 }
 
-// Describe loads or starts the compiler to report on it.
-func (c *Compiler) Describe() Description {
-	chosen := c.chosen()
-	var description Description
-	if chosen.err == nil {
-		description = chosen.describe()
-	}
-	for _, problem := range chosen.passedOver {
-		description.Problems = append(description.Problems, problem.Error())
-	}
-	if chosen.err != nil {
-		description.Problems = append(description.Problems, chosen.err.Error())
-	}
-	return description
-}
+// Describe loads or starts a language's compiler to report on it.
+func (c *Compiler) Describe(language Language) Description { return c.frontEnds[language].describe() }
 
 // ErrNoCompiler is matched by the error for a shader that needs compiling where no compiler works.
 var ErrNoCompiler = errors.New("no shader compiler")
-
-func hasExtension(path, extension string) bool {
-	return strings.EqualFold(filepath.Ext(path), extension)
-}

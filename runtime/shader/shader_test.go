@@ -14,7 +14,6 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"github.com/vkscript/vkscript/runtime/cache"
 )
@@ -51,7 +50,8 @@ func compilerFor(t testing.TB, library, disable string, store *cache.Cache) *Com
 	t.Setenv("VKSCRIPT_SHADERC", library)
 	t.Setenv("VKSCRIPT_DISABLE", disable)
 	c := New(Config{Cache: store, Builtin: builtin})
-	c.found()
+	c.frontEnds[GLSL].(glslFront).found()
+	c.frontEnds[Slang].(slangFront).found()
 	return c
 }
 
@@ -60,15 +60,15 @@ func eachCompiler(t *testing.T, test func(*testing.T, *Compiler)) {
 	run := func(kind, library, disable string) {
 		t.Run(kind, func(t *testing.T) {
 			c := compilerFor(t, library, disable, cache.At(t.TempDir()))
-			if got := c.Describe(); got.Kind != kind || got.Version == "" {
+			if got := c.Describe(GLSL); got.Kind != kind || got.Version == "" {
 				t.Fatalf("the compiler is %+v", got)
 			}
 			test(t, c)
 		})
 	}
-	run("glslc", "", "push_descriptors, shaderc")
+	run("glslc", "", "push_descriptors, shaderc, slang")
 	if library := os.Getenv("VKSCRIPT_TEST_SHADERC"); library != "" {
-		run("libshaderc", library, "")
+		run("libshaderc", library, "slang")
 	}
 }
 
@@ -183,7 +183,7 @@ func TestWithoutCompiler(t *testing.T) {
 		if _, err := c.Compile(t.Context(), inline(emptyMain), Options{}); !errors.Is(err, ErrNoCompiler) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want ErrNoCompiler with %q", err, want)
 		}
-		if got := c.Describe(); got.Kind != "" || len(got.Problems) != 1 {
+		if got := c.Describe(GLSL); got.Kind != "" || len(got.Problems) != 1 {
 			t.Errorf("described as %+v", got)
 		}
 		if got := mustCompile(t, c, Source{Path: "k.spv"}, Options{}); got.Compiled || !bytes.Equal(got.SPIRV, code) {
@@ -239,7 +239,7 @@ func TestParallelAndCancelled(t *testing.T) {
 func TestLongSumDoesNotEndTheProcess(t *testing.T) {
 	eachCompiler(t, func(t *testing.T, c *Compiler) {
 		source := inline("#define VALUE gl_WorkGroupID.x" + strings.Repeat(" + 1u", 50000) + "\n" + storeMain)
-		if _, err := c.Compile(t.Context(), source, Options{}); err != nil && !strings.Contains(err.Error(), "glslc failed") {
+		if _, err := c.Compile(t.Context(), source, Options{}); err != nil && !strings.Contains(err.Error(), "crashed") {
 			t.Error(err)
 		}
 	})
@@ -247,21 +247,8 @@ func TestLongSumDoesNotEndTheProcess(t *testing.T) {
 
 // Go runs no callback from a foreign thread until initializers like this one have returned.
 var initializerErr = func() error {
-	path := os.Getenv("VKSCRIPT_TEST_SHADERC")
-	if path == "" {
-		return nil
-	}
-	library, err := loadShaderc(path)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	code, log, err := library.compile(ctx, &job{texts: []string{"#version 450\n" + includeLine(1) + "\n", emptyMain}, entry: "main", vulkan: 1})
-	if code == nil {
-		return errors.Join(err, errors.New(log))
-	}
-	return nil
+	_, err := New(Config{Builtin: builtin}).Compile(context.Background(), inline("#include <vkscript/outer.glsl>\n"+storeMain), Options{})
+	return err
 }()
 
 func TestAPackageInitializerCanCompile(t *testing.T) {

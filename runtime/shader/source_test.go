@@ -149,7 +149,7 @@ func TestBothPathsAgree(t *testing.T) {
 	if library != "" {
 		t.Setenv("PATH", filepath.Join(filepath.Dir(library), "..", "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 	}
-	inProcess, spawned := compilerFor(t, library, "", nil), compilerFor(t, "", "shaderc", nil)
+	inProcess, spawned := compilerFor(t, library, "slang", nil), compilerFor(t, "", "shaderc,slang", nil)
 	for _, name := range []string{"includes that are off, guarded or built in", "bindings", "hlsl"} {
 		test := goodShaders[name]
 		inFolder(t, test.files)
@@ -192,6 +192,8 @@ func TestFaultyShaders(t *testing.T) {
 		{files: files{"k.hlsl": "[numthreads(1, 1, 1)] void blur() {}"}, want: "k.hlsl: the shader has no function 'main'"},
 		{files: files{"k.comp": "void main() {\n  int a;\n"}, want: "k.comp:2: syntax error, unexpected end of file"},
 		{files: files{"k.comp": "\n#version 45\n" + emptyMain}, want: "k.comp:2: #version must be one of 420, "},
+		{files: files{"k.comp": "#version 450\nvoid main() { 1.0hf; }"},
+			want: "k.comp:2: 'half floating-point suffix' : required extension not requested: Possible extensions include: GL_AMD_gpu_shader_half_float GL_EXT_"},
 		{files: files{"k.comp": "void f();\nvoid main() { f(); }"}, want: "k.comp: Linking compute stage: No function definition (body) found: f("},
 		{files: files{"k.comp": "layout(binding = 32767) buffer B { float x; };\n" + emptyMain},
 			want: "k.comp: the binding of 'B' is past the limit of 32766"},

@@ -13,6 +13,7 @@ type Constant struct {
 	ID     uint32
 	Scalar layout.Scalar
 	Bits   uint64 // of the default value
+	Fixed  bool   // a WGSL override, whose value was built in when the shader was compiled
 }
 
 // Bytes returns the value as package layout reads and formats it.
@@ -26,14 +27,22 @@ func (c Constant) Bytes() []byte {
 func (m *Module) Constants() []Constant {
 	var all []Constant
 	for _, in := range m.sections[sectionDeclarations] {
-		id, ok := m.decoration(in.id, whole, decorSpecID)
-		if scalar := scalarOf(m.def(in.typ)); ok && scalar != 0 {
-			all = append(all, Constant{m.name(in.id), id, scalar, m.bitsOf(in)})
+		id, special := m.decoration(in.id, whole, decorSpecID)
+		fixedID, fixed := m.overrides[m.name(in.id)]
+		if scalar := scalarOf(m.def(in.typ)); scalar != 0 && (special || fixed) {
+			id = cmp.Or(id, fixedID)
+			all = append(all, Constant{m.name(in.id), id, scalar, m.bitsOf(in), !special})
 		}
 	}
-	// The local size may repeat an id that also has a name: that one stays.
+	// local_size_x_id declares an id once more, with no name and a default of 1. The shader's own declaration stays.
+	implied := func(c Constant) int {
+		if c.Bits == 1 {
+			return 1
+		}
+		return 0
+	}
 	slices.SortStableFunc(all, func(a, b Constant) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(len(b.Name), len(a.Name)))
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(len(b.Name), len(a.Name)), implied(a)-implied(b))
 	})
 	return slices.CompactFunc(all, func(a, b Constant) bool { return a.ID == b.ID })
 }

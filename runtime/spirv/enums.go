@@ -23,6 +23,7 @@ const (
 	decorMatrixStride = 7
 	decorBuiltIn      = 11
 	decorVolatile     = 21
+	decorCoherent     = 23
 	decorNonWritable  = 24
 	decorNonReadable  = 25
 	decorBinding      = 33
@@ -36,6 +37,7 @@ const (
 	builtInNumWorkgroups        = 24
 	builtInWorkgroupSize        = 25
 	builtInWorkgroupID          = 26
+	builtInLocalInvocationID    = 27
 	builtInGlobalInvocationID   = 28
 	builtInLocalInvocationIndex = 29
 	builtInSubgroupSize         = 36
@@ -92,5 +94,6 @@ const (
 	scopeWorkgroup    = 2
 	scopeSubgroup     = 3
 	scopeQueueFamily  = 5
+	accessVolatile    = 1
 	encodingBFloat16  = 0
 )

@@ -12,6 +12,10 @@ type Interface struct {
 	Needs           []Need
 	UsesAddresses   bool // it may reach buffers that are not bound
 	StoresAddresses bool // it may write an address into a buffer
+	// Solitary is set where a group has one thread, which cannot tell what runs beside it. See [Module.Widened].
+	Solitary bool
+	// ReadsID is set where a thread can tell which one it is.
+	ReadsID bool
 }
 
 // Need is something that a shader asks of the device beyond Vulkan 1.1.

@@ -32,7 +32,11 @@ type Module struct {
 	origins      map[uint32]origin
 	capabilities []uint32
 	memoryModel  uint32
-	hlsl         bool
+	generator    uint32 // the compiler's registered number
+	// madeUpBlocks is set for languages in which a buffer is a variable alone, and its block is the compiler's.
+	madeUpBlocks    bool
+	entryParameters map[uint32]bool // the variables that Slang made of some entry point's parameters
+	notes
 }
 
 // A function's body runs from its OpFunction, or the lines before that, to its OpFunctionEnd.

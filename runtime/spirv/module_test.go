@@ -51,16 +51,16 @@ func TestParseSaysWhatIsWrong(t *testing.T) {
 	}
 }
 
-func TestRelabel(t *testing.T) {
+func TestEdit(t *testing.T) {
 	m := glsl(t, `layout(binding=0) buffer B { vec4 v; }; layout(set=1, binding=0) uniform sampler2D tex;
 void main() { v = texelFetch(tex, ivec2(gl_WorkGroupID), 0); }`)
 	resources := m.Resources()
-	if !bytes.Equal(m.Relabel("main", resources), m.code) {
+	if !bytes.Equal(m.Edit().RenameEntry("main").Rebind(resources).Code(), m.code) {
 		t.Error("the same labels gave other code")
 	}
 	resources[slices.IndexFunc(resources, func(r Resource) bool { return r.Opaque })].Binding = 7
 	for _, entry := range []string{"f", "blur", "blur_rows"} {
-		code := m.Relabel(entry, resources)
+		code := m.Edit().RenameEntry(entry).Rebind(resources).Code()
 		tool(t, code, "spirv-val", "-")
 		in := reflected(t, parse(t, code), nil)
 		wantText(t, in.Entry+"\n"+slots(in), entry+"\n0.0 storage buffer x1 uw /B\n1.7 combined image sampler x1 ur tex/")
@@ -77,9 +77,11 @@ func exercise(code []byte) error {
 	for _, c := range m.Constants() {
 		constants[c.ID] = c.Bits + 1
 	}
-	m.Relabel("another", m.Resources())
+	m.Edit().RenameEntry("another").Rebind(m.Resources()).RepairHLSL().PackAsGlslang(nil).FreeImageFormats().Code()
+	_, _ = m.WithImageFormats(func(uint32, uint32) string { return "r8" })
 	for _, entry := range m.EntryPoints() {
 		m.LocalSizeIDs(entry)
+		_, _, _ = m.Widened(entry, 64)
 		_, _ = m.Instrument(entry, Instrumentation{GuardMatrices: true, ConfineShared: true, Empty: [][2]uint32{{0, 0}}})
 		_, reflectErr := m.Reflect(entry, constants)
 		out, instrumentErr := m.Instrument(entry, everything)

@@ -21,11 +21,11 @@ func (m *Module) label(variable uint32) string {
 
 // blockNames returns the names of a variable and its block as a user would type them.
 func (m *Module) blockNames(variable uint32) (instance, typeName string) {
-	instance, typeName = m.name(variable), m.name(m.resourceType(variable).id)
+	instance, typeName = m.name(variable), m.sourceName(m.name(m.blockType(variable).id))
 	if buffer, ok := strings.CutPrefix(instance, "counter.var."); ok { // DXC's name for glslang's buffer@count
 		instance = buffer + "@count"
 	}
-	if m.hlsl && instance != "" {
+	if m.madeUpBlocks && instance != "" {
 		typeName = "" // compilers make it up, and share it between buffers
 	}
 	tidy := func(name string) string { return strings.ReplaceAll(strings.TrimPrefix(name, "$"), "@", "_") }
@@ -34,9 +34,9 @@ func (m *Module) blockNames(variable uint32) (instance, typeName string) {
 
 // fieldName names a member of a variable's block. HLSL's buffers have one, which goes by the buffer's name.
 func (m *Module) fieldName(variable uint32, member int) string {
-	t := m.resourceType(variable)
+	t := m.blockType(variable)
 	name := m.names[target{t.id, member}]
-	if instance, _ := m.blockNames(variable); instance != "" && (strings.HasPrefix(name, "@") || m.hlsl && name == "") {
+	if instance, _ := m.blockNames(variable); instance != "" && (strings.HasPrefix(name, "@") || m.madeUpBlocks && name == "") {
 		return instance
 	}
 	return m.memberName(t.id, member)
@@ -90,4 +90,25 @@ func (m *Module) pathTo(o operand, levels int) path {
 		t = m.part(t, index)
 	}
 	return p
+}
+
+// arrayLabel names an array type in errors, by a variable or a member that is one or holds one.
+func (m *Module) arrayLabel(array *instruction) string {
+	holds := func(t *instruction) bool {
+		for t != array && t.op.isArray() {
+			t = m.def(t.arg(0))
+		}
+		return t == array
+	}
+	for _, in := range m.instructions() {
+		if (in.op == opVariable || in.op == opFunctionParameter) && m.name(in.id) != "" && holds(m.pointee(in.id)) {
+			return m.name(in.id)
+		}
+		for member := 0; in.op == opTypeStruct && member < len(in.args); member++ {
+			if holds(m.def(in.args[member])) {
+				return m.memberName(in.id, member)
+			}
+		}
+	}
+	return "a type"
 }

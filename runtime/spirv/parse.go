@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,12 +16,16 @@ func Parse(code []byte) (*Module, error) {
 	}
 	m := &Module{
 		code: code, version: words[1], bound: words[3],
-		defs:         make(map[uint32]*instruction, len(words)/8),
-		functionByID: map[uint32]*function{},
-		names:        map[target]string{},
-		decorations:  map[decoration]uint32{},
-		origins:      map[uint32]origin{},
+		defs:            make(map[uint32]*instruction, len(words)/8),
+		functionByID:    map[uint32]*function{},
+		names:           map[target]string{},
+		decorations:     map[decoration]uint32{},
+		origins:         map[uint32]origin{},
+		generator:       cmp.Or(words[2]>>16, words[2]), // naga writes its number where the version belongs
+		entryParameters: map[uint32]bool{},
+		notes:           notes{map[string]uint32{}, map[string]bool{}, map[string]bool{}},
 	}
+	m.madeUpBlocks = m.generator == generatorSlang || m.generator == generatorNaga
 	if major, minor := m.Version(); major != 1 || minor > 6 {
 		return nil, fmt.Errorf("the module is SPIR-V %d.%d, and only 1.0 to 1.6 can be read", major, minor)
 	}
@@ -37,7 +42,20 @@ func Parse(code []byte) (*Module, error) {
 	if err := m.validate(all); err != nil {
 		return nil, err
 	}
+	m.unwrapNames()
+	m.hideNewLanguage()
 	return m, nil
+}
+
+// hideNewLanguage calls the source's language unknown if it is Slang, WGSL or newer. That changes nothing but for
+// older validation layers, which refuse a module that names one.
+func (m *Module) hideNewLanguage() {
+	for i, in := range m.sections[sectionDebug] {
+		if in.op == opSource && in.arg(0) > languageHLSL {
+			m.sections[sectionDebug][i] = in.with(0, 0)
+			m.code = m.encode(m.bound, m.instructions())
+		}
+	}
 }
 
 func malformed(format string, args ...any) error {
@@ -146,7 +164,7 @@ func (m *Module) arrange(all []instruction) error {
 			}
 		}
 	}
-	if open != nil || len(m.functions) == 0 {
+	if open != nil || len(m.functions) == 0 && m.generator != generatorSlang { // which writes no code where it finds no entry point
 		return cutShort("it ends before its code does")
 	}
 	return nil
@@ -160,13 +178,19 @@ func (m *Module) index(in *instruction) error {
 	case opMemoryModel:
 		m.memoryModel = in.arg(1)
 	case opSource:
-		m.hlsl = m.hlsl || in.arg(0) == languageHLSL
+		m.madeUpBlocks = m.madeUpBlocks || in.arg(0) == languageHLSL
 	case opEntryPoint:
 		if name, _ := in.text(2); in.arg(0) == modelGLCompute {
 			m.entries = append(m.entries, entryPoint{name, in.arg(1), in})
 		}
 	case opName:
-		m.names[target{in.arg(0), whole}], _ = in.text(1)
+		// glslang names a constant again for each `const uint alias = CONSTANT`. The first name is the declared one.
+		if m.name(in.arg(0)) == "" {
+			m.names[target{in.arg(0), whole}], _ = in.text(1)
+		}
+	case opModuleProcessed:
+		text, _ := in.text(0)
+		m.notes.read(text)
 	case opMemberName:
 		m.names[target{in.arg(0), int(in.arg(1))}], _ = in.text(2)
 	case opDecorate:

@@ -23,7 +23,7 @@ func (m *Module) Reflect(entry string, constants map[uint32]uint64) (*Interface,
 	}
 	r := reflector{
 		usage: u,
-		types: &typeReader{m.specialize(constants), map[typeKey]*placed{}, map[uint32]footprint{}, m.addressAlignments()},
+		types: m.newTypeReader(constants),
 		out: &Interface{
 			Entry: u.entry.name, Needs: m.needs(u.entry),
 			UsesAddresses: m.declares(capAddresses), StoresAddresses: m.storesAddresses(),
@@ -37,12 +37,16 @@ func (m *Module) Reflect(entry string, constants map[uint32]uint64) (*Interface,
 			return nil, err
 		}
 	}
+	r.out.Solitary, r.out.ReadsID = r.solitary(), len(m.inputsOf(u.entry)) > 0
 	return r.out, nil
 }
 
 func (r *reflector) bindings() error {
 	var all []Binding
 	for _, variable := range r.variables(classUniformConstant, classUniform, classStorageBuffer) {
+		if r.ofAnotherEntry(variable) {
+			continue
+		}
 		b, err := r.binding(variable)
 		if err == nil {
 			all = append(all, b)
@@ -64,6 +68,16 @@ func (r *reflector) bindings() error {
 		r.out.Bindings, all = append(r.out.Bindings, merged), all[n:]
 	}
 	return nil
+}
+
+// ofAnotherEntry tells a parameter that may well be another entry point's, and have the same name as one of ours.
+func (r *reflector) ofAnotherEntry(variable *instruction) bool {
+	if !r.entryParameters[variable.id] || r.roots[variable.id] != 0 {
+		return false
+	}
+	return slices.ContainsFunc(r.sections[sectionDeclarations], func(other *instruction) bool {
+		return other != variable && r.entryParameters[other.id] && r.name(other.id) == r.name(variable.id)
+	})
 }
 
 // merge joins the variables on one slot. Those that the entry point uses decide its kind.
@@ -90,7 +104,10 @@ func merge(aliases []Binding) (Binding, error) {
 				out.Count = b.Count
 			}
 		}
-		out.Blocks = append(out.Blocks, b.Blocks...)
+		// Slang declares a byte buffer once for each type that it is used with.
+		if name := b.Blocks[0].Name; name == "" || !slices.ContainsFunc(out.Blocks, func(other Block) bool { return other.Name == name }) {
+			out.Blocks = append(out.Blocks, b.Blocks...)
+		}
 	}
 	return out, nil
 }
@@ -176,7 +193,7 @@ func imageOf(t *instruction) imageType {
 
 // block describes a variable's struct, which the device lays out by the given rule unless a feature allows more.
 func (r *reflector) block(variable uint32, rule int) (Block, access, error) {
-	t := r.resourceType(variable)
+	t := r.blockType(variable)
 	if t.op != opTypeStruct {
 		return Block{}, 0, errors.New("it is not a block")
 	}
@@ -185,11 +202,11 @@ func (r *reflector) block(variable uint32, rule int) (Block, access, error) {
 		return Block{}, 0, err
 	}
 	r.needLayout(p, rule)
-	own := *p.Type
+	own := *p.declared
 	own.Fields = slices.Clone(own.Fields)
 	b := Block{Type: &own, Used: r.roots[variable] != 0}
 	b.Name, b.TypeName = r.blockNames(variable)
-	own.Name = cmp.Or(b.TypeName, b.Name)
+	own.Name = cmp.Or(b.TypeName, r.declaredName(t), b.Name)
 	var how access
 	for i, member := range p.order {
 		used := r.memberAccess(variable, member)
@@ -197,6 +214,7 @@ func (r *reflector) block(variable uint32, rule int) (Block, access, error) {
 		b.UsedFields = append(b.UsedFields, used != 0)
 		how |= r.allowed(used, t.id, member)
 	}
+	r.unwrapBlock(&b, variable)
 	return b, how, nil
 }
 
@@ -220,8 +238,11 @@ func (r *reflector) pushConstants() error {
 		return nil
 	}
 	// Each entry point may have its own block.
-	used := slices.IndexFunc(variables, func(v *instruction) bool { return r.roots[v.id] != 0 })
-	variable := variables[max(0, used)].id
+	used := slices.DeleteFunc(slices.Clone(variables), func(v *instruction) bool { return r.roots[v.id] == 0 })
+	if len(used) > 1 {
+		return fmt.Errorf("%s and %s are both push constants, of which an entry point can have one block", r.label(used[0].id), r.label(used[1].id))
+	}
+	variable := append(used, variables[0])[0].id
 	block, _, err := r.block(variable, std430)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.label(variable), err)
@@ -263,7 +284,7 @@ func (r *reflector) localArrays() error {
 	for _, t := range r.sections[sectionDeclarations] {
 		if t.op == opTypeArray && r.types.values[t.arg(1)] != nil {
 			if _, err := r.types.length(t); err != nil {
-				return err
+				return fmt.Errorf("%s: %w", r.arrayLabel(t), err)
 			}
 		}
 	}

@@ -133,7 +133,7 @@ shared vec3 tile[gl_WorkGroupSize.x * (WIDE ? 2 : 1)];
 shared float row[(N + 6) / 2];
 shared float idle[100];
 void main() { y[0] = tile[0].x + row[0] + GAIN; }`, "--target-env="+env)
-		wantText(t, m.Constants(), "[{N 1 i32 4294967292} {WIDE 2 bool 1} {GAIN 3 f32 1065353216} { 7 u32 32}]")
+		wantText(t, m.Constants(), "[{N 1 i32 4294967292 false} {WIDE 2 bool 1 false} {GAIN 3 f32 1065353216 false} { 7 u32 32 false}]")
 		wantText(t, m.LocalSizeIDs(""), "[7 -1 -1]")
 		in := reflected(t, m, nil)
 		wantText(t, []any{in.LocalSize, in.SharedBytes, in.Bindings[0].Blocks[0].Type.Size}, "[[32 2 1] 1028 64]")

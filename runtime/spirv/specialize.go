@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 )
 
@@ -33,6 +34,12 @@ type specialization struct {
 
 func (m *Module) specialize(given map[uint32]uint64) specialization {
 	s := specialization{m, map[uint32]*value{}}
+	// All declarations of one id get one value, even if their defaults differ.
+	chosen := map[uint32]uint64{}
+	for _, constant := range m.Constants() {
+		chosen[constant.ID] = constant.Bits
+	}
+	maps.Copy(chosen, given)
 	for _, in := range m.sections[sectionDeclarations] {
 		t := m.def(in.typ)
 		v := &value{width: widthOf(t)}
@@ -40,7 +47,7 @@ func (m *Module) specialize(given map[uint32]uint64) specialization {
 		case opConstant, opConstantTrue, opConstantFalse, opSpecConstant, opSpecConstantTrue, opSpecConstantFalse:
 			v.bits = m.bitsOf(in)
 			if id, ok := m.decoration(in.id, whole, decorSpecID); ok {
-				if bits, ok := given[id]; ok && t.op == opTypeBool {
+				if bits, ok := chosen[id]; ok && t.op == opTypeBool {
 					v.bits = min(bits, 1)
 				} else if ok {
 					v.bits = truncate(bits, v.width)

@@ -41,7 +41,9 @@ type placed struct {
 	end   int     // of the last byte that holds data
 	align [2]int  // under std430 and std140
 	fits  [2]bool // whether it keeps to each of them, relaxed as in Vulkan 1.1
-	order []int   // the member that each field of a struct is
+	order []int   // the member that each field of declared is
+	// declared is a struct as the module has it. Type is what that stands for, if it is a compiler's wrapper.
+	declared *layout.Type
 }
 
 const (
@@ -62,6 +64,15 @@ type typeReader struct {
 	placed     map[typeKey]*placed
 	shared     map[uint32]footprint
 	alignments map[uint32]int
+}
+
+func (m *Module) newTypeReader(constants map[uint32]uint64) *typeReader {
+	return &typeReader{m.specialize(constants), map[typeKey]*placed{}, map[uint32]footprint{}, m.addressAlignments()}
+}
+
+func (r *typeReader) placeMember(structure *instruction, member int) (*placed, error) {
+	stride, _ := r.decoration(structure.id, member, decorMatrixStride)
+	return r.place(typeKey{structure.args[member], stride, r.has(structure.id, member, decorRowMajor)})
 }
 
 func (r *typeReader) place(key typeKey) (p *placed, err error) {
@@ -180,9 +191,10 @@ func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
 	var free [2]int // where each rule lets the next member start
 	for i, member := range p.order {
 		name, offset := r.memberName(t.id, member), offsets[member]
-		stride, _ := r.decoration(t.id, member, decorMatrixStride)
-		field, err := r.place(typeKey{t.args[member], stride, r.has(t.id, member, decorRowMajor)})
+		field, err := r.placeMember(t, member)
 		switch {
+		case err != nil && len(t.args) > 1:
+			return nil, fmt.Errorf("%s: %w", name, err)
 		case err != nil:
 			return nil, err
 		case offset < p.end:
@@ -192,6 +204,9 @@ func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
 			return nil, fmt.Errorf("%s has no length, and is not the last member", name)
 		}
 		p.Fields = append(p.Fields, layout.Field{Name: name, Offset: offset, Type: field.Type})
+		if r.booleans[name] {
+			p.Fields[i].Type = asUnsigned(field.Type)
+		}
 		p.Size, p.end = offset+field.Size, offset+field.end
 		for rule := range p.fits {
 			p.fits[rule] = p.fits[rule] && offset >= free[rule] && field.fitsAt(offset, rule)
@@ -202,6 +217,7 @@ func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
 			}
 		}
 	}
+	p.declared, p.Type = p.Type, r.unwrap(p.Type)
 	return p, nil
 }
 

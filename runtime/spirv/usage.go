@@ -174,6 +174,9 @@ func (u *usage) mark(pointer uint32, how access) {
 	if u.pointee(o.root).op.isArray() {
 		at = 1 // the first index picks a descriptor
 	}
+	if u.wrapsStruct(u.resourceType(o.root)) {
+		at++
+	}
 	if at < len(o.indices) {
 		if index, ok := u.literal(o.indices[at]); ok {
 			member = int(index)

@@ -2,9 +2,10 @@
 local t = require "support"
 local test, same, refuses = t.test, t.same, t.refuses
 
-test("an HLSL image says how to declare its format", function()
+test("an image of another format says how to declare that", function()
   local image = vk.image("rgba8", {1, 1})
-  refuses(function() vk.kernel "shaders/formats.hlsl"(1, {target = image}) end, "rgba32f", "[[spv::format_rgba8]]")
+  local k = vk.glsl "layout(rgba32f) uniform image2D target; void main() { imageStore(target, ivec2(0), vec4(1)); }"
+  refuses(function() k(1, {target = image}) end, "rgba32f", "layout(rgba8)")
   vk.kernel("shaders/formats.hlsl", {defines = {DECLARED = true}})(1, {target = image})
   same(image:bytes(), "\255\0\0\255")
   refuses(function() vk.image("rgb8", {1, 1}) end, "use 'rgba8'")

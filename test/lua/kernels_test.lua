@@ -113,6 +113,30 @@ test("reflection describes the arguments", function()
   assert(vk.type(vk.buffer("f32", 1).type) == k:type "x")
 end)
 
+test("a constant that is also the group's width equals the width", function()
+  local source = [[
+    layout(constant_id = 3) const uint WIDTH = 16;
+    layout(local_size_x_id = 3) in;
+    buffer O { uint o[]; };
+    void main() { const uint alias = WIDTH; o[0] = alias; o[1] = gl_WorkGroupSize.x; atomicAdd(o[2], 1); }]]
+  for width, opts in pairs{[16] = {}, [8] = {constants = {WIDTH = 8}}, [4] = {local_size = 4}} do
+    local k, o = vk.glsl(source, opts), vk.buffer("u32", 3)
+    k({groups = 1}, {o = o})
+    same({o:read(), k.local_size[1], k.constants}, {{width, width, width}, width, {WIDTH = width}})
+  end
+end)
+
+test("an array that a constant leaves empty is named", function()
+  local constant = "layout(constant_id = 0) const int N = 1; buffer O { float o; };"
+  refuses(function() vk.glsl(constant .. "void main() { float taps[N - 1]; o = taps[int(o)]; }") end, "taps: an array's length is 0")
+  refuses(function() vk.glsl(constant .. "buffer B { int n; int tail[N - 1]; }; void main() { o = n; }") end, "tail: an array's")
+end)
+
+test("a compiler's crash is an error, and the next shader compiles", function()
+  refuses(function() vk.glsl("[numthreads(TYPO, 1, 1)] void main() {}", {language = "hlsl"}) end)
+  vk.glsl "void main() { /* after the crash */ }"
+end)
+
 test("an inline shader's error gives its place once", function()
   for _, source in ipairs{"void main() { oops; }", "layout(local_size_x = 1024, local_size_y = 1024) in; void main() {}"} do
     local _, message = pcall(assert(loadstring(("vk.glsl %q"):format(source), "=chunk")))

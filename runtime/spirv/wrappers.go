@@ -1,0 +1,211 @@
+package spirv
+
+// Slang and naga wrap what the source declares in structs, and give those names of their own. This file takes
+// them off again, so that arguments have the names and types that the source gives them.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vkscript/vkscript/runtime/layout"
+)
+
+// Compilers, by their numbers in a module's header.
+const (
+	generatorNaga  = 28
+	generatorSlang = 40
+)
+
+// entryParameters is Slang's name for the block of an entry point's uniform parameters, and with a dot the start of
+// the name of each resource among them.
+const entryParameters = "entryPointParams"
+
+// unwrapNames changes the names of Slang's variables and members to those that a user would type.
+func (m *Module) unwrapNames() {
+	if m.generator != generatorSlang {
+		return
+	}
+	declared := map[string]bool{}
+	for _, name := range m.names {
+		declared[name] = true
+	}
+	for at, name := range m.names {
+		if at.member != whole {
+			if name == "__member0" || name == "data" && isSlangWrapper(m.name(at.id)) {
+				m.names[at] = ""
+			}
+			continue
+		}
+		if m.def(at.id).op != opVariable {
+			continue
+		}
+		m.entryParameters[at.id] = strings.HasPrefix(name, entryParameters)
+		// An append or consume buffer is two, which get the names that other HLSL compilers give them.
+		if buffer, is := strings.CutSuffix(name, ".elements"); is && declared[buffer+".counter"] {
+			name = buffer
+		} else if buffer, is := strings.CutSuffix(name, ".counter"); is && declared[buffer+".elements"] {
+			name = buffer + "@count"
+		}
+		if name == entryParameters || name == "globalParams" {
+			name = ""
+		}
+		m.names[at] = strings.TrimPrefix(name, entryParameters+".")
+	}
+}
+
+func isSlangWrapper(structure string) bool {
+	return strings.HasPrefix(structure, "_Array_") || strings.HasPrefix(structure, "_MatrixStorage_")
+}
+
+// sourceName returns what the source calls a struct.
+func (m *Module) sourceName(structure string) string {
+	switch m.generator {
+	case generatorNaga:
+		return strings.TrimPrefix(structure, "std140_")
+	case generatorSlang:
+		for _, layoutName := range []string{"_std140", "_std430", "_natural", "_scalar", "_default", "_c"} {
+			structure = strings.TrimSuffix(structure, layoutName)
+		}
+		if structure == "GlobalParams" {
+			return "Global" // as glslang calls it
+		}
+		return strings.TrimPrefix(structure, "SLANG_ParameterGroup_")
+	default:
+		return structure
+	}
+}
+
+// declaredName returns the name of a block's struct where that is one of the source's, and else "".
+func (m *Module) declaredName(block *instruction) string {
+	if m.generator != generatorNaga && m.generator != generatorSlang || m.names[target{block.id, 0}] == "" {
+		return ""
+	}
+	return m.sourceName(m.name(block.id))
+}
+
+// wrapsStruct tells a block that naga made only to hold one of the source's structs.
+func (m *Module) wrapsStruct(block *instruction) bool {
+	return m.generator == generatorNaga && block.op == opTypeStruct && len(block.args) == 1 && m.name(block.id) == "" &&
+		m.has(block.id, whole, decorBlock) && m.def(block.args[0]).op == opTypeStruct && m.names[target{block.args[0], 0}] != "col0"
+}
+
+// blockType returns the struct whose members are those of a variable's block.
+func (m *Module) blockType(variable uint32) *instruction {
+	t := m.resourceType(variable)
+	if m.wrapsStruct(t) {
+		return m.def(t.args[0])
+	}
+	return t
+}
+
+// unwrap returns the type that a struct stands for, given one whose fields are unwrapped already.
+func (m *Module) unwrap(t *layout.Type) *layout.Type {
+	if t.Kind != layout.KindStruct || m.generator != generatorNaga && m.generator != generatorSlang {
+		return t
+	}
+	own := *t
+	own.Name = m.sourceName(t.Name)
+	if m.generator == generatorNaga {
+		own.Fields, _ = joinColumns(t.Fields, make([]bool, len(t.Fields)))
+	}
+	if len(own.Fields) != 1 {
+		return &own
+	}
+	switch only := own.Fields[0]; {
+	case m.generator == generatorNaga && only.Name == "":
+		return only.Type
+	case m.generator != generatorSlang || !isSlangWrapper(t.Name):
+		return &own
+	case strings.HasPrefix(t.Name, "_Array_") || only.Type.Kind != layout.KindArray:
+		return only.Type
+	default:
+		return matrixOf(only.Type, strings.Contains(t.Name, "ColMajor"))
+	}
+}
+
+// matrixOf returns the matrix that an array of vectors stores. What Slang calls a column, SPIR-V calls a row.
+func matrixOf(vectors *layout.Type, slangColumns bool) *layout.Type {
+	matrix := &layout.Type{
+		Kind: layout.KindMatrix, Scalar: vectors.Elem.Scalar, Size: vectors.Size, Stride: vectors.Stride,
+		Len: vectors.Len, Rows: max(vectors.Elem.Len, 1), RowMajor: slangColumns,
+	}
+	if slangColumns {
+		matrix.Len, matrix.Rows = matrix.Rows, matrix.Len
+	}
+	return matrix
+}
+
+// joinColumns makes one field of m_col0, m_col1 and so on, as which naga stores a uniform matrix of two rows.
+// used has a flag for each field.
+func joinColumns(fields []layout.Field, used []bool) (joined []layout.Field, joinedUsed []bool) {
+	for i := 0; i < len(fields); {
+		field, columns := fields[i], 1
+		prefix, isColumn := strings.CutSuffix(field.Name, "col0")
+		for isColumn && field.Type.Kind == layout.KindVector && field.Type.Len == 2 && i+columns < len(fields) &&
+			fields[i+columns].Name == fmt.Sprint(prefix, "col", columns) {
+			columns++
+		}
+		if columns > 1 {
+			stride := fields[i+1].Offset - field.Offset
+			field.Name = strings.TrimSuffix(prefix, "_")
+			field.Type = &layout.Type{Kind: layout.KindMatrix, Scalar: field.Type.Scalar, Len: columns, Rows: 2, Stride: stride, Size: columns * stride}
+		}
+		joined, joinedUsed = append(joined, field), append(joinedUsed, slices.Contains(used[i:i+columns], true))
+		i += columns
+	}
+	return joined, joinedUsed
+}
+
+// spreadGroups replaces each struct among a block's fields by its own fields, as "light.colour", where the source's
+// struct also holds resources, which Slang has moved out as "light.shadow". So all its members go by such paths.
+func (m *Module) spreadGroups(b *Block) {
+	holdsResources := func(path string) bool {
+		return slices.ContainsFunc(m.Resources(), func(r Resource) bool { return strings.HasPrefix(r.Name, path+".") })
+	}
+	for i := 0; i < len(b.Type.Fields); i++ {
+		outer := b.Type.Fields[i]
+		if outer.Type.Kind != layout.KindStruct || !holdsResources(strings.TrimPrefix(b.Name+"."+outer.Name, ".")) {
+			continue
+		}
+		var inner []layout.Field
+		for _, f := range outer.Type.Fields {
+			inner = append(inner, layout.Field{Name: outer.Name + "." + f.Name, Offset: outer.Offset + f.Offset, Type: f.Type})
+		}
+		b.Type.Fields = slices.Replace(b.Type.Fields, i, i+1, inner...)
+		b.UsedFields = slices.Replace(b.UsedFields, i, i+1, slices.Repeat(b.UsedFields[i:i+1], len(inner))...)
+		i-- // the first of them may be such a struct too
+	}
+}
+
+// holdsWords tells Slang's buffers whose type means nothing: counters, and byte buffers, which it declares once
+// for each type that is loaded or stored.
+func (m *Module) holdsWords(variable uint32) bool {
+	name := m.name(variable)
+	sameName := func(r Resource) bool { return r.Name == name && r.ID != variable && !m.entryParameters[r.ID] }
+	return m.generator == generatorSlang && name != "" &&
+		(m.byteBuffers[name] || strings.HasSuffix(name, "@count") || !m.entryParameters[variable] && slices.ContainsFunc(m.Resources(), sameName))
+}
+
+// unwrapBlock finishes the description of a variable's block.
+func (m *Module) unwrapBlock(b *Block, variable uint32) {
+	switch {
+	case m.generator == generatorNaga:
+		b.Type.Fields, b.UsedFields = joinColumns(b.Type.Fields, b.UsedFields)
+	case m.holdsWords(variable) && len(b.Type.Fields) == 1 && b.Type.Size == 0:
+		b.Type.Fields[0].Type = &layout.Type{Kind: layout.KindArray, Stride: 4, Elem: layout.Of(layout.U32)}
+	case m.generator == generatorSlang:
+		m.spreadGroups(b)
+	}
+}
+
+// asUnsigned returns a type with u32 in place of i32, which is how other compilers store a bool.
+func asUnsigned(t *layout.Type) *layout.Type {
+	own := *t
+	if t.Kind == layout.KindArray {
+		own.Elem = asUnsigned(t.Elem)
+	} else if t.Scalar == layout.I32 {
+		own.Scalar = layout.U32
+	}
+	return &own
+}
