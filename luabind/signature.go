@@ -67,7 +67,7 @@ func appendObject(text []byte, object any) []byte {
 	case *device:
 		return appendObject(text, o.Device)
 	case *gpu.Device:
-		// A script holds on to its devices, so no other can take this address.
+		// A cache that keeps anything of the device keeps it alive, so no other can take this address.
 		return binary.AppendUvarint(append(text, 'd'), uint64(reflect.ValueOf(o).Pointer()))
 	case *gpu.Buffer:
 		text = append(appendObject(appendObject(append(text, 'b'), o.Device()), o.Type()), byte(len(o.Shape())))

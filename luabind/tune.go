@@ -64,7 +64,8 @@ func (a axis) name() string {
 func (c call) tuningAxes(value lua.LValue) (axes []axis) {
 	space := c.options(c.table("the values to try", value), "constants", "defines", "local_size", "subgroup_size")
 	add := func(a axis, values lua.LValue) {
-		if a.values = slices.Clone(c.list("the values to try for "+a.name(), values)); len(a.values) == 0 {
+		a.values = slices.Clone(c.list("the values to try for "+a.name(), values))
+		if len(a.values) == 0 {
 			c.failf("the list of values to try for %s is empty", a.name())
 		}
 		axes = append(axes, a)
@@ -112,7 +113,8 @@ func (t *tuning) addVariants(axes []axis) {
 		opts, words := newTable(), make([]string, len(axes))
 		for i, a := range axes {
 			value := a.values[picks[i]]
-			if words[i] = a.name() + "=" + choiceText(value); a.key == nil {
+			words[i] = a.name() + "=" + choiceText(value)
+			if a.key == nil {
 				opts.RawSetString(a.option, value)
 				continue
 			}

@@ -77,7 +77,8 @@ func inspectCommand(std streams) *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			for _, define := range defines {
 				name, value, given := strings.Cut(define, "=")
-				if options.Defines[name] = value; !given {
+				options.Defines[name] = value
+				if !given {
 					options.Defines[name] = "1"
 				}
 			}

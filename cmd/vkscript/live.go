@@ -42,7 +42,8 @@ func (f *liveFlags) registerShared(command *cobra.Command) {
 	f.settings = map[string]string{}
 	flags.Func("set", "give a vk.param its value, as `NAME=VALUE`; may be repeated", func(text string) error {
 		name, value, found := strings.Cut(text, "=")
-		if f.settings[name] = value; !found || name == "" {
+		f.settings[name] = value
+		if !found || name == "" {
 			return errors.New("expected NAME=VALUE")
 		}
 		return nil
@@ -55,7 +56,8 @@ func (f *liveFlags) registerShared(command *cobra.Command) {
 	})
 	flags.Func("preview", "serve what vk.show gets to a browser, at this `PORT` of 127.0.0.1; 0 is any", func(text string) error {
 		port, err := strconv.ParseUint(text, 10, 16)
-		if f.preview, f.port = true, int(port); err != nil {
+		f.preview, f.port = true, int(port)
+		if err != nil {
 			return errors.New("expected a port from 0 to 65535")
 		}
 		return nil

@@ -83,7 +83,8 @@ func (r *testReport) junit() junitNode {
 		file.Tests, file.Failures = new(len(suite.cases)), &suite.failed
 		for _, test := range suite.cases {
 			node := timed("testcase", test.name, test.took)
-			if node.Class = file.Name; test.failure != nil {
+			node.Class = file.Name
+			if test.failure != nil {
 				node.Children = []junitNode{{XMLName: xml.Name{Local: "failure"}, Message: test.failure.Error(), Text: live.Report(test.failure)}}
 			}
 			file.Children = append(file.Children, node)

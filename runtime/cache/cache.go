@@ -107,11 +107,11 @@ func (c *Cache) Put(key Key, data []byte) {
 	if c == nil || size > c.limit/2 || os.MkdirAll(c.dir, 0o777) != nil {
 		return
 	}
-	// Processes share no counter, so chance spaces the trims: one for each sixteenth of the limit written.
+	// Trim about once for each sixteenth of the limit that is written. Processes share no counter, so dice decide.
 	if rand.Int64N(c.limit/16) < size {
 		c.trim(c.limit - c.limit/8 - size)
 	}
-	// Processes that start together store the same entry. Cutting the file last keeps it whole for their readers.
+	// Processes that start together write the same entry. If the file were emptied first, a reader could find it cut short.
 	file, err := os.OpenFile(c.path(key), os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return
@@ -146,7 +146,8 @@ func (c *Cache) trim(budget int64) {
 	}
 	slices.SortFunc(entries, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, entry := range entries {
-		if budget -= onDisk(entry.Size()); budget < 0 {
+		budget -= onDisk(entry.Size())
+		if budget < 0 {
 			_ = os.Remove(filepath.Join(c.dir, entry.Name()))
 		}
 	}

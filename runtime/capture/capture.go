@@ -63,7 +63,8 @@ func Run(ctx context.Context, device *gpu.Device, work func() error) (path strin
 	// RenderDoc knows a Vulkan instance by the dispatch table that its handle points to.
 	handle := device.Handles().Instance
 	instance := **(**uintptr)(unsafe.Pointer(&handle))
-	if purego.SyscallN(renderDoc.startFrameCapture, instance, 0); !renderDoc.isCapturing() {
+	purego.SyscallN(renderDoc.startFrameCapture, instance, 0)
+	if !renderDoc.isCapturing() {
 		return "", errors.New("RenderDoc is loaded, but its Vulkan layer is not; see renderdoccmd vulkanlayer --explain")
 	}
 	err = cmp.Or(work(), device.FinishStarted(ctx))

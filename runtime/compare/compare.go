@@ -58,7 +58,7 @@ type side interface {
 	at(i int) number
 }
 
-// sides compares number by number, and names positions as they are in the array.
+// sides compares two flat runs of numbers. A mismatch is named by its position in the array.
 func (t *tally) sides(got, want side, array *Array) error {
 	count := array.count()
 	switch a, b := got.dims(), want.dims(); {
@@ -112,7 +112,8 @@ func (t *tally) add(got, want number) bool {
 	if math.IsNaN(excess) {
 		excess = math.Inf(1)
 	}
-	if t.wrong++; excess <= t.excess {
+	t.wrong++
+	if excess <= t.excess {
 		return false
 	}
 	t.got, t.want, t.excess, t.allowed = got, want, excess, allowed

@@ -75,10 +75,12 @@ func (e *Encoder) shapeOf(t *Type, v any, value Value) ([]int, error) {
 	shape := []int{value.Len}
 	for value.Len > 0 {
 		v = e.Source.Index(v, 0)
-		if value = e.Source.Inspect(v); !value.isList() {
+		value = e.Source.Inspect(v)
+		if !value.isList() {
 			break
 		}
-		if shape = append(shape, value.Len); len(shape) > MaxDims+own {
+		shape = append(shape, value.Len)
+		if len(shape) > MaxDims+own {
 			return nil, fmt.Errorf("lists are nested more than %d deep; does one contain itself?", MaxDims) //nolint:staticcheck // a question
 		}
 	}

@@ -114,8 +114,8 @@ func (p *Profile) Reset() {
 // traffic is the bytes that have gone between the host and the devices.
 type traffic struct{ uploaded, downloaded int }
 
-// CountTransfers brings the bytes uploaded and downloaded up to date. It is apart from String because a driver that
-// is stuck in a kernel can make it wait.
+// CountTransfers brings the bytes uploaded and downloaded up to date. String does not do this itself, since it
+// can block while a kernel is stuck.
 func (p *Profile) CountTransfers() {
 	p.mu.Lock()
 	devices := p.devices
@@ -151,7 +151,8 @@ func threeDigits(d time.Duration) time.Duration {
 func (r *row) median() (median time.Duration) {
 	below := 0
 	for _, median = range slices.Sorted(maps.Keys(r.durations)) {
-		if below += r.durations[median]; 2*below >= r.commands {
+		below += r.durations[median]
+		if 2*below >= r.commands {
 			break
 		}
 	}

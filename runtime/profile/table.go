@@ -14,7 +14,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/units"
 )
 
-// The rows past these many, of the devices and of the host alone, are added up as one.
+// The table shows at most so many rows of work on devices, and of calls on the host. One more row sums up the rest.
 const mostDeviceRows, mostHostRows = 40, 8
 
 // textColumns come first, and the rest are amounts.
@@ -94,7 +94,8 @@ func (p *Profile) String() string {
 	for _, line := range lines {
 		padded := make([]string, len(line))
 		for i, cell := range line {
-			if padded[i] = fmt.Sprintf("%*s", widths[i], cell); i < textColumns {
+			padded[i] = fmt.Sprintf("%*s", widths[i], cell)
+			if i < textColumns {
 				padded[i] = fmt.Sprintf("%-*s", widths[i], cell)
 			}
 		}

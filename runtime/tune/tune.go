@@ -20,7 +20,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/shader"
 )
 
-// hopeless is how many times slower than the best so far a variant must be for a few runs to settle it.
+// A variant that is hopeless times slower than the best so far gets only a few runs.
 const hopeless = 2
 
 // Variants are the candidates, known by their index. Only Compile is called from several goroutines.
@@ -56,16 +56,18 @@ type Entry struct {
 
 type search struct {
 	Options
-	variants Variants
-	stream   gpu.Recorder
-	entries  Ranking // by index, until they are sorted
+	variants  Variants
+	stream    gpu.Recorder
+	originals originals
+	entries   Ranking // by index, until they are sorted
 }
 
 // Run ranks the variants on a stream. The first of the ranking has passed its check in this call, and searched tells
 // whether the ranking is new. Variants that the compiler refuses, that the device cannot run or that fault are out;
 // any other error ends the search.
 func Run(ctx context.Context, stream gpu.Recorder, variants Variants, opts Options) (_ Ranking, searched bool, err error) {
-	s := &search{Options: opts, variants: variants, stream: stream.WithContext(ctx)}
+	s := &search{Options: opts, variants: variants, stream: stream.WithContext(ctx), originals: originals{}}
+	defer s.originals.free()
 	for i, name := range variants.Names() {
 		s.entries = append(s.entries, Entry{Index: i, Name: name})
 	}
@@ -102,7 +104,7 @@ func Run(ctx context.Context, stream gpu.Recorder, variants Variants, opts Optio
 
 func (s *search) noneLeft() error { return fmt.Errorf("no variant can be used:\n%s", s.entries) }
 
-// excuse notes an error that puts only this variant out, and returns any other.
+// excuse notes an error as the variant's problem, if other variants may still work. It returns any other error.
 func (e *Entry) excuse(err error) error {
 	_, refused := errors.AsType[*shader.Error](err)
 	if refused || errors.Is(err, gpu.ErrUnsupported) || errors.Is(err, gpu.ErrShaderFault) || errors.Is(err, gpu.ErrOutOfMemory) {
@@ -135,7 +137,7 @@ func (s *search) identify(ctx context.Context) (cache.Key, error) {
 	return cache.Key{}, s.noneLeft()
 }
 
-// recall returns the remembered ranking if its winner still passes: the check is not part of the key.
+// recall returns the remembered ranking, if its winner passes the check. The check may have changed since then.
 func (s *search) recall(ctx context.Context, key cache.Key) (Ranking, error) {
 	var known Ranking
 	data, _ := s.Cache.Get(key)
@@ -156,7 +158,7 @@ func (s *search) recall(ctx context.Context, key cache.Key) (Ranking, error) {
 	return known, nil
 }
 
-// compileAll ends before any timing starts, which busy cores would disturb.
+// compileAll compiles in parallel. Nothing is timed meanwhile, since busy cores would disturb that.
 func (s *search) compileAll(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -179,7 +181,8 @@ func (s *search) timeAll(ctx context.Context) error {
 	var best time.Duration
 	for i := range s.entries {
 		e := &s.entries[i]
-		if s.Progress.Advance(1); e.Problem != "" {
+		s.Progress.Advance(1)
+		if e.Problem != "" {
 			continue
 		}
 		err := s.try(e, func(commands *gpu.CommandBuffer) error {
@@ -200,10 +203,14 @@ func (s *search) timeAll(ctx context.Context) error {
 // try records a variant's work, runs it and checks the outcome.
 func (s *search) try(e *Entry, run func(*gpu.CommandBuffer) error) error {
 	commands, err := s.variants.Record(e.Index)
+	if err == nil {
+		err = s.originals.restore(s.stream, commands)
+	}
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(run(commands), commands.Reset()); err == nil {
+	err = cmp.Or(run(commands), commands.Reset())
+	if err == nil {
 		e.Problem, err = s.variants.Check(e.Index)
 	}
 	return err

@@ -57,6 +57,15 @@ vk.test("tune picks the fastest variant that passes", function()
   assert(problems:find "max_compute_work_group_size" and problems:find "failed its check: .*got 8, want 7")
 end)
 
+vk.test("a variant does not pass on the results of the one before it", function()
+  local y = vk.buffer("u32", 1)
+  local k = vk.glsl "layout(constant_id = 0) const uint ON = 1; buffer Y { uint y[]; }; void main() { if (ON == 1) y[0] = 7; }"
+  local _, ranking = vk.tune(k, {constants = {ON = {1, 0}}}, function(variant) variant(1, {y = y}) end, {
+    key = fresh, check = function() return y:get(0) == 7 end,
+  })
+  assert(ranking[1].opts.constants.ON == 1 and ranking[2].problem)
+end)
+
 vk.test("tune passes over variants that do not compile or that fault", function()
   local best = vk.tune(kernel, {defines = {BROKEN = {true, false}}, constants = {BIAS = {13, 0}}}, work, {key = fresh})
   assert(best.constants.BIAS == 0)

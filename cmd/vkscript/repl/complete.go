@@ -49,7 +49,8 @@ func (r *REPL) complete(text string) (word string, candidates []string) {
 			candidates = slices.DeleteFunc(candidates, func(name string) bool { return r.index(owner, name).Type() != lua.LTFunction })
 		}
 	default:
-		if candidates = r.argumentNames(before, at.open); candidates == nil {
+		candidates = r.argumentNames(before, at.open)
+		if candidates == nil {
 			candidates = slices.Concat(keywords, slices.Collect(maps.Keys(r.eval.locals)), r.members(r.L.G.Global))
 		}
 	}
@@ -80,7 +81,7 @@ func (r *REPL) argumentNames(before string, open []int) []string {
 	return r.Arguments(r.resolve(kernel))
 }
 
-// resolve returns the value of the a.b.c that text ends with. It makes no call that the text spells.
+// resolve returns the value of the a.b.c that text ends with. It never calls a function that the text names.
 func (r *REPL) resolve(text string) lua.LValue {
 	text = strings.TrimSpace(text)
 	chain := text[len(strings.TrimRightFunc(text, func(c rune) bool { return c == '.' || isWordCharacter(c) })):]

@@ -85,7 +85,8 @@ func (r *REPL) Run(ctx context.Context, script string, args []lua.LValue) error 
 		case endsSession(err):
 			return err
 		case err != nil:
-			if r.report(err); r.Input != nil {
+			r.report(err)
+			if r.Input != nil {
 				outcome = ErrLinesFailed
 			}
 		}

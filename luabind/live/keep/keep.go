@@ -196,7 +196,8 @@ func (s *Scope) build(r Request, before uses) (*entry, error) {
 // partsOf lists the tables and resources of a value, and describes the first thing in it that cannot be kept.
 func (s *Scope) partsOf(value lua.LValue) (parts []lua.LValue, unfit string) {
 	_, copied := copyValue(value, s.objects.Adopt, tableCopies{})
-	if unfit = copied.leftOut; unfit == "" {
+	unfit = copied.leftOut
+	if unfit == "" {
 		unfit = copied.firstMetatable
 	}
 	return slices.Collect(maps.Keys(copied.copies)), unfit

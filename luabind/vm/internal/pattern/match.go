@@ -127,7 +127,8 @@ func (m *Matcher) balance(s *step, at int) int {
 	for at++; at < len(m.Subject); at++ {
 		switch m.Subject[at] {
 		case s.right:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		case s.left:

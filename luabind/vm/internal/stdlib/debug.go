@@ -65,7 +65,8 @@ func debugGetInfo(t call) int {
 		if f == nil {
 			return t.Push(lua.LNil)
 		}
-		if fn = f.Fn; !fn.IsG {
+		fn = f.Fn
+		if !fn.IsG {
 			set("currentline", gopher.Integer(f.Line()))
 		}
 		kind, name := f.CalledAs()

@@ -270,8 +270,11 @@ func (t call) read(f *file, first int) int {
 		format, size := "", 0
 		if t.arg(n).Type() == lua.LTNumber {
 			size = t.intArg(n)
-		} else if format = substring(strings.TrimPrefix(t.stringArg(n), "*"), 1, 1); format == "" || !strings.Contains("lLna", format) {
-			t.badArgument(n, "invalid format")
+		} else {
+			format = substring(strings.TrimPrefix(t.stringArg(n), "*"), 1, 1)
+			if format == "" || !strings.Contains("lLna", format) {
+				t.badArgument(n, "invalid format")
+			}
 		}
 		v, err := t.readOne(f, format, size)
 		if err != nil {

@@ -150,7 +150,24 @@ func osTime(t call) int {
 	}
 	day, month, year := field("day", required), field("month", required), field("year", required)
 	moment := time.Date(year, time.Month(month), day, field("hour", 12), field("min", 0), field("sec", 0), 0, time.Local)
+	if summer, given := t.Index(date, lua.LString("isdst")).(lua.LBool); given && bool(summer) != moment.IsDST() {
+		moment = withOtherSeason(moment)
+	}
 	return t.pushNumber(float64(moment.Unix()))
+}
+
+// withOtherSeason reads a clock time as summer time if it is winter, and the other way round. That tells apart the two
+// hours that have the same times when the clocks go back.
+func withOtherSeason(moment time.Time) time.Time {
+	start, end := moment.ZoneBounds()
+	for _, neighbour := range []time.Time{end, start.Add(-time.Second)} {
+		if neighbour.Year() > 1 && neighbour.IsDST() != moment.IsDST() {
+			_, ours := moment.Zone()
+			_, theirs := neighbour.Zone()
+			return moment.Add(time.Duration(ours-theirs) * time.Second)
+		}
+	}
+	return moment
 }
 
 func osDate(t call) int {
