@@ -28,8 +28,8 @@ type HostOptions struct {
 	Choice string
 	// Validate is as in [gpu.InstanceOptions].
 	Validate func(message string)
-	// Check and OneQueue are as in [gpu.Options].
-	Check, OneQueue bool
+	// Check, CheckRaces, CheckNaNs and OneQueue are as in [gpu.Options].
+	Check, CheckRaces, CheckNaNs, OneQueue bool
 	// Stdout takes what shaders print; nil is standard output.
 	Stdout io.Writer
 	// OnOpen hears of every device that the host opens, before any script uses it.
@@ -88,7 +88,8 @@ func (h *Host) Opened() []*gpu.Device { return h.devices.Opened() }
 
 func (h *Host) configure(opts *gpu.Options) {
 	opts.Device = cmp.Or(opts.Device, h.opts.Choice)
-	opts.Check, opts.OneQueue, opts.Cache = h.opts.Check, opts.OneQueue || h.opts.OneQueue, h.cache
+	opts.Check, opts.CheckRaces, opts.CheckNaNs = h.opts.Check, h.opts.CheckRaces, h.opts.CheckNaNs
+	opts.OneQueue, opts.Cache = opts.OneQueue || h.opts.OneQueue, h.cache
 	opts.Print = func(line string) { fmt.Fprintln(h.opts.Stdout, line) }
 }
 

@@ -26,19 +26,23 @@ func (c call) kernel(name string, value lua.LValue) *kernel {
 
 // dispatch takes the size and the arguments from the given argument on.
 func (c call) dispatch(r gpu.Recorder, k *kernel, first int) {
+	size, args := c.dispatchArguments(k, first)
+	c.label = "" // the runtime's errors name the kernel
+	c.check(r.Dispatch(k.Kernel, size, args))
+}
+
+func (c call) dispatchArguments(k *kernel, first int) (size gpu.Size, args any) {
 	if table, ok := c.Get(first).(*lua.LTable); ok && c.Get(first+1) == lua.LNil && !isSize(table) {
 		c.failf("a dispatch takes its size first and then its arguments, as in k(#x, {x = x})")
 	}
-	size := c.size(c.Get(first))
-	var args any
+	size = c.size(c.Get(first))
 	if value := c.Get(first + 1); value != lua.LNil {
 		args = c.table("a dispatch's arguments", value)
 	}
 	if building := c.script.live.building; len(building) > 0 && k.source != nil {
 		building[len(building)-1].ran[k.source] = true
 	}
-	c.label = "" // the runtime's errors name the kernel
-	c.check(r.Dispatch(k.Kernel, size, args))
+	return size, args
 }
 
 func isSize(table *lua.LTable) bool {

@@ -40,6 +40,7 @@ func plainFunctions() []function {
 			{"path", 1, func(c call) int { return c.push(lua.LString(c.beside(c.text("name", c.Get(1))))) }},
 			{"type", 1, func(c call) int { return c.made(typeClass, c.elementType("type", c.Get(1)), nil) }},
 			{"tune", 4, tuneKernel},
+			{"trace", 4, traceThread},
 			{"kind", 1, kindOf},
 			{"signature", anyArgs, signatureOf},
 			{"check_options", 2, checkOptions},

@@ -35,7 +35,7 @@ func tuneKernel(c call) int {
 		return tune.Run(ctx, t.stream, t, tune.Options{
 			Cache: s.host.cache,
 			// Checks of either kind change the times, or the variants that are out.
-			Key:      fmt.Sprint(key.Type(), key, t.checker != nil, s.host.opts.Check, s.host.opts.Validate != nil),
+			Key:      fmt.Sprint(key.Type(), key, t.checker != nil, s.host.opts.Check, s.host.opts.CheckRaces, s.host.opts.CheckNaNs, s.host.opts.Validate != nil),
 			Progress: &steps,
 		})
 	}()

@@ -23,9 +23,10 @@ const grace = 2 * time.Second
 
 // sessionFlags are those of every command that runs scripts.
 type sessionFlags struct {
-	device          string
-	timeout         duration
-	validate, check bool
+	device   string
+	timeout  duration
+	validate bool
+	check    checkFlag
 }
 
 func (f *sessionFlags) register(command *cobra.Command) {
@@ -33,7 +34,7 @@ func (f *sessionFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.device, "device", "", "the device's `INDEX` from 0, or part of its name")
 	flags.Var(&f.timeout, "timeout", "stop after this long, such as 30 (seconds), 500ms or 2m")
 	flags.BoolVar(&f.validate, "validate", false, "run the Khronos validation layer; any message fails the run")
-	flags.BoolVar(&f.check, "check", false, "report out-of-range accesses in shaders")
+	f.check.register(flags)
 }
 
 // duration is a flag that takes seconds, as times are everywhere else, or a number with a unit.
@@ -74,7 +75,8 @@ type session struct {
 // or the device never answers. The flags complete the host's options.
 func runSession(std streams, flags *sessionFlags, opts luabind.HostOptions, body func(context.Context, *session) error) error {
 	s := &session{streams: std}
-	opts.Choice, opts.Check, opts.Stdout = flags.device, flags.check, std.out
+	opts.Choice, opts.Stdout = flags.device, std.out
+	opts.Check, opts.CheckRaces, opts.CheckNaNs = flags.check.on, flags.check.races, flags.check.nans
 	if flags.validate {
 		opts.Validate = func(message string) {
 			s.messages.Add(1)

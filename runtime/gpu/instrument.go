@@ -3,6 +3,7 @@ package gpu
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
@@ -10,11 +11,31 @@ import (
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
+// instrument adds to a shader what the device and its options ask for, or what an inspection needs.
+func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindings []vk.Binding) (*spirv.Instrumented, error) {
+	const slack = 64 // for whatever a driver puts between shared variables
+	info, opts := c.dev.info, &c.dev.opts
+	how := c.dev.instrumentation(bindings)
+	how.Split, how.Empty, how.Constants = needs.split, needs.empty, c.constants
+	how.SharedRoom = info.Limits.MaxComputeSharedMemorySize - c.shader.SharedBytes - slack
+	if needs.purpose == toRun {
+		how.Check, how.SharedRaces, how.BufferRaces, how.NaNs = opts.Check, opts.Check, opts.CheckRaces, opts.CheckNaNs
+	} else {
+		how.Trace, how.FindWriter, how.ConfineShared = needs.purpose == toTrace, needs.purpose == toFindWriter, true
+	}
+	shader, err := module.Instrument(c.shader.Entry, how)
+	if err == nil && how.SharedRaces && checkDescriptors(info, slices.Concat(bindings, hiddenBindings(shader))) != nil {
+		how.SharedRaces = false // the shader may have left too few descriptors for just this check
+		return module.Instrument(c.shader.Entry, how)
+	}
+	return shader, err
+}
+
 // instrumentation is what shaders need on this device, so that they are safe and do not fail silently.
 func (d *Device) instrumentation(bindings []vk.Binding) spirv.Instrumentation {
 	has := d.info.Features
 	return spirv.Instrumentation{
-		Check: d.opts.Check, LoopLimit: loopLimit(d.info.Driver),
+		LoopLimit: loopLimit(d.info.Driver), SubgroupArithmetic: has["subgroup_arithmetic"],
 		Guard:         !has["robust_buffer_access2"] || !has["robust_image_access2"],
 		GuardMatrices: !has["cooperative_matrix_robust_buffer_access"],
 		ConfineShared: d.info.isSoftware(), // there, shared memory lies in the process's own heap
@@ -43,23 +64,30 @@ func hiddenBindings(shader *spirv.Instrumented) (bindings []vk.Binding) {
 	if shader.ParamsBinding >= 0 {
 		bindings = append(bindings, vk.Binding{Binding: uint32(shader.ParamsBinding), Count: 1, Type: vk.UniformBuffer})
 	}
-	if shader.ReportBinding >= 0 {
-		bindings = append(bindings, vk.Binding{Binding: uint32(shader.ReportBinding), Count: 1, Type: vk.StorageBuffer})
+	for _, number := range []int{shader.ScratchBinding, shader.GroupShadowBinding, shader.ReportBinding} {
+		if number >= 0 {
+			bindings = append(bindings, vk.Binding{Binding: uint32(number), Count: 1, Type: vk.StorageBuffer})
+		}
 	}
 	return bindings
 }
 
-func (l *lowering) bindHidden(c *submit.Command, p *pipeline, params spirv.Params) error {
+func (l *lowering) bindHidden(c *submit.Command, p *pipeline, params spirv.Params, e *extras) error {
 	d := l.d
 	if p.ParamsBinding >= 0 {
-		params.Dispatch = d.reports.idOf(p, l.op.site)
-		var data [spirv.ParamsBytes]byte
-		spirv.PutParams(data[:], params)
-		staged, err := l.stage(data[:])
+		params.Dispatch, params.Windows, params.Traced = d.reports.idOf(p, l.op.site), e.windows, e.traced
+		var room [64]byte
+		staged, err := l.stage(p.AppendParams(room[:0], params))
 		if err != nil {
 			return err
 		}
 		l.bindOwn(staged)
+	}
+	if p.ScratchBinding >= 0 {
+		l.bindOwnAs(e.scratch, hazard.KernelRead.With(hazard.KernelWrite))
+	}
+	if p.GroupShadowBinding >= 0 {
+		l.bindOwnAs(e.groupShadow, hazard.KernelRead.With(hazard.KernelWrite))
 	}
 	if p.reports() {
 		report := d.reports.buffer.whole()

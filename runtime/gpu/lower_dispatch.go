@@ -17,24 +17,30 @@ type detour struct {
 }
 
 func (l *lowering) dispatch(o *op) error {
-	code, limit := o.kernel.code, l.d.info.Limits.MaxComputeWorkGroupCount
-	g, err := code.launchFor(o.size)
+	code := o.kernel.code
+	g, err := o.launch()
 	if err != nil {
 		return err
 	}
-	p, err := code.pipelineFor(&g, o.bound)
+	atOnce := l.d.groupsAtOnce(code.plain, g.groups)
+	p, err := code.pipelineFor(pipelineNeeds{purpose: o.purpose(), wide: g.wide, split: !g.wide && atOnce != g.groups}, o.bound)
 	if err != nil {
 		return err
 	}
 	l.bound = append(l.bound[:0], o.bound...)
 	detours, err := l.bindable(o)
+	if err == nil && o.purpose() == toFindWriter {
+		detours, err = l.saveWritten(o)
+	}
+	if err == nil && l.d.opts.Check && o.src.storage != nil {
+		err = l.probeCounts(o)
+	}
 	if err != nil {
 		return err
 	}
-	if l.d.opts.Check && o.src.storage != nil {
-		if err := l.probeCounts(o); err != nil {
-			return err
-		}
+	extras, err := l.prepareExtras(o, p, atOnce)
+	if err != nil {
+		return err
 	}
 	g.indirect = o.src
 	if g.wide && o.src.storage != nil {
@@ -42,10 +48,10 @@ func (l *lowering) dispatch(o *op) error {
 			return err
 		}
 	}
-	for z := 0; z < g.groups[2]; z += limit[2] {
-		for y := 0; y < g.groups[1]; y += limit[1] {
-			for x := 0; x < g.groups[0]; x += limit[0] {
-				if err := l.dispatchPart(o, p, [3]int{x, y, z}, &g); err != nil {
+	for z := 0; z < g.groups[2]; z += atOnce[2] {
+		for y := 0; y < g.groups[1]; y += atOnce[1] {
+			for x := 0; x < g.groups[0]; x += atOnce[0] {
+				if err := l.dispatchPart(o, p, [3]int{x, y, z}, atOnce, &g, &extras); err != nil {
 					return err
 				}
 			}
@@ -131,11 +137,11 @@ func checkDetours(o *op) error {
 }
 
 // dispatchPart emits the groups from base on, as many as the device runs at once.
-func (l *lowering) dispatchPart(o *op, p *pipeline, base [3]int, g *launch) error {
+func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *launch, e *extras) error {
 	code, groups := o.kernel.code, g.groups
 	c := submit.Command{Kind: submit.Dispatch, Pipeline: &p.Pipeline, Push: o.data[:code.pushSize], Src: g.indirect.vulkan()}
 	var params spirv.Params
-	for axis, limit := range l.d.info.Limits.MaxComputeWorkGroupCount {
+	for axis, limit := range atOnce {
 		c.Groups[axis] = uint32(min(groups[axis]-base[axis], limit))
 		params.BaseGroup[axis], params.GroupCount[axis] = uint32(base[axis]), uint32(groups[axis])
 	}
@@ -158,7 +164,7 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base [3]int, g *launch) erro
 			a.Scope = hazard.BarrierFreeRead
 		}
 	}
-	if err := l.bindHidden(&c, p, params); err != nil {
+	if err := l.bindHidden(&c, p, params, e); err != nil {
 		return err
 	}
 	if g.wide {
@@ -172,9 +178,11 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base [3]int, g *launch) erro
 }
 
 // bindOwn binds one of the runtime's own buffers after the user's.
-func (l *lowering) bindOwn(s span) {
+func (l *lowering) bindOwn(s span) { l.bindOwnAs(s, hazard.BarrierFreeRead) }
+
+func (l *lowering) bindOwnAs(s span, how hazard.Scope) {
 	l.descriptors = append(l.descriptors, vk.BufferDescriptor(s.Buffer, s.offset, s.size))
-	l.accesses = append(l.accesses, s.as(hazard.BarrierFreeRead))
+	l.accesses = append(l.accesses, s.as(how))
 }
 
 func (l *lowering) descriptor(b *bound, kind spirv.BindingKind) (vk.Descriptor, error) {

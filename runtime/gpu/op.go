@@ -23,6 +23,8 @@ type op struct {
 	bound  []bound
 	raw    bool // see DispatchRaw
 
+	inspection *inspection // of a dispatch, or nil
+
 	dependency *dependency // of a barrier or an event command
 	events     []*Event
 
@@ -103,6 +105,9 @@ func appendAccess(list []access, s span, how hazard.Scope) []access {
 func (o *op) appendAccesses(list []access) []access {
 	switch o.kind {
 	case opDispatch:
+		if o.inspection != nil {
+			list = appendAccess(list, o.inspection.result.span, hazard.KernelRead.With(hazard.KernelWrite))
+		}
 		return appendDispatchAccesses(list, o.kernel.code, o.bound, o.src)
 	case opSubmit:
 		return append(list, o.submission.recording.footprint...)

@@ -24,13 +24,23 @@ type Options struct {
 	Disable []string
 	// OneQueue leaves out the queues for further streams, which NVIDIA's driver is slow to set up.
 	OneQueue bool
-	// Check adds bounds checks to shaders, and checks indirect counts and reads of discarded memory.
+	// Check makes shaders report accesses out of range, races on shared memory, reads of shared memory that nothing
+	// wrote, and barriers that only some threads reach. It also checks indirect counts and reads of discarded memory.
 	Check bool
+	// CheckRaces is Check, and also reports races on buffers and images within one dispatch.
+	CheckRaces bool
+	// CheckNaNs is Check, and also reports an operation that makes a NaN or an infinity from finite operands.
+	CheckNaNs bool
 	// Cache keeps compiled pipelines between runs; nil keeps none.
 	Cache *cache.Cache
 	// Print takes each line that a shader prints, by the next wait; nil sends them to standard output.
 	// It must not call into this package.
 	Print func(line string)
+}
+
+func (o Options) withImplied() Options {
+	o.Check = o.Check || o.CheckRaces || o.CheckNaNs
+	return o
 }
 
 // fallbacks maps what can be disabled to the features that go with it.
@@ -84,7 +94,7 @@ func (in *Instance) Open(opts Options) (*Device, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", info.Name, err)
 	}
-	return in.adopt(raw, info, queues, opts)
+	return in.adopt(raw, info, queues, opts.withImplied())
 }
 
 // usableQueues keeps only the main queue where there are no timeline semaphores to order several.

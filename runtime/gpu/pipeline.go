@@ -15,10 +15,12 @@ type pipeline struct {
 	submit.Pipeline
 	*spirv.Instrumented
 	reporters map[Site]uint32 // the numbers by which its dispatches sign their reports
+	warned    bool            // that its buffers are too large to check
 }
 
 // variant tells apart the pipelines of one kernel.
 type variant struct {
+	purpose purpose
 	split   bool
 	wide    bool   // see widen.go
 	formats string // of the images that declare none, on a device that must be told
@@ -35,9 +37,8 @@ var descriptorTypes = [...]vk.DescriptorType{
 func (p *pipeline) reports() bool { return p.ReportBinding >= 0 }
 
 // pipelineFor returns the pipeline for a dispatch, and compiles it if it is the first of its kind.
-func (c *kernelCode) pipelineFor(g *launch, bindings []bound) (*pipeline, error) {
-	limit := c.dev.info.Limits.MaxComputeWorkGroupCount
-	needs := pipelineNeeds{wide: g.wide, split: !g.wide && (g.groups[0] > limit[0] || g.groups[1] > limit[1] || g.groups[2] > limit[2])}
+// It completes the needs from the bindings.
+func (c *kernelCode) pipelineFor(needs pipelineNeeds, bindings []bound) (*pipeline, error) {
 	for i := range bindings {
 		b := &bindings[i]
 		slot := &c.slots[b.slot]
@@ -50,14 +51,14 @@ func (c *kernelCode) pipelineFor(g *launch, bindings []bound) (*pipeline, error)
 			}
 		}
 	}
-	if needs.wide == c.plainIsWide() && !needs.split && !c.unsized && needs.empty == nil && needs.formats == nil {
+	if needs.purpose == toRun && needs.wide == c.plainIsWide() && !needs.split && !c.unsized && needs.empty == nil && needs.formats == nil {
 		return c.plain, nil
 	}
 	needs.lengths = make([]int, len(c.slots))
 	for _, b := range bindings {
 		needs.lengths[b.slot]++
 	}
-	key := variant{needs.split, needs.wide, fmt.Sprint(needs.formats), fmt.Sprint(needs.lengths), fmt.Sprint(needs.empty)}
+	key := variant{needs.purpose, needs.split, needs.wide, fmt.Sprint(needs.formats), fmt.Sprint(needs.lengths), fmt.Sprint(needs.empty)}
 	if c.variants[key] == nil {
 		p, err := c.newPipeline(needs)
 		if err != nil {
@@ -70,6 +71,7 @@ func (c *kernelCode) pipelineFor(g *launch, bindings []bound) (*pipeline, error)
 
 // pipelineNeeds is what a variant stands for.
 type pipelineNeeds struct {
+	purpose     purpose
 	split, wide bool
 	formats     map[[2]uint32]string // by set and binding
 	lengths     []int                // by slot
@@ -116,9 +118,7 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 			return nil, errorOf(ErrUnsupported, "%v, for which %s lacks the feature", err, d.info.Name)
 		}
 	}
-	instrumentation := d.instrumentation(spec.Bindings)
-	instrumentation.Split, instrumentation.Empty = needs.split, needs.empty
-	instrumented, err := module.Instrument(c.shader.Entry, instrumentation)
+	instrumented, err := c.instrument(module, needs, spec.Bindings)
 	if err != nil {
 		return nil, err
 	}

@@ -172,17 +172,20 @@ func (r *reports) collectPrinted(ctx context.Context) error {
 	return err
 }
 
-func (r *reports) announce(report spirv.Report) error {
-	d := r.d
-	if report.Dropped > 0 {
-		report.Lines = append(report.Lines, fmt.Sprintf("... and %d more lines from shaders were dropped", report.Dropped))
+func (r *reports) print(line string) {
+	if r.d.opts.Print != nil {
+		r.d.opts.Print(line)
+	} else {
+		fmt.Println(line)
 	}
+}
+
+func (r *reports) announce(report spirv.Report) error {
 	for _, line := range report.Lines {
-		if d.opts.Print != nil {
-			d.opts.Print(line)
-		} else {
-			fmt.Println(line)
-		}
+		r.print(line)
+	}
+	if report.Dropped > 0 {
+		r.print(fmt.Sprintf("... and %d more lines from shaders were dropped", report.Dropped))
 	}
 	if fault := report.Fault; fault != nil {
 		return errorOf(ErrShaderFault, "%s; dispatched at %s", fault.Message, r.reporters[fault.Dispatch].site)

@@ -59,7 +59,7 @@ func (in *Instance) wrap(handles Handles, opts Options) (*Device, error) {
 		return nil, fmt.Errorf("wrapping needs 1 to %d queues, of which the first can compute", submit.MaxQueues)
 	}
 	queues = usableQueues(info, opts, queues)
-	return in.adopt(info.physical.BorrowDevice(handles.Device, queues, info.Features), info, queues, opts)
+	return in.adopt(info.physical.BorrowDevice(handles.Device, queues, info.Features), info, queues, opts.withImplied())
 }
 
 // Handles returns the Vulkan objects of an open device, for sharing it with other Vulkan code.

@@ -195,16 +195,21 @@ func (r *rewriter) outerIndices(o operand, levels int) []uint32 {
 	return words
 }
 
+// matrixOperands takes apart the load or store of a cooperative matrix. order is 0 for a matrix that lies row by row.
+func (m *Module) matrixOperands(in *instruction) (matrix *instruction, order, stride uint32) {
+	matrix, at := m.def(in.typ), 1
+	if in.id == 0 {
+		matrix, at = m.typeOf(in.arg(1)), 2
+	}
+	if matrix.op == opTypeCooperativeMatrixNV {
+		return matrix, in.arg(at + 1), in.arg(at)
+	}
+	return matrix, in.arg(at), in.arg(at + 1)
+}
+
 // lastOfMatrix returns how many elements past its pointer a cooperative matrix ends.
 func (r *rewriter) lastOfMatrix(o operand) uint32 {
-	in, matrix, at := o.user, r.def(o.user.typ), 1
-	if in.id == 0 {
-		matrix, at = r.typeOf(in.arg(1)), 2
-	}
-	order, stride := in.arg(at), in.arg(at+1)
-	if matrix.op == opTypeCooperativeMatrixNV {
-		order, stride = stride, order
-	}
+	matrix, order, stride := r.matrixOperands(o.user)
 	if stride == 0 {
 		return r.number(0)
 	}
@@ -229,14 +234,22 @@ func (m *Module) texelAccess(o operand) *instruction {
 	return nil
 }
 
-func (r *rewriter) inImage(o operand, texel *instruction) uint32 {
-	const lodBit, offsetBits = 2, 8 | 16
-	image, t := texel.arg(0), r.typeOf(texel.arg(0))
+// imageTypeOf returns the type of the image in which an instruction picks a texel.
+func (m *Module) imageTypeOf(texel *instruction) *instruction {
 	if texel.op == opImageTexelPointer {
-		t = r.pointee(image)
+		return m.pointee(texel.arg(0))
+	}
+	return m.typeOf(texel.arg(0))
+}
+
+// texelPosition returns the coordinates of the texel that an instruction picks, the limit of each, and the mip level.
+func (r *rewriter) texelPosition(texel *instruction) (position, size []uint32, level uint32) {
+	const lodBit, offsetBits = 2, 8 | 16
+	image, t := texel.arg(0), r.imageTypeOf(texel)
+	if texel.op == opImageTexelPointer {
 		image = r.asUniformAs(image, r.compute(opLoad, t.id, image))
 	}
-	position, level := r.words(texel.arg(1)), r.number(0)
+	position, level = r.words(texel.arg(1)), r.number(0)
 	if texel.op == opImageFetch {
 		next := 3
 		if texel.arg(2)&lodBit != 0 {
@@ -249,8 +262,14 @@ func (r *rewriter) inImage(o operand, texel *instruction) uint32 {
 			}
 		}
 	}
-	size := r.imageSize(image, imageOf(t), level)
+	size = r.imageSize(image, imageOf(t), level)
 	n := min(len(size), len(position), 3)
+	return position[:n], size[:n], level
+}
+
+func (r *rewriter) inImage(o operand, texel *instruction) uint32 {
+	position, size, _ := r.texelPosition(texel)
+	n := len(position)
 	conditions := make([]uint32, n)
 	for i := range conditions {
 		conditions[i] = r.test(opULessThan, position[i], size[i])
@@ -258,7 +277,7 @@ func (r *rewriter) inImage(o operand, texel *instruction) uint32 {
 	ok := r.all(conditions...)
 	if r.Check {
 		start := r.where() + o.verb + r.pathTo(o, len(o.indices)).fill(nil)
-		r.expect(ok, slices.Concat(position[:n], size[:n]), func(v []uint32, thread string) string {
+		r.expect(ok, slices.Concat(position, size), func(v []uint32, thread string) string {
 			return fmt.Sprintf("%s at %s, whose size is %s, by %s", start, tuple(v[:n], true), tuple(v[n:2*n], false), thread)
 		})
 	}

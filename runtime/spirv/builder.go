@@ -125,6 +125,26 @@ func (b *builder) when(condition uint32, then func()) (taken, skipped uint32) {
 	return taken, skipped
 }
 
+// loop writes for (i = first; i < end; i += step) body(i), and returns i as the loop leaves it.
+func (b *builder) loop(first, end, step uint32, body func(i uint32)) uint32 {
+	before, header, test, inside, again, after, next := b.block, b.newID(), b.newID(), b.newID(), b.newID(), b.newID(), b.newID()
+	b.do(opBranch, header)
+	b.begin(header)
+	i := b.arith(opPhi, first, before, next, again)
+	b.do(opLoopMerge, after, again, loopDontUnroll)
+	b.do(opBranch, test)
+	b.begin(test)
+	b.do(opBranchConditional, b.less(i, end), inside, after)
+	b.begin(inside)
+	body(i)
+	b.do(opBranch, again)
+	b.begin(again)
+	b.put(&instruction{opIAdd, b.uintType(), next, []uint32{i, step}})
+	b.do(opBranch, header)
+	b.begin(after)
+	return i
+}
+
 // procedure adds a function without a result. It may be called while another function is being written.
 func (b *builder) procedure(paramTypes []uint32, body func(params []uint32)) uint32 {
 	outerCode, outerBlock := b.code, b.block
@@ -195,8 +215,10 @@ func wordsPer(scalar *instruction) int {
 
 // words turns one of the module's scalars or vectors into uints: the bits of each component,
 // widened to 32 if it has fewer, or its low and high word if it has 64.
-func (b *builder) words(value uint32) []uint32 {
-	t := b.typeOf(value)
+func (b *builder) words(value uint32) []uint32 { return b.wordsAs(value, b.typeOf(value)) }
+
+// wordsAs is words for a value that may be new, so that the module does not know its type.
+func (b *builder) wordsAs(value uint32, t *instruction) []uint32 {
 	component, n := b.shapeOf(t)
 	var words []uint32
 	if component.op == opTypeBool || wordsPer(component) == 2 {

@@ -6,15 +6,15 @@ import "slices"
 // branch, and reports it when it ends. That keeps each check small: drivers take minutes to compile an unrolled loop
 // that has thousands of branches.
 
-// A faultKind is a class of faults of which the first is kept. Where several kinds occur, the host reports the one
-// that comes first here, because it can cause the later ones.
+// A faultKind is a class of faults of which the first is kept. Where one dispatch has several kinds, the host reports
+// the one that comes first here, because it can cause the later ones.
 type faultKind int
 
 const (
-	faultOperation  faultKind = iota // an index out of range, a failed assertion, a new NaN
-	faultBarrier                     // a barrier that only some threads reach
+	faultBarrier    faultKind = iota // a barrier that only some threads reach
 	faultSharedRace                  // a race on shared memory
 	faultBufferRace                  // a race on a buffer or image
+	faultOperation                   // an index out of range, a failed assertion, a new NaN
 	faultUnwritten                   // a read of shared memory that nothing wrote
 	faultKinds
 )
@@ -39,40 +39,65 @@ func (r *rewriter) expect(ok uint32, values []uint32, describe faultSite) {
 // keepFault keeps a fault if the condition holds and the thread has none of that kind yet.
 func (r *rewriter) keepFault(kind faultKind, condition uint32, values []uint32, describe faultSite) {
 	kept := &r.kept[kind]
-	if kept.site == 0 {
-		kept.site = r.privateWord()
-	}
 	for len(kept.values) < len(values) {
 		kept.values = append(kept.values, r.privateWord())
 	}
 	r.out.faults = append(r.out.faults, describe)
-	isFirst := r.both(condition, r.isZero(r.load(kept.site)))
+	isFirst := r.both(condition, r.hasNoFault(kind))
 	r.storeIf(isFirst, kept.site, r.number(len(r.out.faults)))
 	for i, value := range values {
 		r.storeIf(isFirst, kept.values[i], value)
 	}
 }
 
-// reportFaults hands the thread's faults to the host, each unless another thread's came first.
-func (r *rewriter) reportFaults() {
-	for kind, kept := range r.kept {
-		if kept.site == 0 {
-			continue
-		}
-		site := r.load(kept.site)
-		r.when(r.isSet(site), func() {
-			r.when(r.isZero(r.setOnce(wordFaultSites+kind, site)), func() {
-				values := make([]uint32, len(kept.values))
-				for i, variable := range kept.values {
-					values[i] = r.load(variable)
-				}
-				if kept.finish != nil {
-					values = kept.finish(values)
-				}
-				for i, word := range slices.Concat([]uint32{r.param(paramDispatch)}, r.invocation(), values) {
-					r.do(opStore, r.reportWord(r.number(faultRecord(faultKind(kind))+i)), word)
-				}
-			})
-		})
+func (r *rewriter) hasNoFault(kind faultKind) uint32 {
+	if r.kept[kind].site == 0 {
+		r.kept[kind].site = r.privateWord()
 	}
+	return r.isZero(r.load(r.kept[kind].site))
+}
+
+// reportFaults hands the thread's foremost fault to the host, unless another thread's of that kind came first. One
+// piece of code serves all the kinds, since each store takes lavapipe long to compile.
+func (r *rewriter) reportFaults() {
+	if len(r.out.faults) == 0 {
+		return
+	}
+	site, kind := r.number(0), r.number(0)
+	for k, kept := range slices.Backward(r.kept[:]) {
+		if kept.site != 0 {
+			own := r.load(kept.site)
+			site, kind = r.choose(r.isSet(own), own, site), r.choose(r.isSet(own), r.number(k), kind)
+		}
+	}
+	r.when(r.isSet(site), func() {
+		r.when(r.isZero(r.setOnce(r.plus(r.number(wordFaultSites), kind), site)), func() {
+			record := r.plus(r.number(wordFaultRecords), r.times(kind, r.number(faultRecordWords)))
+			order := r.atomic(opAtomicIAdd, r.number(wordFaultCount), r.number(1))
+			for i, word := range slices.Concat([]uint32{order, r.param(paramDispatch)}, r.invocation(), r.valuesOf(kind)) {
+				r.store(r.reportWord(r.plus(record, r.number(i))), word)
+			}
+		})
+	})
+}
+
+// valuesOf returns the values for the report, given the id of a kind of fault.
+func (r *rewriter) valuesOf(kind uint32) (chosen []uint32) {
+	for k, kept := range r.kept {
+		values := make([]uint32, len(kept.values))
+		for i, variable := range kept.values {
+			values[i] = r.load(variable)
+		}
+		if kept.finish != nil {
+			values = kept.finish(values)
+		}
+		for i, value := range values {
+			if i == len(chosen) {
+				chosen = append(chosen, value)
+			} else {
+				chosen[i] = r.choose(r.equal(kind, r.number(k)), value, chosen[i])
+			}
+		}
+	}
+	return chosen
 }

@@ -3,7 +3,10 @@ package spirv
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
+
+	"github.com/vkscript/vkscript/runtime/trace"
 )
 
 // Instrumentation says what Instrument adds. Prints, assertions and indices into arrays of descriptors,
@@ -16,6 +19,17 @@ type Instrumentation struct {
 	Check         bool // the first access out of range is reported, and none can reach memory that is not the shader's
 	LoopLimit     int  // the turns after which the driver ends loops, which is then reported; 0 if it never does
 
+	// The options below make code that suits only the given values of the specialization constants.
+	SharedRaces bool // report races on shared memory, reads of it that nothing wrote, and barriers that only some threads reach
+	BufferRaces bool // report races on buffers and images
+	NaNs        bool // report an operation that makes a NaN or an infinity from finite operands
+	Trace       bool // log the steps of the thread Params.Traced, for DecodeTrace
+	FindWriter  bool // note the thread that writes into Params.Windows, for DecodeWriter
+
+	Constants          map[uint32]uint64 // as for Reflect
+	SharedRoom         int               // the bytes of shared memory that the device has beyond the shader's own
+	SubgroupArithmetic bool              // the device has that feature
+
 	// Descriptors tells how many a slot has, for arrays that the shader gives no length. It may be nil.
 	Descriptors func(set, binding uint32) int
 	// Empty lists the set and binding of each buffer whose length is 0, whatever has to be bound in its place.
@@ -27,7 +41,17 @@ type Instrumented struct {
 	Code []byte // the module's own where it needs no change
 	// Binding numbers in set 0 that the shader did not use, or -1 where the buffer is not needed.
 	ParamsBinding, ReportBinding int
+	ScratchBinding               int // for one of BufferRaces, Trace and FindWriter
+	// The buffer on GroupShadowBinding is for SharedRaces, where shared memory has no room. It takes GroupShadowBytes
+	// for each group that is to be checked, and as much again once. Its contents do not matter.
+	GroupShadowBinding, GroupShadowBytes int
+	Watched                              []Slot // for BufferRaces and FindWriter
 
+	windows    int
+	shadow     shadowShape
+	localSize  [3]uint32
+	traced     []traceSite
+	source     map[trace.Line]string
 	prints     []printSite
 	faults     []faultSite
 	cutMessage string
@@ -41,15 +65,19 @@ type rewriter struct {
 	builder
 	channel
 	Instrumentation
-	entry entryPoint
-	out   *Instrumented
-	err   error
-	kept  [faultKinds]keptFault
+	survey
+	entry     entryPoint
+	reached   map[uint32]bool // the functions that it calls
+	observers []observer
+	out       *Instrumented
+	err       error
+	kept      [faultKinds]keptFault
 
 	place         place    // of the instruction being rewritten
 	loops         []string // where each one is
 	sampledImages map[uint32]sampledImage
 	nullable      map[uint32]bool
+	addedBuiltIns map[uint32]uint32     // variables
 	keepRolled    map[*instruction]bool // from unrollRequests
 }
 
@@ -63,18 +91,21 @@ type sampledImage struct {
 }
 
 // Instrument rewrites the module for one entry point; "" means the only one, or main.
-// Changed code has that entry point alone, and takes the same specialization constants.
+// Changed code has that entry point alone, and takes the same specialization constants as before.
 func (m *Module) Instrument(entry string, opts Instrumentation) (*Instrumented, error) {
 	u, err := m.usageOf(entry)
 	if err != nil {
 		return nil, err
 	}
 	r := &rewriter{
-		builder: newBuilder(m), Instrumentation: opts, entry: u.entry,
-		out:           &Instrumented{Code: m.code, ParamsBinding: -1, ReportBinding: -1},
-		sampledImages: map[uint32]sampledImage{}, nullable: map[uint32]bool{},
+		builder: newBuilder(m), Instrumentation: opts, entry: u.entry, reached: u.reached,
+		out:           &Instrumented{Code: m.code, ParamsBinding: -1, ReportBinding: -1, ScratchBinding: -1, GroupShadowBinding: -1},
+		sampledImages: map[uint32]sampledImage{}, nullable: map[uint32]bool{}, addedBuiltIns: map[uint32]uint32{},
 	}
-	if r.Check {
+	if err := r.addObservers(); err != nil {
+		return nil, err
+	}
+	if r.Check || len(r.observers) > 0 {
 		r.keepRolled = r.unrollRequests()
 	}
 	for _, f := range m.functions {
@@ -97,13 +128,23 @@ func (m *Module) Instrument(entry string, opts Instrumentation) (*Instrumented, 
 	return r.out, nil
 }
 
-// where starts a message about the current line.
-func (r *rewriter) where() string {
+// line names the current line, as in blur.comp:12. It is empty in a stripped module.
+func (r *rewriter) line() string {
 	file, _ := r.def(r.place.file).text(0)
 	if file == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d: ", file, r.place.line)
+	return fmt.Sprintf("%s:%d", file, r.place.line)
+}
+
+// where starts a message about the current line.
+func (r *rewriter) where() string { return prefix(r.line()) }
+
+func prefix(line string) string {
+	if line == "" {
+		return ""
+	}
+	return line + ": "
 }
 
 func (r *rewriter) fail(format string, args ...any) {
@@ -115,15 +156,14 @@ func (r *rewriter) fail(format string, args ...any) {
 func (r *rewriter) rewriteFunction(f *function) {
 	var phis []*instruction
 	var label uint32
-	var start place
 	lastPart := map[uint32]uint32{} // of each block, which guards may split
 	hoisted := false
-	for i, in := range f.body {
+	for i, in := range r.followLines(f) {
+		original := in
+		for _, o := range r.observers {
+			o.before(original)
+		}
 		switch {
-		case in.op == opFunction:
-			start = r.place
-		case in.op == opLine && !r.straysToDeclaration(in, f.body[i+1], start):
-			r.place = place{in.arg(0), in.arg(1)}
 		case in.op == opLabel:
 			label, hoisted = in.id, false
 		case in.op == opPhi:
@@ -142,6 +182,9 @@ func (r *rewriter) rewriteFunction(f *function) {
 			hoisted = r.hoistLoopMerge(f.body[i:])
 		}
 		r.rewrite(in)
+		for _, o := range r.observers {
+			o.after(original)
+		}
 	}
 	for _, phi := range phis {
 		for i := 1; i < len(phi.args); i += 2 {
@@ -150,9 +193,26 @@ func (r *rewriter) rewriteFunction(f *function) {
 	}
 }
 
-// straysToDeclaration tells the line that glslang gives to the first use of a global array whose length
-// is a specialization constant: it is that of the declaration.
-func (r *rewriter) straysToDeclaration(line, next *instruction, function place) bool {
+// followLines yields a function's instructions, with r.place at the line of each.
+func (r *rewriter) followLines(f *function) iter.Seq2[int, *instruction] {
+	return func(yield func(int, *instruction) bool) {
+		var start place
+		for i, in := range f.body {
+			if in.op == opFunction {
+				start = r.place
+			} else if in.op == opLine && !r.isMisplacedLine(in, f.body[i+1], start) {
+				r.place = place{in.arg(0), in.arg(1)}
+			}
+			if !yield(i, in) {
+				return
+			}
+		}
+	}
+}
+
+// isMisplacedLine works around glslang. To the first use of a global array whose length is a specialization constant,
+// it gives the line of the array's declaration.
+func (r *rewriter) isMisplacedLine(line, next *instruction, function place) bool {
 	array := r.pointee(next.arg(0))
 	_, fixed := r.literal(array.arg(1))
 	return next.op.isAccessChain() && array.op == opTypeArray && !fixed &&
@@ -198,20 +258,28 @@ func (r *rewriter) isEmpty(variable uint32) bool {
 	return bound && slices.Contains(r.Empty, [2]uint32{set, binding})
 }
 
-// wrapEntry returns the function to start at: where there is something to report after the entry point's own
-// function returns, one that calls it first.
+// wrapEntry returns the function to start at. Where anything must run before or after the entry point's own
+// function, that is a new one which calls it.
 func (r *rewriter) wrapEntry() uint32 {
 	probe := r.LoopLimit > 0 && len(r.loops) > 0
-	if !probe && len(r.out.faults) == 0 {
+	if !probe && len(r.out.faults) == 0 && len(r.observers) == 0 {
 		return r.entry.function
 	}
 	return r.procedure(nil, func([]uint32) {
-		r.call(r.entry.function)
+		for _, o := range r.observers {
+			o.start()
+		}
+		if probe {
+			r.onRealLanes(func() { r.call(r.entry.function) })
+		} else {
+			r.call(r.entry.function)
+		}
+		for _, o := range r.observers {
+			o.end()
+		}
 		if probe {
 			r.probeLoopBudget()
 		}
-		if len(r.out.faults) > 0 {
-			r.reportFaults()
-		}
+		r.reportFaults()
 	})
 }

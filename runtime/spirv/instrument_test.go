@@ -5,13 +5,18 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
 
 var everything = Instrumentation{
 	Split: true, Guard: true, Check: true, LoopLimit: 65535, Descriptors: func(_, _ uint32) int { return 2 },
+	SharedRaces: true, BufferRaces: true, NaNs: true,
 }
+
+// inspections are the choices that exclude those of everything.
+var inspections = []Instrumentation{{Trace: true}, {FindWriter: true, Split: true}, {Check: true, SharedRaces: true, SharedRoom: 1 << 15}}
 
 func instrumented(t testing.TB, m *Module, opts Instrumentation) *Instrumented {
 	t.Helper()
@@ -33,11 +38,14 @@ func checkRewrites(t *testing.T, code []byte, env string, choices ...Instrumenta
 		after := reflected(t, parse(t, out.Code), nil)
 		own := after.Bindings[:0]
 		for _, b := range after.Bindings {
-			if b.Set != 0 || int(b.Binding) != out.ParamsBinding && int(b.Binding) != out.ReportBinding {
+			if b.Set != 0 || !slices.Contains([]int{out.ParamsBinding, out.ReportBinding, out.ScratchBinding, out.GroupShadowBinding}, int(b.Binding)) {
 				own = append(own, b)
 			}
 		}
 		after.Bindings = own
+		for _, in := range []*Interface{before, after} { // every device has this
+			in.Needs = slices.DeleteFunc(in.Needs, func(n Need) bool { return n.Capability == "GroupNonUniform" })
+		}
 		wantText(t, []any{slots(after), after.LocalSize, after.Needs}, fmt.Sprint([]any{slots(before), before.LocalSize, before.Needs}))
 		if bytes.Contains(out.Code, []byte(printfSet)) {
 			t.Errorf("%+v leaves prints for the driver", opts)
@@ -60,9 +68,9 @@ func compileFile(path, env string) ([]byte, error) {
 func samples(t testing.TB, env string) map[string][]byte {
 	t.Helper()
 	all := map[string][]byte{}
-	for _, name := range []string{"buffers.comp", "images.comp", "addresses.comp", "signed.hlsl"} {
-		if name == "addresses.comp" && env == "vulkan1.0" {
-			continue // its memory model came later
+	for _, name := range []string{"buffers.comp", "images.comp", "addresses.comp", "threads.comp", "signed.hlsl"} {
+		if (name == "addresses.comp" || name == "threads.comp") && env == "vulkan1.0" {
+			continue // their memory model came later
 		}
 		code, err := compileFile("testdata/"+name, env)
 		if err != nil {
@@ -81,7 +89,8 @@ func TestRewritesAreValid(t *testing.T) {
 			for name, code := range samples(t, env) {
 				t.Run(name, func(t *testing.T) {
 					checkRewrites(t, code, validIn, Instrumentation{GuardMatrices: true, ConfineShared: true}, Instrumentation{Guard: true}, everything)
-					checkRewrites(t, tool(t, code, "spirv-opt", "-O", "--strip-debug", "-o", "-", "-"), validIn, everything)
+					checkRewrites(t, code, validIn, inspections...)
+					checkRewrites(t, tool(t, code, "spirv-opt", "-O", "--strip-debug", "-o", "-", "-"), validIn, everything, inspections[0])
 				})
 			}
 		})
@@ -90,7 +99,7 @@ func TestRewritesAreValid(t *testing.T) {
 
 func TestUntouchedWhenNothingIsNeeded(t *testing.T) {
 	m := glsl(t, "layout(binding=0) buffer B { uint y[4]; }; void main() { y[3] = gl_LocalInvocationIndex; }")
-	out := instrumented(t, m, everything)
+	out := instrumented(t, m, Instrumentation{Split: true, Guard: true, Check: true, LoopLimit: 65535, SharedRaces: true})
 	if &out.Code[0] != &m.code[0] || out.ParamsBinding != -1 || out.ReportBinding != -1 {
 		t.Errorf("the shader was changed, or got bindings %d and %d", out.ParamsBinding, out.ReportBinding)
 	}
@@ -209,4 +218,16 @@ void main() { [[unroll]] for (uint i = 0; i < 256; i++) inner(i); }`)
 	_, whereTurnsAreLimited := count(1, Instrumentation{Check: true, LoopLimit: 65535})
 	_, unchecked := count(1, Instrumentation{Guard: true})
 	wantText(t, []int{many - few, unrolled, whereTurnsAreLimited, unchecked}, "[0 0 1 2]")
+}
+
+// Shared blocks overlay each other, and allow no other shared variable, so their shadow must go in a buffer.
+func TestSharedBlocksAreShadowedInABuffer(t *testing.T) {
+	m := glsl(t, `#extension GL_EXT_shared_memory_block : require
+layout(local_size_x = 4) in;
+shared A { uint a[8]; }; shared B { uvec2 b[4]; };
+void main() { b[gl_LocalInvocationIndex] = uvec2(1); barrier(); a[gl_LocalInvocationIndex]++; }`, "--target-env=vulkan1.2")
+	out := instrumented(t, m, inspections[2])
+	tool(t, out.Code, "spirv-val", "--target-env", "vulkan1.2", "-")
+	const locations, cellWords = 8, 5
+	wantText(t, (out.GroupShadowBytes/4-spareCell-spareCellWords)/cellWords, fmt.Sprint(locations))
 }

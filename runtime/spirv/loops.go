@@ -10,21 +10,9 @@ import "fmt"
 // numbers that the compiler cannot know, or it would work out the first turn by itself.
 func (r *rewriter) probeLoopBudget() {
 	start := r.param(paramTwo)
-	end := r.arith(opIAdd, start, start)
-	before, header, body, again, after, next := r.block, r.newID(), r.newID(), r.newID(), r.newID(), r.newID()
-	r.do(opBranch, header)
-	r.begin(header)
-	count := r.arith(opPhi, start, before, next, again)
-	r.do(opLoopMerge, after, again, loopDontUnroll)
-	r.do(opBranch, body)
-	r.begin(body)
-	r.do(opBranchConditional, r.test(opULessThan, count, end), again, after)
-	r.begin(again)
-	r.put(&instruction{opIAdd, r.uintType(), next, []uint32{count, r.number(1)}})
-	r.do(opBranch, header)
-	r.begin(after)
+	count := r.loop(start, r.plus(start, start), r.number(1), func(uint32) {})
 	r.when(r.test(opINotEqual, count, r.number(4)), func() {
-		r.setOnce(wordCutDispatch, r.arith(opIAdd, r.param(paramDispatch), r.number(1)))
+		r.setOnce(r.number(wordCutDispatch), r.arith(opIAdd, r.param(paramDispatch), r.number(1)))
 	})
 
 	subject := r.loops[0] + "this loop"
@@ -33,4 +21,25 @@ func (r *rewriter) probeLoopBudget() {
 	}
 	r.out.cutMessage = fmt.Sprintf("%s used up the %d turns after which this lavapipe ends all loops, so the "+
 		"results cannot be trusted: spread the work over more threads or dispatches, or use Mesa 25 or a GPU", subject, r.LoopLimit)
+}
+
+// onRealLanes keeps the lanes that pad a narrow group out of the shader's code. Gallivm runs them with ids past the
+// group's, and only drops their writes, so a loop such as while (n % 2 == 0) n /= 2 can spend the budget on their zeros.
+func (r *rewriter) onRealLanes(run func()) {
+	const widestSubgroup, builtInLocalInvocationID = 16, 27
+	width := r.localSize(r.entry)[0]
+	n, fixed := uint64(width.number), true
+	if width.constant != 0 {
+		n, fixed = r.literal(width.constant)
+	}
+	if fixed && n%widestSubgroup == 0 {
+		run()
+		return
+	}
+	unforeseenWidth := r.plus(r.wordOf(width), r.minus(r.param(paramTwo), r.number(2)))
+	lane := r.partOfDispatch(builtInLocalInvocationID)[0]
+	if (n == 1 || !fixed) && r.atLeast(3) { // where the width is 1, the compiler takes the local id for 0
+		lane = r.choose(r.equal(r.wordOf(width), r.number(1)), r.builtInWord(builtInSubgroupInvocationID), lane)
+	}
+	r.when(r.less(lane, unforeseenWidth), run)
 }

@@ -23,14 +23,29 @@ func importsPrintf(in *instruction) bool {
 
 func (m *Module) isPrintf(in *instruction) bool { return m.extendedSet(in) == printfSet }
 
+// assertion tells the prints that stand for a vk_assert.
+func (m *Module) assertion(in *instruction) (condition uint32, isAssertion bool) {
+	if !m.isPrintf(in) || len(in.args) != 4 {
+		return 0, false
+	}
+	format, _ := m.def(in.arg(2)).text(0)
+	return in.arg(3), format == assertFormat && m.typeOf(in.arg(3)).op == opTypeBool
+}
+
+// printf replaces a print or an assertion. The search for a writer is a rehearsal, and drops both. A trace shows
+// assertions in its own way, so that the thread which fails one can be traced.
 func (r *rewriter) printf(in *instruction) {
-	format, _ := r.def(in.arg(2)).text(0)
-	args := in.args[min(3, len(in.args)):]
-	if format == assertFormat && len(args) == 1 && r.typeOf(args[0]).op == opTypeBool {
-		message := r.where() + "assertion failed in "
-		r.expect(args[0], nil, func(_ []uint32, thread string) string { return message + thread })
+	condition, isAssertion := r.assertion(in)
+	if r.FindWriter || r.Trace && isAssertion {
 		return
 	}
+	if isAssertion {
+		message := r.where() + "assertion failed in "
+		r.expect(condition, nil, func(_ []uint32, thread string) string { return message + thread })
+		return
+	}
+	format, _ := r.def(in.arg(2)).text(0)
+	args := in.args[min(3, len(in.args)):]
 	if r.requirement(format, args) {
 		return
 	}

@@ -2,12 +2,14 @@ package spirv
 
 import "encoding/binary"
 
-// The words of the parameter buffer, which is two uvec4.
+// The words of the parameter buffer, which is an array of uvec4.
 const (
 	paramBaseGroup  = 0
 	paramDispatch   = 3
 	paramGroupCount = 4
 	paramTwo        = 7 // a 2 that no compiler can foresee
+	paramTraced     = 8
+	paramWindows    = 12
 )
 
 // The words of the report buffer.
@@ -16,6 +18,7 @@ const (
 	wordPrinted            // words reserved by prints; may pass printWords
 	wordDroppedLow
 	wordDroppedHigh
+	wordFaultCount   // of the records that are filled
 	wordFaultSites   // for each kind of fault, 1 + the site of the first one
 	wordFaultRecords = wordFaultSites + int(faultKinds)
 	wordPrints       = wordFaultRecords + int(faultKinds)*faultRecordWords
@@ -23,9 +26,10 @@ const (
 
 // The words of the record that each kind of fault has.
 const (
-	faultDispatch    = 0
-	faultInvocation  = 1
-	faultValues      = 4
+	faultOrder       = 0 // how many records were filled before this one
+	faultDispatch    = 1
+	faultInvocation  = 2
+	faultValues      = 5
 	maxFaultValues   = 24
 	faultRecordWords = faultValues + maxFaultValues
 )
@@ -43,8 +47,6 @@ const (
 )
 
 const (
-	// ParamsBytes is the size of the uniform buffer on Instrumented.ParamsBinding.
-	ParamsBytes = 32
 	// ReportBytes is the size of the storage buffer on Instrumented.ReportBinding, which all kernels may share.
 	ReportBytes = 256 << 10
 	// ReportHeaderBytes at the start of a report are zero while it holds nothing; zeroing them empties it.
@@ -56,17 +58,32 @@ type Params struct {
 	BaseGroup  [3]uint32 // where this part of a split dispatch starts
 	GroupCount [3]uint32 // of the whole of a split dispatch
 	Dispatch   uint32    // comes back in the report; any number but the largest
+	Traced     [3]uint32 // the gl_GlobalInvocationID of the thread to trace
+	Windows    []Window
 }
 
-// PutParams writes p to the first ParamsBytes of dst.
-func PutParams(dst []byte, p Params) {
-	var words [ParamsBytes / 4]uint32
+// ParamsBytes returns the size of the uniform buffer on ParamsBinding.
+func (k *Instrumented) ParamsBytes() int { return 4*paramWindows + 16*k.windows }
+
+// AppendParams appends the contents of that buffer.
+func (k *Instrumented) AppendParams(data []byte, p Params) []byte {
+	var words [paramWindows]uint32
 	copy(words[paramBaseGroup:], p.BaseGroup[:])
 	copy(words[paramGroupCount:], p.GroupCount[:])
+	copy(words[paramTraced:], p.Traced[:])
 	words[paramDispatch], words[paramTwo] = p.Dispatch, 2
-	for i, word := range words {
-		binary.LittleEndian.PutUint32(dst[4*i:], word)
+	data = appendWords(data, words[:]...)
+	for _, w := range p.Windows {
+		data = appendWords(data, w.Start, w.End, w.firstWord, w.skew)
 	}
+	return data
+}
+
+func appendWords(data []byte, words ...uint32) []byte {
+	for _, word := range words {
+		data = binary.LittleEndian.AppendUint32(data, word)
+	}
+	return data
 }
 
 // Report is what shaders have said since the report buffer was emptied.
@@ -131,18 +148,22 @@ func (w reportWords) fault(kernelOf func(dispatch uint32) *Instrumented) *Fault 
 		}
 		return fault
 	}
+	var site uint32
+	var chosen []uint32 // the earliest record, or one of a weightier kind from the same dispatch
 	for kind := range faultKinds {
-		site, record := w.at(wordFaultSites+int(kind)), w.slice(faultRecord(kind), faultRecordWords)
-		if site == 0 {
-			continue
+		own, record := w.at(wordFaultSites+int(kind)), w.slice(faultRecord(kind), faultRecordWords)
+		if own != 0 && (chosen == nil || record[faultOrder] < chosen[faultOrder] && record[faultDispatch] != chosen[faultDispatch]) {
+			site, chosen = own, record
 		}
-		fault := &Fault{Dispatch: record[faultDispatch], Message: unknown}
-		if k := kernelOf(fault.Dispatch); k != nil && int(site) <= len(k.faults) {
-			fault.Message = k.faults[site-1](record[faultValues:], threadName(record[faultInvocation:]))
-		}
-		return fault
 	}
-	return nil
+	if chosen == nil {
+		return nil
+	}
+	fault := &Fault{Dispatch: chosen[faultDispatch], Message: unknown}
+	if k := kernelOf(fault.Dispatch); k != nil && int(site) <= len(k.faults) {
+		fault.Message = k.faults[site-1](chosen[faultValues:], threadName(chosen[faultInvocation:]))
+	}
+	return fault
 }
 
 // threadName names the thread whose gl_GlobalInvocationID the words start with.

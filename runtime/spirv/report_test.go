@@ -9,6 +9,8 @@ import (
 
 const printHeader = "#extension GL_EXT_shader_explicit_arithmetic_types: require\n#include <vkscript/debug.glsl>\n"
 
+var operationSite, operationRecord = wordFaultSites + int(faultOperation), faultRecord(faultOperation)
+
 func printing(t testing.TB, statements string) *Module {
 	return glsl(t, printHeader+"void main() { "+statements+" }")
 }
@@ -74,7 +76,7 @@ func TestBadFormatsAreRefused(t *testing.T) {
 func TestEndedLoopOutranksItsEffects(t *testing.T) {
 	k := instrumented(t, printing(t, "for (uint i = 0; i < gl_WorkGroupID.x; i++) vk_assert(i < 9);"), everything)
 	for cut, want := range map[uint32]string{5: "this loop used up the 65535 turns", 0: "assertion failed in invocation (0, 2, 0)"} {
-		header := map[int]uint32{wordFaultSites: 1, wordFaultRecords + faultDispatch: 4, wordFaultRecords + faultInvocation + 1: 2, wordCutDispatch: cut}
+		header := map[int]uint32{operationSite: 1, operationRecord + faultDispatch: 4, operationRecord + faultInvocation + 1: 2, wordCutDispatch: cut}
 		fault := DecodeReport(reportOf(header), func(uint32) *Instrumented { return k }).Fault
 		if fault == nil || fault.Dispatch != 4 || !strings.HasPrefix(fault.Message, "<stdin>:4: "+want) {
 			t.Errorf("got %+v, want %q", fault, want)
@@ -86,8 +88,21 @@ func TestRequirementHasItsOwnMessage(t *testing.T) {
 	m := printing(t, `int i = int(gl_WorkGroupID.x); debugPrintfEXT("vk_require:%d is outside %u", i < 3, i, 3u);`)
 	k := instrumented(t, m, Instrumentation{})
 	tool(t, k.Code, "spirv-val", "-")
-	header := map[int]uint32{wordFaultSites: 1, wordFaultRecords + faultValues: 1<<32 - 2, wordFaultRecords + faultValues + 1: 3}
+	header := map[int]uint32{operationSite: 1, operationRecord + faultValues: 1<<32 - 2, operationRecord + faultValues + 1: 3}
 	wantText(t, DecodeReport(reportOf(header), func(uint32) *Instrumented { return k }).Fault.Message, "-2 is outside 3")
+}
+
+func TestARaceOutranksOnlyWhatItMayHaveCaused(t *testing.T) {
+	k := &Instrumented{faults: []faultSite{
+		func([]uint32, string) string { return "assertion" }, func([]uint32, string) string { return "race" },
+	}}
+	race := faultRecord(faultSharedRace)
+	for dispatchOfRace, want := range []string{"race", "assertion"} {
+		header := map[int]uint32{
+			operationSite: 1, wordFaultSites + int(faultSharedRace): 2, race + faultOrder: 1, race + faultDispatch: uint32(dispatchOfRace),
+		}
+		wantText(t, DecodeReport(reportOf(header), func(uint32) *Instrumented { return k }).Fault.Message, want)
+	}
 }
 
 func FuzzReport(f *testing.F) {
@@ -96,7 +111,7 @@ func FuzzReport(f *testing.F) {
 		kernels = append(kernels, instrumented(f, parse(f, code), everything))
 	}
 	for dispatch := range uint32(len(kernels)) {
-		f.Add(reportOf(map[int]uint32{wordFaultSites: 3, wordFaultRecords + faultDispatch: dispatch}, 4, dispatch, 1, 2))
+		f.Add(reportOf(map[int]uint32{operationSite: 3, operationRecord + faultDispatch: dispatch}, 4, dispatch, 1, 2))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		report := DecodeReport(data, func(dispatch uint32) *Instrumented { return kernels[int(dispatch)%len(kernels)] })

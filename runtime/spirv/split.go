@@ -17,15 +17,6 @@ func (r *rewriter) wholeDispatch(builtIn uint32, part []uint32) []uint32 {
 	return out
 }
 
-// loadBuiltIn loads a built-in of three integers, of the given type, as the shader should see it.
-func (r *rewriter) loadBuiltIn(variable, typ, builtIn uint32) []uint32 {
-	words := r.components(r.cast(r.compute(opLoad, typ, variable), typ, r.uvecType(3)), r.uintType(), 3)
-	if r.Split {
-		return r.wholeDispatch(builtIn, words)
-	}
-	return words
-}
-
 // shiftBuiltIn rewrites a load of a built-in that splitting changes, and reports whether in was one.
 func (r *rewriter) shiftBuiltIn(in *instruction) bool {
 	var o origin
@@ -42,7 +33,7 @@ func (r *rewriter) shiftBuiltIn(in *instruction) bool {
 		return false
 	}
 	t := r.pointee(o.root)
-	value := r.cast(r.uvec3(r.loadBuiltIn(o.root, t.id, builtIn)...), r.uvecType(3), t.id)
+	value := r.cast(r.uvec3(r.builtInVector(builtIn)...), r.uvecType(3), t.id)
 	if len(o.indices) > 0 {
 		value = r.compute(opVectorExtractDynamic, t.arg(0), value, o.indices[0])
 	}
@@ -52,17 +43,4 @@ func (r *rewriter) shiftBuiltIn(in *instruction) bool {
 		r.do(opStore, in.arg(0), value)
 	}
 	return true
-}
-
-// invocation returns gl_GlobalInvocationID, which the entry point may not have declared.
-func (r *rewriter) invocation() []uint32 {
-	_, afterName := r.entry.decl.text(2)
-	for position, id := range r.entry.decl.ids() {
-		if builtIn, _ := r.decoration(id, whole, decorBuiltIn); position >= afterName && builtIn == builtInGlobalInvocationID {
-			return r.loadBuiltIn(id, r.pointee(id).id, builtIn)
-		}
-	}
-	variable := r.variable(classInput, r.uvecType(3))
-	r.decorate(variable, decorBuiltIn, builtInGlobalInvocationID)
-	return r.loadBuiltIn(variable, r.uvecType(3), builtInGlobalInvocationID)
 }

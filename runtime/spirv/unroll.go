@@ -42,7 +42,7 @@ func (r *rewriter) unrollRequests() map[*instruction]bool {
 // withoutUnrolling returns an OpLoopMerge as it should be written.
 func (r *rewriter) withoutUnrolling(merge *instruction) *instruction {
 	if r.keepRolled[merge] {
-		return merge.with(2, merge.arg(2)&^loopUnroll)
+		return merge.with(2, merge.arg(2)&^loopUnroll|loopDontUnroll)
 	}
 	return merge
 }

@@ -51,6 +51,33 @@ function vk.bench(fn, opts) end
 ---@return vk.TuneResult[] # all the variants, best first
 function vk.tune(kernel, space, fn, opts) end
 
+---@class vk.TraceOptions
+---@field thread? vk.Dims its `gl_GlobalInvocationID`, from 0; by default the first
+---@field writer_of? vk.Buffer|vk.Image with `at`, picks the thread that last writes there
+---@field at? vk.Dims an element's position, or a texel's `{x, y, z}`
+
+---@class vk.TraceStep
+---@field file string
+---@field line integer
+---@field name? string of an assignment, with the values of its indices
+---@field value any nil for one of more than 64 numbers
+---@field after? integer of a branch: how many assignments came before it
+
+---A thread's assignments, in order. `print` shows them and its branches beside the source.
+---@class vk.Trace
+---@field [integer] vk.TraceStep
+---@field branches vk.TraceStep[]
+---@field thread integer[]
+---@field dropped integer the steps past the limit of 100,000
+
+---Runs a dispatch, waits for it, and returns what one of its threads did.
+---@param kernel vk.Kernel
+---@param size vk.Size
+---@param args? table
+---@param opts? vk.TraceOptions
+---@return vk.Trace? # nil where no thread writes to `writer_of` there
+function vk.trace(kernel, size, args, opts) end
+
 ---Captures a function's work in RenderDoc, which must have launched the program.
 ---@param fn fun()
 ---@return string # the path of the capture

@@ -112,3 +112,13 @@ for name, body in pairs(loops) do
     end
   end)
 end
+
+vk.test("the lanes that pad a narrow group cannot use up a loop's turns", function()
+  local x = vk.array("i32", {5, 12, 7})
+  vk.glsl [[
+    layout(local_size_x = 3) in;
+    buffer X { int x[]; };
+    void main() { int n = x[gl_LocalInvocationID.x]; while (n % 2 == 0) n /= 2; x[gl_LocalInvocationID.x] = n; }
+  ]](3, {x = x})
+  assert(x:get(1) == 3)
+end)

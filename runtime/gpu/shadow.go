@@ -1,0 +1,113 @@
+package gpu
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vkscript/vkscript/runtime/spirv"
+)
+
+// The checks for races keep notes on the memory that a dispatch touches, in a shadow of it. This file gives each
+// dispatch its shadows, and whatever else an instrumented shader needs for just one dispatch.
+
+// extras is what a dispatch binds for the sake of its instrumentation.
+type extras struct {
+	scratch, groupShadow span
+	windows              []spirv.Window
+	traced               [3]uint32
+}
+
+func (l *lowering) prepareExtras(o *op, p *pipeline, groupsAtOnce [3]int) (e extras, err error) {
+	if p.GroupShadowBytes > 0 {
+		groups := groupsAtOnce[0] * groupsAtOnce[1] * groupsAtOnce[2]
+		if o.src.storage != nil { // an indirect dispatch may have any number
+			groups = l.d.shadowedGroups(p)
+		}
+		e.groupShadow, err = l.temporary(MemoryDevice, (groups+1)*p.GroupShadowBytes)
+		if err != nil {
+			return e, err
+		}
+	}
+	switch {
+	case o.inspection != nil:
+		e.scratch, e.windows = o.inspection.result.span, o.inspection.windowsFor(o, p)
+		e.traced, o.inspection.shader = o.inspection.thread, p.Instrumented
+	case p.ScratchBinding >= 0:
+		e.scratch, e.windows, err = l.bufferShadow(o, p)
+	}
+	return e, err
+}
+
+// shadowedGroups returns how many groups may run at once, of a shader whose shared memory is shadowed in a buffer.
+// They are more than the device can hold at a time.
+func (d *Device) shadowedGroups(p *pipeline) int {
+	budget := 256 << 20
+	if d.info.isSoftware() {
+		budget = 16 << 20
+	}
+	return max(1, min(budget, d.info.Limits.MaxStorageBufferRange)/p.GroupShadowBytes-1)
+}
+
+// groupsAtOnce returns the most groups on each axis that one part of a dispatch can have.
+func (d *Device) groupsAtOnce(p *pipeline, groups [3]int) (most [3]int) {
+	for axis, limit := range d.info.Limits.MaxComputeWorkGroupCount {
+		most[axis] = min(groups[axis], limit)
+	}
+	if p.GroupShadowBytes > 0 {
+		left := d.shadowedGroups(p)
+		for axis := range most {
+			most[axis] = min(most[axis], left)
+			left /= max(1, most[axis])
+		}
+	}
+	return most
+}
+
+// bufferShadow returns the zeroed shadow of a dispatch's buffers and images.
+func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []spirv.Window, error) {
+	const budget = 2 << 30
+	var regions []spirv.Region
+	var storages []*storage
+	for _, b := range o.watched(p) {
+		if !slices.Contains(storages, b.storage) {
+			storages = append(storages, b.storage)
+		}
+		regions = append(regions, spirv.Region{
+			Memory: slices.Index(storages, b.storage), Offset: b.offset, Size: b.size + b.padding,
+			TexelBytes: b.texelBytes(), Written: o.kernel.code.slots[b.slot].Writes,
+		})
+	}
+	plan := p.PlanShadow(regions, min(budget, l.d.info.Limits.MaxStorageBufferRange))
+	if plan.Partial && !p.warned {
+		p.warned = true
+		l.d.reports.print(fmt.Sprintf("%s: its buffers and images are too large to check whole, so races near their ends go unseen", o.site))
+	}
+	shadow, err := l.temporary(MemoryDevice, plan.Bytes)
+	if err != nil {
+		return span{}, nil, err
+	}
+	return shadow, plan.Windows, l.fill(shadow, make([]byte, 4))
+}
+
+// watched returns what a dispatch binds to each descriptor that its shader watches, as the shader sees it.
+func (o *op) watched(p *pipeline) (all []bound) {
+	for _, wanted := range p.Watched {
+		for _, b := range o.bound {
+			if slot := &o.kernel.code.slots[b.slot]; slot.Set == wanted.Set && slot.Binding.Binding == wanted.Binding {
+				if o.raw {
+					b.span = b.widened()
+				}
+				all = append(all, b)
+			}
+		}
+	}
+	return all
+}
+
+// texelBytes is 0 for a binding that the shader reaches by bytes.
+func (b *bound) texelBytes() int {
+	if b.storage != nil && b.image != nil {
+		return b.image.format.TexelSize()
+	}
+	return b.texels.TexelSize()
+}

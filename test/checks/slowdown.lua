@@ -1,0 +1,55 @@
+-- Prints the device's time for a few typical kernels. Run it with no flag and with each check, and compare.
+local n = vk.device().type == "cpu" and 256 or 2048
+
+local function report(name, source, size, args, check)
+  local kernel = vk.glsl(source)
+  local time = vk.bench(function(cmd) cmd:dispatch(kernel, size, args) end).median
+  assert(check(), name .. " is wrong")
+  print(string.format("%-14s %10.1f us", name, time * 1e6))
+end
+
+local x, y = vk.buffer("f32", n * n):fill(1), vk.buffer("f32", n * n)
+local arrays = "readonly buffer X { float x[]; }; writeonly buffer Y { float y[]; }; layout(push_constant) uniform P { uint n; };\n"
+local args = {x = x, y = y, n = n}
+
+report("elementwise", arrays .. [[
+  layout(local_size_x = 256) in;
+  void main() { uint i = gl_GlobalInvocationID.x; if (i < n * n) y[i] = sqrt(3 * x[i] + 1); }
+]], n * n, args, function() return math.abs(y:get(7) - 2) < 1e-5 end)
+
+report("stencil", arrays .. [[
+  layout(local_size_x = 16, local_size_y = 16) in;
+  void main() {
+    uint i = gl_GlobalInvocationID.y * n + gl_GlobalInvocationID.x;
+    if (i >= n && i < n * n - n) y[i] = x[i - n] + x[i - 1] + x[i + 1] + x[i + n] - x[i];
+  }
+]], {n, n}, args, function() return y:get(2 * n) == 3 end)
+
+report("reduction", arrays .. [[
+  layout(local_size_x = 256) in;
+  shared float sums[256];
+  void main() {
+    uint t = gl_LocalInvocationID.x;
+    sums[t] = x[gl_GlobalInvocationID.x];
+    for (uint gap = 128; gap > 0; gap /= 2) { barrier(); if (t < gap) sums[t] += sums[t + gap]; }
+    if (t == 0) y[gl_WorkGroupID.x] = sums[0];
+  }
+]], n * n, args, function() return y:get(1) == 256 end)
+
+args.n = n / 2
+report("tiled product", arrays .. [[
+  layout(local_size_x = 16, local_size_y = 16) in;
+  shared float a[16][16], b[16][16];
+  void main() {
+    uvec2 t = gl_LocalInvocationID.xy, at = gl_GlobalInvocationID.xy;
+    float sum = 0;
+    for (uint k = 0; k < n; k += 16) {
+      a[t.y][t.x] = x[at.y * n + k + t.x];
+      b[t.y][t.x] = x[(k + t.y) * n + at.x];
+      barrier();
+      for (uint j = 0; j < 16; j++) sum += a[t.y][j] * b[j][t.x];
+      barrier();
+    }
+    y[at.y * n + at.x] = sum;
+  }
+]], {n / 2, n / 2}, args, function() return y:get(5) == n / 2 end)

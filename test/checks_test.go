@@ -1,0 +1,60 @@
+package test
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestChecks(t *testing.T) {
+	t.Parallel()
+	onEachDriver(t, func(t *testing.T, env []string) {
+		vkscript(t, env, "test", "--validate", "--check", "checks/shared_test.lua", "checks/barriers_test.lua").expect(t, 0, " 0 failed")
+		vkscript(t, env, "test", "--validate", "--check=races,nan", "checks/buffers_test.lua", "checks/nan_test.lua").expect(t, 0, " 0 failed")
+	})
+}
+
+func TestCheckFlag(t *testing.T) {
+	t.Parallel()
+	script := writeFiles(t, "sum.lua", `vk.glsl "buffer Y { float y; }; void main() { y += 1 / y; }"(2, {y = vk.buffer("f32", 1)})`)
+	vkscript(t, nil, "run", "--check", script).expect(t, 0)
+	vkscript(t, nil, "run", "--check=nan", script).expect(t, 1, "1 / 0 = inf")
+	vkscript(t, nil, "run", "--check=all", script).expect(t, 1, "race on y")
+	vkscript(t, nil, "run", "--check=race", script).expect(t, 2, "expected races, nan or all")
+}
+
+// The page's reader meets each message in turn, and makes the replacements that follow it.
+func TestMendingTheManualsKernel(t *testing.T) {
+	t.Parallel()
+	_, page, _ := strings.Cut(readText(t, "../docs/debugging.md"), "## Mending a kernel")
+	page, _, _ = strings.Cut(page, "\n## ")
+	blocks, dir := codeBlock.FindAllStringSubmatch(page, 2), t.TempDir()
+	kernel := blocks[0][3]
+	writeText(t, filepath.Join(dir, "entropy.lua"), blocks[1][3])
+	run := func(flag string) outcome {
+		writeText(t, filepath.Join(dir, "entropy.comp"), kernel)
+		return inFolder(t, dir, nil, "run", flag, "entropy.lua")
+	}
+	step := regexp.MustCompile("(?s)`vkscript run (--check\\S*) entropy.lua`[^`]*```text\n\\S+ (\\w+ \\w+|\\w+\\(0\\)).*?```(.*)")
+	replacement := regexp.MustCompile("Replace\\s`([^`]+)` with `([^`]+)`")
+	steps := strings.Split(page, "\n**")[1:]
+	for _, text := range steps {
+		parts := step.FindStringSubmatch(text)
+		run(parts[1]).expect(t, 1, parts[2])
+		for _, r := range replacement.FindAllStringSubmatch(parts[3], -1) {
+			kernel = strings.Replace(kernel, r[1], r[2], 1)
+		}
+	}
+	run("--check=all").expect(t, 0, "6.32")
+	if len(steps) != 4 {
+		t.Errorf("the page has %d steps", len(steps))
+	}
+}
+
+// docs/checks.md has the whole run, which takes minutes.
+func TestMutantsAreReported(t *testing.T) {
+	t.Parallel()
+	mutate := program(t, nil, "go", "run", "./mutate", "-vkscript", binary, "../examples/bytestats/pipeline.lua ../docs/images/preview.png")
+	finish(t, mutate).expect(t, 0, "count.comp:14: no barrier  race on seen", " reported, 0 survived, 0 failed, 0 skipped")
+}
