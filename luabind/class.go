@@ -37,6 +37,7 @@ const (
 	submissionClass
 	eventClass
 	semaphoreClass
+	videoClass
 	classCount
 )
 
@@ -65,7 +66,7 @@ func (s *Script) class(id classID) *class {
 	}
 	cl.definition = [...]func() definition{
 		defineBuffer, defineImage, defineSampled, defineType, defineKernel, defineDevice,
-		defineStream, defineCommandBuffer, defineSubmission, defineEvent, defineSemaphore,
+		defineStream, defineCommandBuffer, defineSubmission, defineEvent, defineSemaphore, defineVideo,
 	}[id]()
 	cl.metatable, cl.bound = s.VM.L.NewTable(), map[string]lua.LValue{}
 	for _, method := range cl.methods {

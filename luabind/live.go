@@ -8,6 +8,7 @@ import (
 	"github.com/vkscript/vkscript/luabind/live/keep"
 	"github.com/vkscript/vkscript/luabind/live/panel"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/video"
 )
 
 // Live is what vk.keep, vk.loop, vk.param and vk.show share from one version of a script to the next.
@@ -44,6 +45,7 @@ type scriptLive struct {
 	draws      uint32              // see drawUnseeded
 	sites      map[gpu.Site]string // the default names of pictures
 	deferred   map[string]deferredPicture
+	videos     []*video.Writer // that are open
 }
 
 func newScriptLive(shared *Live) *scriptLive {

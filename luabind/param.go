@@ -7,9 +7,12 @@ import (
 	"github.com/vkscript/vkscript/luabind/vm"
 )
 
-// previewFunctions show a script's pictures, and read what its viewers do.
+// previewFunctions show and film a script's pictures, and read what its viewers do.
 func previewFunctions() []function {
-	return []function{{"show", 2, showPicture}, {"param", 3, readParam}, {"pointer", 1, readPointer}, {"key", 1, readKey}}
+	return []function{
+		{"show", 2, showPicture}, {"video", 2, createVideo},
+		{"param", 3, readParam}, {"pointer", 1, readPointer}, {"key", 1, readKey},
+	}
 }
 
 func (c call) refuseRecordedInput() {

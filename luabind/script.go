@@ -2,6 +2,7 @@ package luabind
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -142,7 +143,7 @@ func (s *Script) Close() error {
 		s.live.scope.Close()
 	}
 	defer s.endKeptRun()
-	return s.VM.Close()
+	return errors.Join(s.closeVideos(), s.VM.Close())
 }
 
 // Wrap returns the Lua value for a *gpu.Buffer, *gpu.Image, *gpu.Kernel or *gpu.Device.

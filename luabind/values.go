@@ -11,6 +11,7 @@ import (
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/video"
 )
 
 // luaValues shows Lua's values to the runtime.
@@ -65,6 +66,8 @@ func nounOf(object any) string {
 		return "an event"
 	case *gpu.Semaphore:
 		return "a semaphore"
+	case *video.Writer:
+		return "a video"
 	default:
 		return "a userdata"
 	}

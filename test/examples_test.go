@@ -20,7 +20,6 @@ var exampleRuns = map[string]struct {
 	"network":            {script: "main.lua"},
 	"photo":              {script: "main.lua"},
 	"reaction_diffusion": {script: "main.lua", args: []string{"--frames", "3"}},
-	"shadertoy":          {script: "main.lua", args: []string{"--frames", "3"}},
 	"shards":             {script: "main.lua", prints: "rank 0 of 1"},
 	"streaming":          {script: "main.lua", prints: "two streams"},
 }
@@ -29,7 +28,7 @@ func TestExamples(t *testing.T) {
 	t.Parallel()
 	root := must(filepath.Abs("../examples"))
 	for _, folder := range must(os.ReadDir(root)) {
-		if !folder.IsDir() {
+		if !folder.IsDir() || folder.Name() == "shadertoy" { // which has no script; see TestToyExample
 			continue
 		}
 		t.Run(folder.Name(), func(t *testing.T) {

@@ -78,6 +78,7 @@ note_needs() {
 		need "mpirun, for the cluster example" openmpi-bin openmpi openmpi open-mpi has mpirun
 		[ "$(uname)" != Linux ] || need "RenderDoc, for the capture test" renderdoccmd renderdoc renderdoc - has renderdoccmd
 		need "NumPy, to check file formats against" python3-numpy python3-numpy python-numpy numpy has_numpy
+		need "ffmpeg, for the tests of videos" ffmpeg ffmpeg-free ffmpeg ffmpeg has ffmpeg
 		need "a browser, for the preview's tests" chromium chromium chromium chromium has chromium
 		need "that browser's driver" chromium-driver chromedriver chromium chromedriver has chromedriver
 		;;

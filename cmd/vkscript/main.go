@@ -32,6 +32,7 @@ func execute(args []string, std streams) int {
 	}
 	root.AddCommand(
 		runCommand(std),
+		toyCommand(std),
 		infoCommand(std),
 		testCommand(std),
 		inspectCommand(std),

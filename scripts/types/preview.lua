@@ -45,3 +45,21 @@ function vk.pointer(name) end
 ---@param name string such as "a", "1", "space" or "left"
 ---@return boolean
 function vk.key(name) end
+
+---Begins a `.gif`, or through ffmpeg an `.mp4` or a `.webm`. An older file stays until the new one is closed.
+---@param path string against the working directory
+---@param opts? {fps?: number} 30 by default, and at most 50 for a GIF
+---@return vk.Video
+function vk.video(path, opts) end
+
+---A video that is being written.
+---@class vk.Video
+local Video = {}
+
+---Waits for a picture, and appends it without its alpha. All have one size.
+---@param frame vk.Image|vk.Buffer whatever a `.png` can hold
+---@return vk.Video # the video
+function Video:add(frame) end
+
+---Completes the file. The end of the script does so too.
+function Video:close() end

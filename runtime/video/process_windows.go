@@ -1,0 +1,8 @@
+package video
+
+import "syscall"
+
+// apartFromCtrlC lets ffmpeg finish the file when Ctrl-C ends the loop that feeds it.
+func apartFromCtrlC() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
