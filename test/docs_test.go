@@ -107,6 +107,8 @@ func (p docPage) run(introduction, language, text string) {
 		p.expectComments(text, p.dir, command(p.T, nil, "test", "--validate", p.write(name, p.prelude+text)))
 	case language == "lua":
 		p.expectComments(text, p.dir, command(p.T, nil, "run", "--validate", "--frames", "3", p.write(name, p.prelude+text)))
+	case language == "glsl" && strings.Contains(text, "mainImage"):
+		p.expectComments(text, p.dir, command(p.T, nil, "toy", "--frames", "1", p.write(name, text)))
 	case language == "glsl":
 		p.expectComments(text, p.dir, command(p.T, nil, "inspect", p.write(name, text)))
 	case language == "go":
@@ -144,7 +146,7 @@ func (p docPage) runShell(text string) {
 	if !runsHere.MatchString(line) {
 		p.Fatalf("no test runs this line; add it to runsHere or to runElsewhere: %s", line)
 	}
-	if strings.Contains(line, "--watch") { // it would run until Ctrl-C, after an error too
+	if strings.Contains(line, "--watch") || strings.Contains(line, " toy ") && !strings.Contains(line, " -o ") { // it would run until Ctrl-C, after an error too
 		line += " --frames 3 --timeout 2m"
 	}
 	line = strings.ReplaceAll(strings.TrimPrefix(line, "bin/"), " examples/", " '"+p.root+"'/examples/")

@@ -141,7 +141,8 @@ local function run(pass, target, args)
   for i, channel in ipairs(pass.channels) do
     local image = image_of(channel)
     -- The default is linear where the device can filter the format.
-    args["iChannel" .. i - 1] = image:sampled {filter = channel.filter == "nearest" and "nearest" or "default", wrap = channel.wrap}
+    local filter = channel.filter == "nearest" and "nearest" or "default"
+    args["iChannel" .. i - 1] = image:sampled {filter = filter, wrap = channel.wrap}
     args.iChannelResolution[i] = image == nothing and {0, 0, 0} or {image.width, image.height, 1}
   end
   pass.kernel({groups = {math.ceil(width / 8), math.ceil(height / 8)}}, args)
