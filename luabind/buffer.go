@@ -89,6 +89,7 @@ func defineBuffer() definition {
 				field, err := self(c).Field(c.text("name", c.Get(2)))
 				return c.made(bufferClass, field, err)
 			}},
+			{"texels", 2, bufferAsTexels},
 			{"overlaps", 2, func(c call) int {
 				some, all := gpu.Overlaps(self(c), c.buffer("other", c.Get(2)))
 				return c.push(lua.LBool(some), lua.LBool(all))

@@ -29,6 +29,8 @@ const (
 	bufferClass classID = iota
 	imageClass
 	sampledClass
+	samplerClass
+	texelsClass
 	typeClass
 	kernelClass
 	deviceClass
@@ -65,7 +67,7 @@ func (s *Script) class(id classID) *class {
 		return cl
 	}
 	cl.definition = [...]func() definition{
-		defineBuffer, defineImage, defineSampled, defineType, defineKernel, defineDevice,
+		defineBuffer, defineImage, defineSampled, defineSampler, defineTexels, defineType, defineKernel, defineDevice,
 		defineStream, defineCommandBuffer, defineSubmission, defineEvent, defineSemaphore, defineVideo,
 	}[id]()
 	cl.metatable, cl.bound = s.VM.L.NewTable(), map[string]lua.LValue{}

@@ -41,6 +41,7 @@ func plainFunctions() []function {
 			{"type", 1, func(c call) int { return c.made(typeClass, c.elementType("type", c.Get(1)), nil) }},
 			{"tune", 4, tuneKernel},
 			{"trace", 4, traceThread},
+			{"sampler", 1, newSampler},
 			{"kind", 1, kindOf},
 			{"signature", anyArgs, signatureOf},
 			{"check_options", 2, checkOptions},

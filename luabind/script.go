@@ -168,7 +168,7 @@ func Unwrap(value lua.LValue) any {
 		lease.Keep()
 	}
 	switch object := userValue(value).(type) {
-	case *gpu.Buffer, *gpu.Image, *gpu.Sampled, *gpu.Event, *gpu.Semaphore, *gpu.Submission:
+	case *gpu.Buffer, *gpu.Image, *gpu.Sampled, *gpu.Sampler, *gpu.Texels, *gpu.Event, *gpu.Semaphore, *gpu.Submission:
 		return object
 	case *kernel:
 		return object.Kernel

@@ -49,6 +49,10 @@ func nounOf(object any) string {
 		return "an image"
 	case *gpu.Sampled:
 		return "a sampled image"
+	case *gpu.Sampler:
+		return "a sampler"
+	case *gpu.Texels:
+		return "a texel buffer"
 	case *layout.Type:
 		return "a type"
 	case *kernel:

@@ -15,6 +15,7 @@ var exampleRuns = map[string]struct {
 	"barriers":           {script: "main.lua", prints: "reads 'input', which the fill at"},
 	"bytestats":          {script: "pipeline.lua", prints: "entropy"},
 	"column_stats":       {script: "main.lua", prints: "150"},
+	"hdr":                {script: "main.lua", prints: "cube 128x128 with 5 levels"},
 	"indirect":           {script: "main.lua", prints: "the longest walk takes 237 steps"},
 	"nbody":              {script: "main.lua", prints: "every body came back"},
 	"network":            {script: "main.lua"},

@@ -75,7 +75,7 @@ end)
 make.timeout = among(nil, nil, 0, 0.001)
 make.type_name = among("f32", "f32", "f32", "f32", "u8", "u32", "f16", "i64", "raw")
 make.type = function() return random(4) == 1 and of "type"() or make.type_name() end
-make.format = among("r32f", "r32f", "rgba8", "r8ui", "rg16f")
+make.format = among("r32f", "r32f", "rgba8", "r8ui", "rg16f", "rgba8_srgb", "r11g11b10")
 make.smalls, make.extent = list_of("small", 4), among({2, 2}, {2, 2}, {4}, {1, 2, 2})
 make.shape = either("count", "count", "smalls")
 make.bytes = function() return ("a"):rep(4 * make.count()) end
@@ -102,6 +102,8 @@ make.args = function()
   }
 end
 make.buffer_options = options{{"memory", "memory"}, {"name", "name"}}
+make.image_options = options{{"mips", "flag"}, {"layers", "small"}, {"cube", "flag"}}
+make.resizing = options{{"format", "format"}, {"filter", "filter"}}
 make.recorder_options = options{{"kind", "kind"}, {"barriers", "mode"}, {"once", "flag"}}
 make.stream_options, make.sampling = options{{"kind", "kind"}}, options{{"filter", "filter"}, {"wrap", "wrap"}}
 make.submission_options = options{{"stream", "stream"}, {"wait", "points"}, {"signal", "points"}}
@@ -115,7 +117,9 @@ make.anything = either("odd", "odd", "none", "flag", "small", "smalls", "buffer"
   "event", "semaphore", "submission", "device", "type", "callback", "args", "barrier")
 
 local SIGNATURES = {
-  buffer = "type shape buffer_options", scratch = "type count", array = "type data buffer_options", image = "format extent",
+  buffer = "type shape buffer_options", scratch = "type count", array = "type data buffer_options",
+  image = "format extent image_options", level = "small", layer = "small", resize = "extent resizing", generate_mips = "",
+  sampler = "sampling", texels = "format",
   glsl = "source", with = "kernel_options", stream = "stream_options", command_buffer = "recorder_options",
   semaphore = "small", event = "", use = "device", sync = "timeout", wait_all = "points timeout", wait_any = "points timeout",
   slice = "small small", view = "type", field = "name", read = "", get = "small", set = "small small", write = "data",
@@ -133,7 +137,7 @@ local TIMED = {sync = true, wait = true, wait_all = true, wait_any = true}
 -- These compile a kernel or open a device for most arguments, so they get a smaller share.
 local SLOW = {}
 for name in ("open map reduce scan sort range random transpose matmul histogram filter sum min max mean "
-  .. "bench tune trim"):gmatch "%S+" do
+  .. "bench tune trim resize generate_mips"):gmatch "%S+" do
   SLOW[name] = true
 end
 

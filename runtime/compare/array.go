@@ -32,12 +32,13 @@ func Read(ctx context.Context, resource gpu.Resource) (*Array, error) {
 	}
 	image := resource.(*gpu.Image)
 	data, err := image.Bytes(ctx)
-	extent, format := image.Extent(), image.Format()
-	shape := extent[:image.Dims()]
-	slices.Reverse(shape)
-	a := NewArray(data, layout.Of(format.Scalar), append(shape, format.Channels))
-	a.format = format
-	return a, err
+	if err != nil {
+		return nil, err
+	}
+	format := image.Format()
+	a := NewArray(data, layout.Of(format.Scalar), append(image.Shape(), format.Channels))
+	a.format, a.elements = format, format.ChannelsIn(len(data))
+	return a, nil
 }
 
 // NewArray describes the bytes of a buffer.
@@ -64,13 +65,13 @@ func (a *Array) locate(i int) (element int, part layout.Number) {
 }
 
 func (a *Array) at(i int) number {
+	if f := a.format; f != nil && !f.IsPlain() {
+		return number{value: f.Value(a.data, i), scalar: f.Scalar, step: f.Step(a.data, i)}
+	}
 	element, part := a.locate(i)
 	data := a.data[part.Offset:]
 	if element >= 0 {
 		data = data[a.start+element*a.stride:]
-	}
-	if a.format != nil && a.format.Normalized {
-		return number{value: a.format.Value(data), scalar: part.Scalar, step: a.format.Value([]byte{1, 0})}
 	}
 	return numberAt(data, part.Scalar)
 }

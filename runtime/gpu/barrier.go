@@ -72,11 +72,13 @@ func (b Barrier) dependencyOn(d *Device) (*dependency, error) {
 		dep.ranges = []access{}
 	}
 	for _, r := range b.Resources {
-		s, err := spanOn(d, r)
-		if err != nil {
-			return nil, err
+		for _, level := range eachLevel(r) {
+			s, err := spanOn(d, level)
+			if err != nil {
+				return nil, err
+			}
+			dep.ranges = appendAccess(dep.ranges, s, hazard.BarrierFreeRead)
 		}
-		dep.ranges = appendAccess(dep.ranges, s, hazard.BarrierFreeRead)
 	}
 	return dep, nil
 }

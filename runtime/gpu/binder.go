@@ -55,6 +55,11 @@ func (b *binder) bind(k *Kernel, source layout.Source, args any) (*op, error) {
 	if err := b.gather(k); err != nil {
 		return nil, err
 	}
+	if k.code.hasSamplers {
+		if err := b.chooseSamplers(); err != nil {
+			return nil, err
+		}
+	}
 	return &b.op, checkDetours(&b.op)
 }
 
@@ -151,8 +156,10 @@ func (b *binder) set(p param, value any) error {
 	case values.block != nil && v.Kind == layout.ValueTable:
 		b.inside = values
 		return b.encoder.Source.Each(value, b.visitMember)
+	case values.block != nil && v.Kind == layout.ValueString:
+		return b.setBytes(values, v.Text)
 	case p.slot == pushSlot:
-		return fmt.Errorf("expected a table of the push constants, got %s", v)
+		return fmt.Errorf("expected a table of the push constants, or their bytes, got %s", v)
 	}
 	return b.setSlot(p, value, v)
 }
@@ -181,13 +188,39 @@ func (b *binder) memberOfTable(key layout.Key, value any) error {
 
 var errGivenTwice = errors.New("it is given twice, under two of its names")
 
-func (b *binder) setMember(index int, value any) error {
-	m, input := &b.code.members[index], len(b.code.slots)+index
-	if b.given[input] || m.slot != pushSlot && b.given[m.slot] {
+func (b *binder) markGiven(member int) error {
+	slot, input := b.code.members[member].slot, len(b.code.slots)+member
+	if b.given[input] || slot != pushSlot && b.given[slot] {
 		return errGivenTwice
 	}
 	b.given[input] = true
+	return nil
+}
+
+func (b *binder) setMember(index int, value any) error {
+	if err := b.markGiven(index); err != nil {
+		return err
+	}
+	m := &b.code.members[index]
 	return b.encoder.Encode(b.op.data[m.offset:], m.typ, value)
+}
+
+// setBytes gives a block of values all of its members at once. Padding at the end may be left out, or added as in C.
+func (b *binder) setBytes(values *valueBlock, bytes string) error {
+	t := values.block.Type
+	if size := len(bytes); size+layout.MissingPadding(t, size) < t.Size || size > layout.RoundUp(t.Size, 16) {
+		return fmt.Errorf("the block has %d bytes, got a string of %d", t.Size, size)
+	}
+	if hasAddresses(t) {
+		return errors.New("the block holds addresses, so it takes a table with buffers, and not bytes")
+	}
+	for i := range t.Fields {
+		if err := b.markGiven(values.firstMember + i); err != nil {
+			return err
+		}
+	}
+	copy(b.op.data[values.dataOffset:][:values.dataSize], bytes)
+	return nil
 }
 
 func (b *binder) setSlot(p param, value any, v layout.Value) error {
@@ -221,11 +254,14 @@ func (b *binder) addDescriptor(p param, v layout.Value) error {
 	slot := &b.code.slots[p.slot]
 	entry := bound{slot: p.slot}
 	var err error
-	if slot.alignment == 0 {
+	switch buffer, _ := v.Object.(*Buffer); {
+	case slot.alignment == 0:
 		err = b.bindImage(&entry, slot, v)
-	} else if buffer, _ := v.Object.(*Buffer); buffer == nil {
+	case slot.Kind == spirv.StorageTexelBuffer || slot.Kind == spirv.UniformTexelBuffer:
+		err = b.bindTexels(&entry, slot, v)
+	case buffer == nil:
 		err = fmt.Errorf("expected a buffer, got %s", v)
-	} else if err = buffer.usableOn(b.d); err == nil {
+	default:
 		err = b.bindBuffer(&entry, slot, p.block, buffer)
 	}
 	b.lists[p.slot] = append(b.lists[p.slot], entry)
@@ -234,13 +270,13 @@ func (b *binder) addDescriptor(p param, v layout.Value) error {
 
 func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer) error {
 	d, element := b.d, buffer.typ
+	if err := buffer.usableOn(d); err != nil {
+		return err
+	}
 	if b.code.untyped {
 		element = layout.Raw
 	}
 	entry.span = buffer.span
-	if slot.Kind == spirv.StorageTexelBuffer || slot.Kind == spirv.UniformTexelBuffer {
-		return b.bindTexels(entry, slot, buffer)
-	}
 	t := slot.Blocks[max(block, 0)].Type
 	err := layout.Binds(t, element, buffer.size)
 	for i := 1; err != nil && block == anyBlock && i < len(slot.Blocks); i++ {

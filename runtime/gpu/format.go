@@ -1,10 +1,9 @@
 package gpu
 
 import (
-	"encoding/binary"
+	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,11 +18,14 @@ import (
 type Format struct {
 	Name     string // as in GLSL
 	Channels int
-	Scalar   layout.Scalar // that each channel is stored as
+	Scalar   layout.Scalar // that each channel is stored as, or all of them in a packed format
 	// Normalized integers stand for 0 to 1, or -1 to 1 where they are signed, in shaders and in values alike.
 	Normalized bool
+	// SRGB colours are stored with a gamma. Shaders and values have them linear.
+	SRGB bool
 
-	vk vk.Format
+	bits []int // of each channel of a packed format, from the lowest
+	vk   vk.Format
 }
 
 // formats follows the order of VkFormat, in which the kinds of one size and number of channels are neighbours.
@@ -39,7 +41,7 @@ var formats = sync.OnceValue(func() map[string]*Format {
 		for channels, base := range first {
 			for _, k := range kinds {
 				name := channels + strconv.Itoa(8*k.scalar.Size()) + k.suffix
-				all[name] = &Format{name, len(channels), k.scalar, k.normalized, base + k.step}
+				all[name] = &Format{Name: name, Channels: len(channels), Scalar: k.scalar, Normalized: k.normalized, vk: base + k.step}
 			}
 		}
 	}
@@ -51,12 +53,28 @@ var formats = sync.OnceValue(func() map[string]*Format {
 	add(map[string]vk.Format{"r": 98, "rg": 101, "rgba": 107},
 		kind{"ui", layout.U32, false, 0}, kind{"i", layout.I32, false, 1}, kind{"f", layout.F32, false, 2})
 	add(map[string]vk.Format{"r": 110}, kind{"ui", layout.U64, false, 0}, kind{"i", layout.I64, false, 1})
+	for _, f := range []*Format{
+		{Name: "rgba8_srgb", Channels: 4, Scalar: layout.U8, Normalized: true, SRGB: true, vk: 43},
+		{Name: "rgb10_a2", Channels: 4, Scalar: layout.U32, Normalized: true, bits: []int{10, 10, 10, 2}, vk: 64},
+		{Name: "rgb10_a2ui", Channels: 4, Scalar: layout.U32, bits: []int{10, 10, 10, 2}, vk: 68},
+		{Name: smallFloats, Channels: 3, Scalar: layout.U32, bits: []int{11, 11, 10}, vk: 122},
+	} {
+		all[f.Name] = f
+	}
 	return all
 })
 
+// smallFloats is the one packed format whose channels are floats.
+const smallFloats = "r11f_g11f_b10f"
+
+// otherNames are those of OpenGL, Direct3D and WebGPU, where GLSL's is hard to guess or there is none.
+var otherNames = map[string]string{
+	"srgb8_alpha8": "rgba8_srgb", "srgba8": "rgba8_srgb", "r11g11b10": smallFloats, "r11g11b10f": smallFloats, "rg11b10": smallFloats,
+}
+
 // ParseFormat returns the format with one of GLSL's names, such as "rgba8" or "r32f".
 func ParseFormat(name string) (*Format, error) {
-	if format := formats()[name]; format != nil {
+	if format := formats()[cmp.Or(otherNames[name], name)]; format != nil {
 		return format, nil
 	}
 	if rest, ok := strings.CutPrefix(name, "rgb"); ok && formats()["rgba"+rest] != nil {
@@ -70,44 +88,32 @@ func (f *Format) TexelSize() int {
 	if f == nil {
 		return 0
 	}
+	if f.IsPacked() {
+		return f.Scalar.Size()
+	}
 	return f.Channels * f.Scalar.Size()
 }
 
-// one is the stored integer that stands for 1 in a normalized format.
-func (f *Format) one() float64 {
-	bits := 8 * f.Scalar.Size()
-	if f.Scalar.IsSigned() {
-		bits--
+// IsPacked tells whether a texel's channels share one word.
+func (f *Format) IsPacked() bool { return f.bits != nil }
+
+// IsPlain tells whether each channel is stored as the Scalar that shaders see.
+func (f *Format) IsPlain() bool { return !f.Normalized && !f.IsPacked() }
+
+// isFloat tells whether shaders see floats, and not integers.
+func (f *Format) isFloat() bool { return f.Normalized || f.Scalar.IsFloat() || f.Name == smallFloats }
+
+// stored returns the format without its gamma, which is how a kernel can write it.
+func (f *Format) stored() *Format {
+	if f.SRGB {
+		return formats()["rgba8"]
 	}
-	return float64(int(1)<<bits - 1)
+	return f
 }
 
-// Value returns the channel at the start of data, as a shader sees it.
-func (f *Format) Value(data []byte) float64 {
-	value := layout.Float(data, f.Scalar)
-	if f.Normalized {
-		return max(value/f.one(), -1)
-	}
-	return value
-}
-
-// color returns a texel as Vulkan takes it for clearing an image.
-func (f *Format) color(texel []byte) (words [4]uint32) {
-	size := f.Scalar.Size()
-	for i := range f.Channels {
-		switch channel := texel[i*size:]; {
-		case size >= 4:
-			words[i] = binary.LittleEndian.Uint32(channel)
-		case f.readAs(layout.F32):
-			words[i] = math.Float32bits(float32(f.Value(channel)))
-		default:
-			words[i] = uint32(int32(f.Value(channel)))
-		}
-	}
-	if size == 8 {
-		words[1] = binary.LittleEndian.Uint32(texel[4:])
-	}
-	return words
+// asIntegers returns the unsigned format with texels of the same size, through which a copy keeps every bit.
+func (f *Format) asIntegers() *Format {
+	return formats()[[...]string{1: "r8ui", 2: "r16ui", 4: "r32ui", 8: "rg32ui", 16: "rgba32ui"}[f.TexelSize()]]
 }
 
 // holds tells whether a buffer's elements are this format's channels, or its texels packed into integers.
@@ -118,32 +124,8 @@ func (f *Format) holds(t *layout.Type) bool {
 
 // readAs tells whether a shader that reads such scalars gets this format's values.
 func (f *Format) readAs(s layout.Scalar) bool {
-	if f.Normalized || f.Scalar.IsFloat() {
+	if f.isFloat() {
 		return s.IsFloat()
 	}
 	return !s.IsFloat() && s.IsSigned() == f.Scalar.IsSigned()
-}
-
-// encode turns a list of channels, nested or not, into bytes.
-func (f *Format) encode(e *layout.Encoder, values any) (data []byte, shape []int, err error) {
-	if !f.Normalized {
-		return e.EncodeList(layout.Of(f.Scalar), values)
-	}
-	wide, shape, err := e.EncodeList(layout.Of(layout.F64), values)
-	if err != nil {
-		return nil, nil, err
-	}
-	lowest, size := 0.0, f.Scalar.Size()
-	if f.Scalar.IsSigned() {
-		lowest = -1
-	}
-	data = make([]byte, len(wide)/8*size)
-	for i := range len(wide) / 8 {
-		value := layout.Float(wide[8*i:], layout.F64)
-		if math.IsNaN(value) || value < lowest || value > 1 {
-			return nil, nil, fmt.Errorf("value %d is %v, but %s holds %v to 1, as in shaders; a string gives the stored bytes", i+1, value, f.Name, lowest)
-		}
-		layout.PutBits(data[i*size:], f.Scalar, uint64(int64(math.Round(value*f.one()))))
-	}
-	return data, shape, nil
 }

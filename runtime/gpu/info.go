@@ -52,6 +52,8 @@ type Limits struct {
 	MaxImageDimension1D                 int     `json:"max_image_dimension_1d"`
 	MaxImageDimension2D                 int     `json:"max_image_dimension_2d"`
 	MaxImageDimension3D                 int     `json:"max_image_dimension_3d"`
+	MaxImageDimensionCube               int     `json:"max_image_dimension_cube"`
+	MaxImageArrayLayers                 int     `json:"max_image_array_layers"`
 	MaxBoundDescriptorSets              int     `json:"max_bound_descriptor_sets"`
 	MaxPerStageResources                int     `json:"max_per_stage_resources"`
 	MaxPerStageDescriptorStorageBuffers int     `json:"max_per_stage_descriptor_storage_buffers"`

@@ -17,6 +17,7 @@ func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindi
 	info, opts := c.dev.info, &c.dev.opts
 	how := c.dev.instrumentation(bindings)
 	how.Split, how.Empty, how.Constants = needs.split, needs.empty, c.constants
+	how.Guard = how.Guard || needs.shifts != nil
 	how.SharedRoom = info.Limits.MaxComputeSharedMemorySize - c.shader.SharedBytes - slack
 	if needs.purpose == toRun {
 		how.Check, how.SharedRaces, how.BufferRaces, how.NaNs = opts.Check, opts.Check, opts.CheckRaces, opts.CheckNaNs

@@ -49,6 +49,7 @@ type kernelCode struct {
 	needsFormats bool
 	mayWiden     bool // see widen.go
 	tiles        tileRule
+	shifting     shifting
 	plain        *pipeline // the one that most dispatches need, which is compiled at once
 	variants     map[variant]*pipeline
 }

@@ -1,9 +1,7 @@
 package gpu
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
@@ -13,24 +11,23 @@ import (
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
-const (
-	chunkBytes = 128 << 10 // constants and small updates are cut from chunks of this size
-	tileBytes  = 16 << 10  // a fill that Vulkan cannot do starts from this much of its pattern
-)
+// chunkBytes is the size of the buffers that constants and small updates are cut from.
+const chunkBytes = 128 << 10
 
 // lowering turns an op into steps. What Vulkan cannot do at once, such as a binding at an odd offset or a copy that
 // overlaps, takes several steps and temporaries.
 type lowering struct {
-	d            *Device
-	ctx          context.Context
-	op           *op
-	mayDispatch  bool // the steps will run on a compute queue
-	changedStage bool // a transfer runs as a kernel, which the user's barriers for transfers do not cover
+	d           *Device
+	ctx         context.Context
+	op          *op
+	mayDispatch bool // the steps will run on a compute queue
+	unforeseen  bool // a step runs in another stage than the op, or touches more bytes, so the user's barriers may miss it
 
 	steps       []step
 	accesses    []access
 	descriptors []vk.Descriptor
 	bound       []bound
+	shifts      []shift
 	temporaries []*storage                  // in use until the steps are recorded
 	spare       map[memory.Class][]*storage // of a recording's earlier ops, which barriers set apart from this one
 	probes      []probe
@@ -49,7 +46,7 @@ type step struct {
 
 // lower replaces the steps by those of o. The temporaries are the caller's to release, also after an error.
 func (l *lowering) lower(ctx context.Context, o *op) error {
-	l.ctx, l.op, l.changedStage = ctx, o, false
+	l.ctx, l.op, l.unforeseen = ctx, o, false
 	l.steps, l.accesses, l.descriptors = l.steps[:0], l.accesses[:0], l.descriptors[:0]
 	switch o.kind {
 	case opDispatch:
@@ -102,7 +99,7 @@ func (l *lowering) temporary(purpose Memory, size int) (span, error) {
 	return s.whole(), nil
 }
 
-// stage puts bytes where the device can read them, aligned for a uniform block.
+// stage puts bytes where the device can read them, aligned for a uniform or storage block.
 func (l *lowering) stage(data []byte) (s span, err error) {
 	if len(data) > chunkBytes/2 {
 		s, err = l.temporary(MemoryUpload, len(data))
@@ -126,7 +123,7 @@ func (l *lowering) cutChunk(size int) (span, error) {
 		l.chunk, l.chunkUsed = next, 0
 	}
 	s := span{l.chunk, l.chunkUsed, size}
-	l.chunkUsed += layout.RoundUp(size, max(l.d.info.Limits.MinUniformBufferOffsetAlignment, 16))
+	l.chunkUsed += layout.RoundUp(size, max(l.d.info.Limits.MinUniformBufferOffsetAlignment, l.d.info.Limits.MinStorageBufferOffsetAlignment, 16))
 	return s, nil
 }
 
@@ -142,52 +139,6 @@ func (l *lowering) update(dst span, data []byte) error {
 		l.emitCopy(dst, staged, hazard.BarrierFreeRead)
 	}
 	return err
-}
-
-func (l *lowering) fill(dst span, pattern []byte) error {
-	if dst.image != nil {
-		l.emit(submit.Command{Kind: submit.Fill, Dst: dst.vulkan(), Words: dst.image.format.color(pattern)}, dst.as(hazard.TransferWrite))
-		return nil
-	}
-	repeated := func(from, size int) []byte {
-		from %= len(pattern)
-		return bytes.Repeat(pattern, (from+size)/len(pattern)+1)[from:][:size]
-	}
-	if len(pattern) == 4 && dst.offset%4 == 0 && dst.size%4 == 0 {
-		l.emit(submit.Command{Kind: submit.Fill, Dst: dst.vulkan(), Words: [4]uint32{binary.LittleEndian.Uint32(pattern)}}, dst.as(hazard.TransferWrite))
-		return nil
-	}
-	head := min(-dst.offset&3, dst.size)
-	body := (dst.size - head) &^ 3
-	if body == 0 || !bytes.Equal(repeated(0, len(pattern)), repeated(4, len(pattern))) {
-		return l.fillByDoubling(dst, repeated(0, min(dst.size, layout.RoundUp(tileBytes, len(pattern)))))
-	}
-	// Vulkan fills whole words, so the edges are copied.
-	if err := l.fill(dst.part(head, body), repeated(head, 4)); err != nil {
-		return err
-	}
-	for _, edge := range []hazard.Interval{{Hi: head}, {Lo: head + body, Hi: dst.size}} {
-		if size := edge.Size(); size > 0 {
-			if err := l.update(dst.part(edge.Lo, size), repeated(edge.Lo, size)); err != nil {
-				return err
-			}
-			l.steps[len(l.steps)-1].parallel = true
-		}
-	}
-	return nil
-}
-
-func (l *lowering) fillByDoubling(dst span, tile []byte) error {
-	if err := l.update(dst.part(0, len(tile)), tile); err != nil {
-		return err
-	}
-	for done := len(tile); done < dst.size; done *= 2 {
-		size := min(done, dst.size-done)
-		if err := l.copyApart(dst.part(done, size), dst.part(0, size)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (l *lowering) synchronize(o *op) {

@@ -1,106 +1,104 @@
 package gpu
 
 import (
-	_ "embed"
-
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
-	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
-//go:generate glslc -O --target-env=vulkan1.1 copy.comp -o copy.spv
-//go:embed copy.spv
-var copyCode []byte
-
-// A copy command runs on an engine that is sized for the bus. In a card's own memory a kernel is several times as fast.
+// A copy command runs on an engine that is sized for the bus. In a card's own memory a kernel is many times as fast.
 const (
-	smallestKernelCopy = 2 << 20
-	copyGroupBytes     = 16 << 10
-	copyWordBytes      = 16
+	smallestKernelCopy = 64 << 10
+	copyBlockBytes     = 16      // copy.comp moves blocks of this size,
+	copyGroupBytes     = 8 << 10 // and so many bytes in each group
 )
 
-func (l *lowering) copy(dst, src span) error {
-	direct := !dst.overlaps(src)
-	if dst.image != nil {
-		direct = src.image == nil && src.offset%max(dst.image.format.TexelSize(), 4) == 0
-	} else if src.image != nil {
-		direct = dst.offset%max(src.image.format.TexelSize(), 4) == 0
-	}
-	if !direct {
-		between, err := l.temporary(MemoryDevice, src.size)
-		if err == nil {
-			err = l.copyApart(between, src)
-		}
-		if err != nil {
-			return err
-		}
-		src = between
-	}
-	return l.copyApart(dst, src)
+// prefersKernel tells whether a kernel should move the bytes of a span.
+func (l *lowering) prefersKernel(s span) bool {
+	return l.mayDispatch && s.size >= smallestKernelCopy && !l.d.info.Memory.Unified && s.Purpose() == MemoryDevice
 }
 
-// copyApart copies between spans that do not overlap.
-func (l *lowering) copyApart(dst, src span) error {
-	info := l.d.info
-	suits := func(s span) bool {
-		return s.image == nil && s.Purpose() == MemoryDevice && s.offset%max(info.Limits.MinStorageBufferOffsetAlignment, copyWordBytes) == 0
+func (l *lowering) copy(dst, src span) error {
+	if !dst.overlaps(src) {
+		switch {
+		case dst.image == nil && src.image == nil:
+			return l.copyApart(dst, src)
+		case l.copiesTexels(dst, src):
+			return l.copyTexels(dst, src)
+		case dst.image == nil && src.image.takesOffset(dst.offset), src.image == nil && dst.image.takesOffset(src.offset):
+			l.emitCopy(dst, src, hazard.TransferRead)
+			return nil
+		}
 	}
-	if !l.mayDispatch || dst.size < smallestKernelCopy || info.Memory.Unified || !suits(dst) || !suits(src) {
-		l.emitCopy(dst, src, hazard.TransferRead)
-		return nil
+	between, err := l.temporary(MemoryDevice, src.size)
+	if err == nil {
+		err = l.copy(between, src)
 	}
-	p, err := l.d.builtins.copyPipeline()
 	if err != nil {
 		return err
 	}
-	l.changedStage = true
-	most := min(info.Limits.MaxStorageBufferRange/copyGroupBytes, info.Limits.MaxComputeWorkGroupCount[0]) * copyGroupBytes
-	words := dst.size &^ (copyWordBytes - 1)
-	for done := 0; done < words; done += most {
-		from, to := src.part(done, min(most, words-done)), dst.part(done, min(most, words-done))
-		l.descriptors = append(l.descriptors, vk.BufferDescriptor(from.Buffer, from.offset, from.size), vk.BufferDescriptor(to.Buffer, to.offset, to.size))
-		l.emit(submit.Command{
-			Kind: submit.Dispatch, Pipeline: &p.Pipeline, Descriptors: l.descriptors[len(l.descriptors)-2:], Dst: to.vulkan(),
-			Groups: [3]uint32{uint32(layout.RoundUp(to.size, copyGroupBytes) / copyGroupBytes), 1, 1},
-		}, from.as(hazard.KernelRead), to.as(hazard.KernelWrite)).parallel = done > 0
+	return l.copy(dst, between)
+}
+
+// takesOffset tells whether a copy command can go between the image and a buffer from this offset.
+func (p *imageParts) takesOffset(offset int) bool { return offset%max(p.format.TexelSize(), 4) == 0 }
+
+// copyApart copies between buffers' spans that do not overlap.
+func (l *lowering) copyApart(dst, src span) error {
+	if !l.prefersKernel(dst) || !l.prefersKernel(src) {
+		l.emitCopy(dst, src, hazard.TransferRead)
+		return nil
 	}
-	if rest := dst.size - words; rest > 0 {
-		l.emitCopy(dst.part(words, rest), src.part(words, rest), hazard.TransferRead).parallel = true
+	return l.inKernelParts(dst, func(part span) error {
+		from := src.part(part.offset-dst.offset, part.size)
+		blocks := l.inBlocks(from)
+		return l.emitKernelCopy(part, blocks, from.offset-blocks.offset, false)
+	})
+}
+
+// inKernelParts cuts a span into parts that one dispatch of copy.comp can write.
+func (l *lowering) inKernelParts(dst span, visit func(part span) error) error {
+	limits := &l.d.info.Limits
+	groups := min(limits.MaxStorageBufferRange, 1<<30) / copyGroupBytes
+	most := (min(groups, limits.MaxComputeWorkGroupCount[0]) - 1) * copyGroupBytes // a group is left for odd ends
+	for done := 0; done < dst.size; done += most {
+		if err := visit(dst.part(done, min(most, dst.size-done))); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
+// inBlocks widens a span to what copy.comp binds. An allocation is always whole blocks.
+func (l *lowering) inBlocks(s span) span {
+	start := s.offset &^ (max(l.d.info.Limits.MinStorageBufferOffsetAlignment, copyBlockBytes) - 1)
+	return span{s.storage, start, layout.RoundUp(s.offset+s.size, copyBlockBytes) - start}
+}
+
+// emitKernelCopy writes dst from a byte of src on. A source that repeats starts where inBlocks(dst) does.
+func (l *lowering) emitKernelCopy(dst, src span, srcFirst int, repeats bool) error {
+	to := l.inBlocks(dst)
+	first := dst.offset - to.offset
+	push := []uint32{uint32(first), uint32(first + dst.size), uint32(srcFirst - first), 0}
+	if repeats {
+		push[3] = 1
+	}
+	p, err := l.d.builtins.pipeline("", "copy", 4*len(push), vk.StorageBuffer, vk.StorageBuffer)
+	if err == nil {
+		l.emitBuiltin(p, [3]uint32{groupsFor(to.size, copyGroupBytes), 1, 1}, push, src, to, src.descriptor(), to.descriptor())
+	}
+	return err
+}
+
+func groupsFor(count, each int) uint32 { return uint32((count + each - 1) / each) }
+
 func (l *lowering) emitCopy(dst, src span, reading hazard.Scope) *step {
 	c := submit.Command{Kind: submit.Copy, Dst: dst.vulkan(), Src: src.vulkan()}
 	if dst.image != nil {
-		c.Groups = dst.image.Extent
+		c.Groups = dst.image.extentOf(int(c.Dst.Region.Level))
 	} else if src.image != nil {
-		c.Groups = src.image.Extent
+		c.Groups = src.image.extentOf(int(c.Src.Region.Level))
 	}
 	return l.emit(c, src.as(reading), dst.as(hazard.TransferWrite))
-}
-
-// builtins is the runtime's own kernels, each compiled at its first use.
-type builtins struct {
-	d             *Device
-	copier, tiler *pipeline
-}
-
-func (b *builtins) destroy() {
-	for _, p := range []*pipeline{b.copier, b.tiler} {
-		if p != nil {
-			b.d.destroyPipeline(p)
-		}
-	}
-}
-
-func (b *builtins) copyPipeline() (_ *pipeline, err error) {
-	if b.copier == nil {
-		b.copier, err = b.d.compile("", &spirv.Instrumented{Code: copyCode}, vk.PipelineSpec{
-			Entry: "main", Bindings: []vk.Binding{{Binding: 0, Count: 1, Type: vk.StorageBuffer}, {Binding: 1, Count: 1, Type: vk.StorageBuffer}},
-		})
-	}
-	return b.copier, err
 }

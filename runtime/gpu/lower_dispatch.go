@@ -1,20 +1,12 @@
 package gpu
 
 import (
-	"fmt"
-
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
-
-// detour is a binding that the device cannot make as it is. It is copied to a temporary, and back if it is written.
-type detour struct {
-	real, temporary span
-	written         bool
-}
 
 func (l *lowering) dispatch(o *op) error {
 	code := o.kernel.code
@@ -23,11 +15,12 @@ func (l *lowering) dispatch(o *op) error {
 		return err
 	}
 	atOnce := l.d.groupsAtOnce(code.plain, g.groups)
-	p, err := code.pipelineFor(pipelineNeeds{purpose: o.purpose(), wide: g.wide, split: !g.wide && atOnce != g.groups}, o.bound)
+	l.bound = append(l.bound[:0], o.bound...)
+	needs := pipelineNeeds{purpose: o.purpose(), wide: g.wide, split: !g.wide && atOnce != g.groups, shifts: l.shiftSlices(o)}
+	p, err := code.pipelineFor(needs, o.bound)
 	if err != nil {
 		return err
 	}
-	l.bound = append(l.bound[:0], o.bound...)
 	detours, err := l.bindable(o)
 	if err == nil && o.purpose() == toFindWriter {
 		detours, err = l.saveWritten(o)
@@ -59,7 +52,9 @@ func (l *lowering) dispatch(o *op) error {
 	}
 	for _, detour := range detours {
 		if detour.written {
-			l.emitCopy(detour.real, detour.temporary.part(0, detour.real.size), hazard.TransferRead)
+			if err := l.copyApart(detour.real, detour.temporary.part(0, detour.real.size)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -74,6 +69,11 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 			l.d.pool.BoundTexelViews(b.Allocation)
 		}
 		switch slot := &code.slots[b.slot]; {
+		case b.compared && !b.image.support.Compared:
+			b.picture, err = l.asDepth(b.picture)
+			if err == nil {
+				b.span = b.picture.span
+			}
 		case !slot.Used || slot.alignment == 0:
 		case b.storage == nil:
 			b.span, err = l.stage(o.data[slot.dataOffset:][:slot.dataSize])
@@ -93,49 +93,6 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 	return detours, nil
 }
 
-// needsDetour holds at an odd offset, where the device would round the binding's end up into the next elements,
-// and where the shader would not count a last element that lacks its padding.
-func (s *slot) needsDetour(b *bound) bool {
-	return b.offset&(s.alignment-1) != 0 || b.size&(s.granule-1) != 0 && b.offset+b.size < b.storage.size || b.padding > 0
-}
-
-func (l *lowering) addDetour(detours []detour, b *bound, writes bool) ([]detour, error) {
-	for i := range detours {
-		if detours[i].real == b.span && detours[i].temporary.size == b.size+b.padding {
-			detours[i].written = detours[i].written || writes
-			b.span = detours[i].temporary
-			return detours, nil
-		}
-	}
-	temporary, err := l.temporary(MemoryDevice, b.size+b.padding)
-	if err != nil {
-		return nil, err
-	}
-	l.emitCopy(temporary.part(0, b.size), b.span, hazard.TransferRead)
-	detours = append(detours, detour{b.span, temporary, writes})
-	b.span = temporary
-	return detours, nil
-}
-
-// checkDetours refuses a dispatch in which copying a temporary back would undo writes through another binding.
-func checkDetours(o *op) error {
-	slots := o.kernel.code.slots
-	for i := range o.bound {
-		b := &o.bound[i]
-		slot := &slots[b.slot]
-		if !slot.Writes || slot.alignment == 0 || b.size == 0 || !slot.needsDetour(b) {
-			continue
-		}
-		for _, other := range o.bound {
-			if slots[other.slot].Writes && (other.span != b.span || other.padding != b.padding) && other.overlaps(b.span) {
-				return fmt.Errorf("'%s' and '%s' overlap and are both written, so '%s' must start and end at a multiple of %d bytes",
-					slot.name, slots[other.slot].name, slot.name, slot.alignment)
-			}
-		}
-	}
-	return nil
-}
-
 // dispatchPart emits the groups from base on, as many as the device runs at once.
 func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *launch, e *extras) error {
 	code, groups := o.kernel.code, g.groups
@@ -151,7 +108,7 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *laun
 			if o.raw && code.slots[b.slot].Kind == spirv.StorageBuffer {
 				b.span = b.widened()
 			}
-			descriptor, err := l.descriptor(&b, code.slots[b.slot].Kind)
+			descriptor, err := l.descriptor(&b, &code.slots[b.slot])
 			if err != nil {
 				return err
 			}
@@ -181,23 +138,22 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *laun
 func (l *lowering) bindOwn(s span) { l.bindOwnAs(s, hazard.BarrierFreeRead) }
 
 func (l *lowering) bindOwnAs(s span, how hazard.Scope) {
-	l.descriptors = append(l.descriptors, vk.BufferDescriptor(s.Buffer, s.offset, s.size))
+	l.descriptors = append(l.descriptors, s.descriptor())
 	l.accesses = append(l.accesses, s.as(how))
 }
 
-func (l *lowering) descriptor(b *bound, kind spirv.BindingKind) (vk.Descriptor, error) {
+func (l *lowering) descriptor(b *bound, slot *slot) (vk.Descriptor, error) {
 	switch {
-	case kind == spirv.Sampler:
+	case slot.Kind == spirv.Sampler:
 		return vk.ImageDescriptor(0, b.sampler), nil
 	case b.image != nil:
-		view, err := l.d.pool.ImageView(b.Allocation, vk.ViewSpec{Format: b.image.Format, Dims: b.image.Dims})
-		return vk.ImageDescriptor(view, b.sampler), err
+		return l.imageDescriptor(b, slot)
 	case b.size == 0 && b.texels != nil:
 		return vk.TexelDescriptor(0), nil
 	case b.size == 0:
 		return vk.BufferDescriptor(0, 0, -1), nil // a null descriptor, of VK_WHOLE_SIZE
 	case b.texels == nil:
-		return vk.BufferDescriptor(b.Buffer, b.offset, b.size), nil
+		return b.descriptor(), nil
 	}
 	view, err := l.d.pool.TexelView(b.Allocation, b.texels.vk, b.offset, b.size, l.views)
 	return vk.TexelDescriptor(view), err

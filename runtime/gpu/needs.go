@@ -62,8 +62,8 @@ func checkNeeds(info *Info, module *spirv.Module, shader *spirv.Interface, subgr
 				return err
 			}
 		}
-		if b.Used && (b.Image.Arrayed || b.Image.Multisampled || b.Image.Cube) {
-			return errorOf(ErrUnsupported, "'%s' is a cube, array or multisampled image; images are plain 1D, 2D or 3D", b.Blocks[0].Name)
+		if b.Used && b.Image.Multisampled {
+			return errorOf(ErrUnsupported, "'%s' is a multisampled image, which only drawing can make", b.Blocks[0].Name)
 		}
 	}
 	return checkSubgroupSize(info, subgroupSize, invocations)

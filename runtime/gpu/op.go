@@ -57,10 +57,13 @@ func (k opKind) String() string {
 // bound is what a dispatch gives one descriptor. Without a storage it is a uniform block whose value is in op.data.
 type bound struct {
 	span
-	slot    int
-	padding int // bytes that the buffer lacks after its last number
-	sampler vk.Sampler
-	texels  *Format
+	slot     int
+	padding  int     // bytes that the buffer lacks after its last number
+	sampling Sampler // as the user gave it
+	sampler  vk.Sampler
+	compared bool    // a shadow sampler reads the image
+	texels   *Format // of a texel buffer
+	picture  *Image  // with the levels that the shader sees; the span is the first of them
 }
 
 // clone returns a copy that shares no scratch memory with o.
@@ -130,6 +133,11 @@ func appendDispatchAccesses(list []access, code *kernelCode, bindings []bound, i
 		b := &bindings[i]
 		if slot := &code.slots[b.slot]; slot.Used {
 			list = appendAccess(list, b.span, slot.scope)
+			if m := b.picture; m != nil {
+				for level := 1; level < m.Levels(); level++ {
+					list = append(list, m.levelSpan(int(m.region.Level)+level, m.region).as(slot.scope))
+				}
+			}
 		}
 	}
 	return appendAccess(list, indirect, hazard.IndirectRead)

@@ -26,6 +26,7 @@ type variant struct {
 	formats string // of the images that declare none, on a device that must be told
 	lengths string // of its unsized arrays of descriptors
 	empty   string // the buffers that are empty, on a device that can only bind a byte in their place
+	shifts  string // see lower_slices.go
 }
 
 var descriptorTypes = [...]vk.DescriptorType{
@@ -51,14 +52,16 @@ func (c *kernelCode) pipelineFor(needs pipelineNeeds, bindings []bound) (*pipeli
 			}
 		}
 	}
-	if needs.purpose == toRun && needs.wide == c.plainIsWide() && !needs.split && !c.unsized && needs.empty == nil && needs.formats == nil {
+	if needs.purpose == toRun && needs.wide == c.plainIsWide() && !needs.split && !c.unsized && needs.empty == nil && needs.formats == nil && needs.shifts == nil {
 		return c.plain, nil
 	}
-	needs.lengths = make([]int, len(c.slots))
-	for _, b := range bindings {
-		needs.lengths[b.slot]++
+	if c.unsized {
+		needs.lengths = make([]int, len(c.slots))
+		for _, b := range bindings {
+			needs.lengths[b.slot]++
+		}
 	}
-	key := variant{needs.purpose, needs.split, needs.wide, fmt.Sprint(needs.formats), fmt.Sprint(needs.lengths), fmt.Sprint(needs.empty)}
+	key := needs.variant()
 	if c.variants[key] == nil {
 		p, err := c.newPipeline(needs)
 		if err != nil {
@@ -76,12 +79,21 @@ type pipelineNeeds struct {
 	formats     map[[2]uint32]string // by set and binding
 	lengths     []int                // by slot
 	empty       [][2]uint32
+	shifts      []shift
+}
+
+func (n *pipelineNeeds) variant() variant {
+	key := variant{purpose: n.purpose, split: n.split, wide: n.wide, shifts: shiftsKey(n.shifts)}
+	if n.formats != nil || n.lengths != nil || n.empty != nil { // printing is too slow for the common cases
+		key.formats, key.lengths, key.empty = fmt.Sprint(n.formats), fmt.Sprint(n.lengths), fmt.Sprint(n.empty)
+	}
+	return key
 }
 
 func (n *pipelineNeeds) noteFormat(slot *slot, b *bound) error {
 	format, at := b.texels, [2]uint32{slot.Set, slot.Binding.Binding}
 	if format == nil {
-		format = b.image.format
+		format = b.picture.format
 	}
 	if n.formats == nil {
 		n.formats = map[[2]uint32]string{}
@@ -116,6 +128,12 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 		module, err = module.WithImageFormats(func(set, binding uint32) string { return needs.formats[[2]uint32{set, binding}] })
 		if err != nil {
 			return nil, errorOf(ErrUnsupported, "%v, for which %s lacks the feature", err, d.info.Name)
+		}
+	}
+	if needs.shifts != nil {
+		module, err = withShifts(module, needs.shifts)
+		if err != nil {
+			return nil, err
 		}
 	}
 	instrumented, err := c.instrument(module, needs, spec.Bindings)

@@ -175,7 +175,14 @@ func (r *Recorder) dispatch(k *Kernel, size Size, bind func(*binder) (*op, error
 }
 
 // Fill sets every element of a buffer, or every texel of an image, to a value.
-func (r Recorder) Fill(dst Resource, value any) error { return r.putOne(opFill, dst, value) }
+func (r Recorder) Fill(dst Resource, value any) error {
+	for _, level := range eachLevel(dst) {
+		if err := r.putOne(opFill, level, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // Set writes one element of a buffer.
 func (r Recorder) Set(dst *Buffer, offset int, value any) error {
@@ -237,6 +244,7 @@ func (r *Recorder) encode(values any, list func(*layout.Encoder, any) ([]byte, [
 
 // Copy copies between buffers and images of the same size, which may overlap or be on different devices.
 // Their elements must be of one kind, unless either is raw. A copy between devices waits for the source.
+// Between images it takes the mip levels that both have.
 func (r Recorder) Copy(dst, src Resource) error {
 	if isNil(dst) || isNil(src) {
 		return errNoResource
@@ -244,6 +252,16 @@ func (r Recorder) Copy(dst, src Resource) error {
 	if err := checkCopy(dst, src); err != nil {
 		return err
 	}
+	to, from := eachLevel(dst), eachLevel(src)
+	for level := range min(len(to), len(from)) {
+		if err := r.copyLevel(to[level], from[level]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Recorder) copyLevel(dst, src Resource) error {
 	if src.Device() != dst.Device() {
 		return r.copyAcross(dst, src)
 	}
@@ -274,7 +292,12 @@ func (r Recorder) Clone(src Resource) (Resource, error) {
 
 // Discard says that the contents are no longer needed. New memory that is discarded on a stream is never zeroed.
 func (r Recorder) Discard(dst Resource) error {
-	return r.onResource(dst, func(s span) (*op, error) { return &op{kind: opDiscard, dst: s}, nil })
+	for _, level := range eachLevel(dst) {
+		if err := r.onResource(level, func(s span) (*op, error) { return &op{kind: opDiscard, dst: s}, nil }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Free frees a buffer or image. A command buffer that uses a scratch buffer stays valid, and gives the memory to

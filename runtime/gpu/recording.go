@@ -150,7 +150,7 @@ func (a *assembly) lower(ctx context.Context, o *op) error {
 // addSteps puts barriers on both sides of an op that became more than the checker saw, and between its steps.
 func (a *assembly) addSteps(fenced bool) {
 	steps := a.lowering.steps
-	expanded := a.lowering.changedStage || slices.ContainsFunc(steps[1:], func(s step) bool { return !s.parallel })
+	expanded := a.lowering.unforeseen || slices.ContainsFunc(steps[1:], func(s step) bool { return !s.parallel })
 	for i := range steps {
 		s := &steps[i]
 		if i == 0 && (fenced || expanded || a.expanded) && len(a.Commands) > 0 || i > 0 && !s.parallel {

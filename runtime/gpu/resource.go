@@ -87,8 +87,8 @@ func checkCopy(dst, src Resource) error {
 	to, toImage := dst.(*Image)
 	from, fromImage := src.(*Image)
 	switch {
-	case toImage && fromImage && (to.Format() != from.Format() || to.Extent() != from.Extent()):
-		problem = "two images need the same format and size"
+	case toImage && fromImage && (to.Format() != from.Format() || to.Extent() != from.Extent() || to.Layers() != from.Layers()):
+		problem = "two images need the same format, size and layers; resize makes one fit"
 	case toImage && !fromImage && !to.Format().holds(src.(*Buffer).typ),
 		fromImage && !toImage && !from.Format().holds(dst.(*Buffer).typ),
 		!toImage && !fromImage && !sameNumbers(dst.(*Buffer).typ, src.(*Buffer).typ):
@@ -167,11 +167,5 @@ func checkRows(dst Resource, src grid) error {
 func (b *Buffer) grid() grid { return grid{b.shape, b.typ.Size} }
 
 func (m *Image) grid() grid {
-	extent, format := m.Extent(), m.Format()
-	shape := slices.Clone(extent[:m.Dims()])
-	slices.Reverse(shape)
-	if format.Channels > 1 {
-		shape = append(shape, format.Channels)
-	}
-	return grid{shape, format.Scalar.Size()}
+	return grid{append(m.Shape(), m.format.TexelSize()/m.format.Scalar.Size()), m.format.Scalar.Size()}
 }

@@ -1,13 +1,15 @@
 package gpu
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
-	"github.com/vkscript/vkscript/runtime/layout"
 )
 
-// Filter is how a sampler reads between texels.
+// Filter is how a sampler reads between texels, or between mip levels.
 type Filter uint8
 
 // The filters. The default is linear where the format allows it.
@@ -28,34 +30,84 @@ const (
 	WrapBorder
 )
 
-// The names that scripts use, in the order of the constants.
-var (
-	FilterNames = []string{"default", "nearest", "linear"}
-	WrapNames   = []string{"clamp", "repeat", "mirror", "border"}
+// Comparison is how a shadow sampler holds the shader's reference against a texel: CompareLess gives 1 where the
+// reference is less. After the default they are in Vulkan's order.
+type Comparison uint8
+
+// The comparisons. The default is CompareLessEqual for a shader that compares, and none for one that does not.
+const (
+	CompareDefault Comparison = iota
+	CompareNever
+	CompareLess
+	CompareEqual
+	CompareLessEqual
+	CompareGreater
+	CompareNotEqual
+	CompareGreaterEqual
+	CompareAlways
 )
 
-// Sampled is an image with a choice of sampler. It binds to samplers and sampled images.
+// The names that scripts use, in the order of the constants.
+var (
+	FilterNames     = []string{"default", "nearest", "linear"}
+	WrapNames       = []string{"clamp", "repeat", "mirror", "border"}
+	ComparisonNames = []string{"default", "never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always"}
+)
+
+// Sampler is a way to read images. A pointer to one binds to a shader's sampler, on any device.
+type Sampler struct {
+	Filter    Filter
+	MipFilter Filter      // by default, as Filter
+	Wrap      [3]WrapMode // by axis
+	Compare   Comparison
+}
+
+// Sampled is an image with a sampler. It binds to samplers and sampled images.
 type Sampled struct {
-	image *Image
-	spec  vk.SamplerSpec
+	image   *Image
+	sampler Sampler
 }
 
-// Sampled pairs the image with a sampler.
+// Sampled is With for a sampler that has one filter, and wraps alike on every axis.
 func (m *Image) Sampled(filter Filter, wrap WrapMode) (*Sampled, error) {
-	if filter > FilterLinear || wrap > WrapBorder {
-		return nil, fmt.Errorf("unknown filter %d or wrap %d", filter, wrap)
-	}
-	if filter == FilterLinear && !m.image.Support.Linear {
-		return nil, errorOf(ErrUnsupported, "%s cannot filter %s linearly", m.dev.info.Name, m.image.format.Name)
-	}
-	return &Sampled{m, m.samplerSpec(filter, wrap)}, nil
+	return m.With(Sampler{Filter: filter, Wrap: [3]WrapMode{wrap, wrap, wrap}})
 }
 
-func (m *Image) samplerSpec(filter Filter, wrap WrapMode) vk.SamplerSpec {
-	return vk.SamplerSpec{
-		Linear: filter != FilterNearest && m.image.Support.Linear, Integer: !m.image.format.readAs(layout.F32),
-		Wrap: [...]vk.AddressMode{vk.Clamp, vk.Repeat, vk.Mirror, vk.Border}[wrap],
+// With pairs the image with a sampler.
+func (m *Image) With(sampler Sampler) (*Sampled, error) {
+	if _, err := sampler.specFor([]*Image{m}, sampler.Compare != CompareDefault); err != nil {
+		return nil, err
 	}
+	return &Sampled{m, sampler}, nil
+}
+
+// specFor settles the defaults of a sampler through which a shader reads these images, comparing or not.
+func (s Sampler) specFor(images []*Image, compares bool) (spec vk.SamplerSpec, err error) {
+	switch {
+	case max(s.Filter, s.MipFilter) > FilterLinear || slices.Max(s.Wrap[:]) > WrapBorder || s.Compare > CompareAlways:
+		return spec, fmt.Errorf("the sampler %+v has an unknown filter, wrap or comparison", s)
+	case s.Compare != CompareDefault && !compares:
+		return spec, errors.New("the sampler compares, but the shader gives it no reference, as a shadow sampler or SampleCmp does")
+	}
+	mipFilter := cmp.Or(s.MipFilter, s.Filter)
+	spec = vk.SamplerSpec{Linear: s.Filter != FilterNearest, LinearLevels: mipFilter != FilterNearest, Compares: compares}
+	if compares {
+		spec.Compare = vk.CompareOp(cmp.Or(s.Compare, CompareLessEqual) - CompareNever)
+	}
+	for axis, wrap := range s.Wrap {
+		spec.Wrap[axis] = [...]vk.AddressMode{vk.Clamp, vk.Repeat, vk.Mirror, vk.Border}[wrap]
+	}
+	for _, m := range images {
+		spec.Integer = !m.format.isFloat()
+		if m.image.support.Linear || compares { // the results of comparisons can always be filtered
+			continue
+		}
+		if s.Filter == FilterLinear || mipFilter == FilterLinear {
+			return spec, errorOf(ErrUnsupported, "%s cannot filter %s linearly", m.dev.info.Name, m.format.Name)
+		}
+		spec.Linear, spec.LinearLevels = false, false
+	}
+	return spec, nil
 }
 
 // sampler returns the device's one sampler of a kind.

@@ -22,6 +22,9 @@ type signature struct {
 	numbers map[int]param   // the bindings of set 0
 	groups  map[string]bool // "light" where there is a "light.shadow": Slang's structs that hold resources
 
+	samplings   []spirv.Sampling
+	hasSamplers bool
+
 	pushSize int // op.data holds the push constants,
 	dataSize int // and then room for each uniform block
 }
@@ -69,7 +72,7 @@ const (
 )
 
 func newSignature(shader *spirv.Interface, info *Info) *signature {
-	s := &signature{params: map[string]param{}, numbers: map[int]param{}, groups: map[string]bool{}}
+	s := &signature{samplings: shader.Samplings, params: map[string]param{}, numbers: map[int]param{}, groups: map[string]bool{}}
 	if push := shader.Push; push != nil {
 		s.push = s.addValueBlock(push, pushSlot)
 		s.pushSize = s.dataSize
@@ -79,6 +82,7 @@ func newSignature(shader *spirv.Interface, info *Info) *signature {
 	for index := range shader.Bindings {
 		b := &shader.Bindings[index]
 		s.slots = append(s.slots, newSlot(b, info))
+		s.hasSamplers = s.hasSamplers || b.Kind == spirv.Sampler || b.Kind == spirv.CombinedImageSampler
 		if b.Kind == spirv.UniformBuffer && !b.IsArray && b.Blocks[0].Type.Size <= info.Limits.MaxUniformBufferRange {
 			s.slots[index].valueBlock = s.addValueBlock(&b.Blocks[0], index)
 		}
@@ -240,6 +244,7 @@ func (s *signature) sameAs(other *signature) bool {
 	sameSlot := func(a, b slot) bool {
 		return a.Kind == b.Kind && a.IsArray == b.IsArray && a.Count == b.Count && a.Image == b.Image && slices.EqualFunc(a.Blocks, b.Blocks, sameBlock)
 	}
-	return maps.Equal(s.params, other.params) && slices.EqualFunc(s.slots, other.slots, sameSlot) &&
+	isNew := func(sampling spirv.Sampling) bool { return !slices.Contains(s.samplings, sampling) } // its sampler may not suit
+	return !slices.ContainsFunc(other.samplings, isNew) && maps.Equal(s.params, other.params) && slices.EqualFunc(s.slots, other.slots, sameSlot) &&
 		(s.push.block == nil || sameBlock(*s.push.block, *other.push.block))
 }

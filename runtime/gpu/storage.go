@@ -101,7 +101,11 @@ func (s span) vulkan() vk.Range {
 	if s.storage == nil {
 		return vk.Range{}
 	}
-	return vk.Range{Resource: s.Resource, Offset: s.offset, Size: s.size}
+	r := vk.Range{Resource: s.Resource, Offset: s.offset, Size: s.size}
+	if s.image != nil {
+		r.Region = s.toRegion()
+	}
+	return r
 }
 
 // describe names the storage in a message, by the argument that it was given as if it has no name of its own.

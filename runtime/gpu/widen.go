@@ -4,7 +4,6 @@ package gpu
 // shader, and this file lays the dispatch out in tiles.
 
 import (
-	_ "embed"
 	"encoding/binary"
 	"math/bits"
 
@@ -13,10 +12,6 @@ import (
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
-
-//go:generate glslc -O --target-env=vulkan1.1 widen.comp -o widen.spv
-//go:embed widen.spv
-var widenCode []byte
 
 // tileRule shapes a device's tiles. Its numbers are powers of two, given by their exponents.
 type tileRule struct {
@@ -89,7 +84,7 @@ const tiledIndirectBytes = spirv.TilingBytes + indirectBytes
 
 // tileIndirect emits the kernel that lays out a wide dispatch from counts on the device.
 func (l *lowering) tileIndirect(g *launch, rule tileRule) error {
-	p, err := l.d.builtins.tilerPipeline()
+	p, err := l.d.builtins.pipeline("indirect size", "widen", 12, vk.StorageBuffer, vk.StorageBuffer)
 	if err != nil {
 		return err
 	}
@@ -147,13 +142,4 @@ func (c *kernelCode) widen(code *spirv.Instrumented, spec *vk.PipelineSpec) (*sp
 func (c *kernelCode) hasRoomForTiling() bool {
 	own := []vk.Binding{{Count: 2, Type: vk.UniformBuffer}, {Count: 1, Type: vk.StorageBuffer}}
 	return checkDescriptors(c.dev.info, append(c.bindings(nil), own...)) == nil
-}
-
-func (b *builtins) tilerPipeline() (_ *pipeline, err error) {
-	if b.tiler == nil {
-		b.tiler, err = b.d.compile("indirect size", &spirv.Instrumented{Code: widenCode}, vk.PipelineSpec{
-			Entry: "main", PushBytes: 12, Bindings: []vk.Binding{{Binding: 0, Count: 1, Type: vk.StorageBuffer}, {Binding: 1, Count: 1, Type: vk.StorageBuffer}},
-		})
-	}
-	return b.tiler, err
 }

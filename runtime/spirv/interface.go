@@ -7,7 +7,8 @@ type Interface struct {
 	Entry           string
 	LocalSize       [3]uint32
 	Bindings        []Binding // sorted by set and binding; one for each slot
-	Push            *Block    // nil without push constants
+	Samplings       []Sampling
+	Push            *Block // nil without push constants
 	SharedBytes     int
 	Needs           []Need
 	UsesAddresses   bool // it may reach buffers that are not bound

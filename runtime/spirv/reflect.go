@@ -25,7 +25,7 @@ func (m *Module) Reflect(entry string, constants map[uint32]uint64) (*Interface,
 		usage: u,
 		types: m.newTypeReader(constants),
 		out: &Interface{
-			Entry: u.entry.name, Needs: m.needs(u.entry),
+			Entry: u.entry.name, Samplings: u.samplings(), Needs: m.needs(u.entry),
 			UsesAddresses: m.declares(capAddresses), StoresAddresses: m.storesAddresses(),
 		},
 	}

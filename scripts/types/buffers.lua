@@ -104,6 +104,11 @@ function Buffer:view(type, dims) end
 ---@return vk.Buffer
 function Buffer:field(name) end
 
+---Names the format in which a kernel's texel buffer reads the bytes.
+---@param format vk.ImageFormat
+---@return vk.Texels
+function Buffer:texels(format) end
+
 ---Tells whether two buffers share memory.
 ---@param other vk.Buffer
 ---@return boolean # whether they share any bytes

@@ -115,7 +115,7 @@ function vk.stats() end
 ---@field array fun(self: vk.Device, type: vk.TypeName|vk.Type, values: table|string, opts?: vk.BufferOptions): vk.Buffer
 ---@field range fun(self: vk.Device, type: vk.TypeName, count: integer, opts?: vk.OutOption): vk.Buffer
 ---@field random fun(self: vk.Device, type: vk.TypeName, dims: vk.Dims, opts?: vk.RandomOptions): vk.Buffer
----@field image fun(self: vk.Device, format: vk.ImageFormat, size: vk.Dims, opts?: {name?: string}): vk.Image
+---@field image fun(self: vk.Device, format: vk.ImageFormat, size: vk.Dims, opts?: vk.ImageOptions): vk.Image
 ---@field load fun(self: vk.Device, path: string, opts?: vk.LoadOptions): any
 ---@field kernel fun(self: vk.Device, path: string, opts?: vk.KernelOptions): vk.Kernel
 ---@field glsl fun(self: vk.Device, source: string, opts?: vk.KernelOptions): vk.Kernel

@@ -235,3 +235,16 @@ test("a buffer may lack the padding after its last number, and no more", functio
     refuses(function() corner(1, {M = matrix:slice(0, 10):view "raw", o = o}) end, "48", "40")
   end
 end)
+
+test("push constants and uniform blocks take their bytes", function()
+  local k = vk.glsl [[
+    layout(push_constant) uniform P { uint a; uint b; };
+    uniform U { uint c; uint d; };
+    buffer O { uint o[]; };
+    void main() { o[0] = a; o[1] = b; o[2] = c + d; }]]
+  local o, seven = vk.buffer("u32", 3), "\7\0\0\0"
+  k(1, {o = o, push_constant = seven .. "\0\1\0\0", U = seven:rep(4)})
+  same(o, {7, 256, 14})
+  refuses(function() k(1, {o = o, push_constant = seven, c = 1, d = 1}) end, "8 bytes", "4")
+  refuses(function() k(1, {o = o, push_constant = seven:rep(2), a = 1, c = 1, d = 1}) end, "twice")
+end)

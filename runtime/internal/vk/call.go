@@ -2,7 +2,7 @@
 //
 // Calls that github.com/goki/vulkan makes safely go through it. It lacks everything after Vulkan 1.0, and may free
 // an array of structs while the driver reads it, so the other calls go through the trampolines in this file,
-// with Go structs laid out as C lays them out on 64-bit platforms.
+// with the structs of structs.go.
 package vk
 
 /*
@@ -86,17 +86,6 @@ func first[T any](s []T) unsafe.Pointer {
 		return nil
 	}
 	return unsafe.Pointer(&s[0])
-}
-
-// header starts every extensible Vulkan struct.
-type header struct {
-	sType vulkan.StructureType
-	next  unsafe.Pointer
-}
-
-// chain puts a struct, given by its header, after h.
-func (h *header) chain(other *header) {
-	other.next, h.next = h.next, unsafe.Pointer(other)
 }
 
 // as converts between this package's handles, which are integers, and goki's, which are C pointers.

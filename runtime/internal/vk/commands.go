@@ -20,57 +20,23 @@ type Commands struct {
 	pipeline    *Pipeline
 	descriptors []Descriptor // as last bound
 
-	begin struct {
-		header
-		flags       vulkan.CommandBufferUsageFlagBits
-		inheritance uintptr
-	}
-	region [3]int
+	begin  commandBufferBeginInfo
+	region bufferCopy
 	clear  struct {
 		color        [4]uint32
-		subresources [5]uint32
+		subresources imageSubresourceRange
 	}
 	imageRegion    bufferImageCopy
 	events         []Event
 	memoryBarriers []memoryBarrier
-	bufferBarriers []bufferBarrier
-	imageBarriers  []imageBarrier
-}
-
-type memoryBarrier struct {
-	header
-	srcAccess, dstAccess uint32
-}
-
-type bufferBarrier struct {
-	memoryBarrier
-	srcFamily, dstFamily uint32
-	buffer               Buffer
-	offset, size         int
-}
-
-type imageBarrier struct {
-	memoryBarrier
-	oldLayout, newLayout vulkan.ImageLayout
-	srcFamily, dstFamily uint32
-	image                Image
-	subresources         [5]uint32
-}
-
-type bufferImageCopy struct {
-	offset                   int
-	rowLength, imageHeight   uint32
-	aspect, level, layer, of uint32
-	origin, size             [3]uint32
+	bufferBarriers []bufferMemoryBarrier
+	imageBarriers  []imageMemoryBarrier
 }
 
 const (
-	colorAspect = uint32(vulkan.ImageAspectColorBit)
 	anyFamily   = ^uint32(0)
 	bindCompute = uintptr(vulkan.PipelineBindPointCompute)
 )
-
-var wholeImage = [5]uint32{colorAspect, 0, 1, 0, 1}
 
 // NewCommands creates a command buffer for a queue family.
 func (d *Device) NewCommands(family uint32) (*Commands, error) {
@@ -159,22 +125,23 @@ func (c *Commands) Fill(dst Buffer, offset, size int, word uint32) {
 	c.fn.CmdFillBuffer.call(c.handle, uintptr(dst), uintptr(offset), uintptr(size), uintptr(word), 0)
 }
 
-// Clear sets every texel to a color, whose channels are floats or integers as the format is.
-func (c *Commands) Clear(image Image, color [4]uint32) {
-	c.clear.color, c.clear.subresources = color, wholeImage
+// Clear sets every texel of a region to a color, whose channels are floats or integers as the format is.
+func (c *Commands) Clear(image Image, region Region, color [4]uint32) {
+	c.clear.color, c.clear.subresources = color, region.vulkan()
 	c.fn.CmdClearColorImage.call(c.handle, uintptr(image), uintptr(vulkan.ImageLayoutGeneral),
 		uintptr(unsafe.Pointer(&c.clear.color)), 1, uintptr(unsafe.Pointer(&c.clear.subresources)))
 }
 
 // Copy copies between ranges that do not overlap.
 func (c *Commands) Copy(dst Buffer, dstOffset int, src Buffer, srcOffset, size int) {
-	c.region = [3]int{srcOffset, dstOffset, size}
+	c.region = bufferCopy{srcOffset, dstOffset, size}
 	c.fn.CmdCopyBuffer.call(c.handle, uintptr(src), uintptr(dst), 1, uintptr(unsafe.Pointer(&c.region)), 0)
 }
 
-// CopyImage copies all of an image to or from tightly packed texels in a buffer.
-func (c *Commands) CopyImage(image Image, size [3]uint32, buffer Buffer, offset int, toImage bool) {
-	c.imageRegion = bufferImageCopy{offset: offset, aspect: colorAspect, of: 1, size: size}
+// CopyImage copies some layers of one level, of a size, to or from tightly packed texels in a buffer.
+func (c *Commands) CopyImage(image Image, region Region, size [3]uint32, buffer Buffer, offset int, toImage bool) {
+	r := region.vulkan()
+	c.imageRegion = bufferImageCopy{offset: offset, aspect: r.aspect, level: r.level, layer: r.layer, layers: r.layers, size: size}
 	general := uintptr(vulkan.ImageLayoutGeneral)
 	if toImage {
 		c.fn.CmdCopyBufferToImage.call(c.handle, uintptr(buffer), uintptr(image), general, 1, uintptr(unsafe.Pointer(&c.imageRegion)))
@@ -186,10 +153,11 @@ func (c *Commands) CopyImage(image Image, size [3]uint32, buffer Buffer, offset 
 // Dependency is the four masks of a barrier.
 type Dependency struct{ SrcStage, DstStage, SrcAccess, DstAccess uint32 }
 
-// Range is part of a buffer, or all of an image.
+// Range is some bytes of a buffer, or a region of an image.
 type Range struct {
 	Resource
 	Offset, Size int
+	Region       Region
 	Fresh        bool // the image has no layout yet, and gets the general one
 }
 
@@ -205,16 +173,16 @@ func (c *Commands) Barrier(d Dependency, ranges []Range, events []Event) {
 	for _, r := range ranges {
 		if r.Image == 0 {
 			c.bufferBarriers = append(c.bufferBarriers,
-				bufferBarrier{masks(vulkan.StructureTypeBufferMemoryBarrier), anyFamily, anyFamily, r.Buffer, r.Offset, r.Size})
+				bufferMemoryBarrier{masks(vulkan.StructureTypeBufferMemoryBarrier), anyFamily, anyFamily, r.Buffer, r.Offset, r.Size})
 			continue
 		}
 		old := vulkan.ImageLayoutGeneral
 		if r.Fresh {
 			old = vulkan.ImageLayoutUndefined
 		}
-		c.imageBarriers = append(c.imageBarriers, imageBarrier{
+		c.imageBarriers = append(c.imageBarriers, imageMemoryBarrier{
 			masks(vulkan.StructureTypeImageMemoryBarrier), old, vulkan.ImageLayoutGeneral,
-			anyFamily, anyFamily, r.Image, wholeImage,
+			anyFamily, anyFamily, r.Image, r.Region.vulkan(),
 		})
 	}
 	c.callBarrier(d.SrcStage, d.DstStage, events)
@@ -239,11 +207,7 @@ func (c *Commands) Relabel(open, next string) {
 		in.fn.CmdEndDebugUtilsLabelEXT.call(c.handle, 0, 0, 0, 0, 0)
 	}
 	if next != "" {
-		info := struct {
-			header
-			name  *byte
-			color [4]float32
-		}{header: header{sType: vulkan.StructureTypeDebugUtilsLabel}, name: dynlib.CString(next)}
+		info := debugUtilsLabel{header: header{sType: vulkan.StructureTypeDebugUtilsLabel}, name: dynlib.CString(next)}
 		in.fn.CmdBeginDebugUtilsLabelEXT.call(c.handle, uintptr(unsafe.Pointer(&info)), 0, 0, 0, 0)
 	}
 }

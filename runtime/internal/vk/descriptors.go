@@ -17,12 +17,7 @@ type descriptorPools struct {
 	pools   []uintptr
 	current int
 	set     uintptr
-	info    struct {
-		header
-		pool    uintptr
-		count   uint32
-		layouts *uintptr
-	}
+	info    descriptorSetAllocateInfo
 }
 
 func (p *descriptorPools) allocate(d *Device, set *descriptorSet) (uintptr, error) {
@@ -42,15 +37,11 @@ func (p *descriptorPools) allocate(d *Device, set *descriptorSet) (uintptr, erro
 }
 
 func (p *descriptorPools) grow(d *Device, descriptors uint32) error {
-	sizes := make([][2]uint32, descriptorTypes)
+	sizes := make([]descriptorPoolSize, descriptorTypes)
 	for kind := range sizes {
-		sizes[kind] = [2]uint32{uint32(kind), descriptors}
+		sizes[kind] = descriptorPoolSize{uint32(kind), descriptors}
 	}
-	info := struct {
-		header
-		flags, maxSets, sizeCount uint32
-		sizes                     unsafe.Pointer
-	}{header{sType: vulkan.StructureTypeDescriptorPoolCreateInfo}, 0, setsPerPool, uint32(len(sizes)), first(sizes)}
+	info := descriptorPoolCreateInfo{header{sType: vulkan.StructureTypeDescriptorPoolCreateInfo}, 0, setsPerPool, uint32(len(sizes)), first(sizes)}
 	var pool uintptr
 	if err := d.fn.CreateDescriptorPool.check(d.Handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&pool)), 0, 0); err != nil {
 		return err

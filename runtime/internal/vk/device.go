@@ -24,7 +24,7 @@ type Device struct {
 type deviceFunctions struct {
 	GetDeviceQueue, QueueSubmit, QueueWaitIdle, WaitSemaphores, GetSemaphoreCounterValue,
 	GetBufferMemoryRequirements2, GetImageMemoryRequirements2, GetBufferDeviceAddress, AllocateMemory,
-	FlushMappedMemoryRanges, InvalidateMappedMemoryRanges, CreateSemaphore,
+	FlushMappedMemoryRanges, InvalidateMappedMemoryRanges, CreateSemaphore, CreateImageView,
 	CreateDescriptorSetLayout, CreatePipelineLayout, CreateComputePipelines, CreateDescriptorPool, ResetDescriptorPool,
 	CreateDescriptorUpdateTemplate, DestroyDescriptorUpdateTemplate, AllocateDescriptorSets, UpdateDescriptorSetWithTemplate,
 	ResetCommandPool, BeginCommandBuffer, EndCommandBuffer, ResetQueryPool, GetCalibratedTimestampsEXT,
@@ -38,15 +38,10 @@ type QueueID struct{ Family, Index uint32 }
 
 // NewDevice creates a device. A family's queues are numbered from 0 without gaps.
 func (p *Physical) NewDevice(queues []QueueID, extensions []string, features map[string]bool) (*Device, error) {
-	type queueInfo struct {
-		header
-		_, family, count uint32
-		priorities       unsafe.Pointer
-	}
-	var queueInfos []queueInfo
+	var queueInfos []deviceQueueCreateInfo
 	priorities := slices.Repeat([]float32{0.5}, len(queues))
 	for _, family := range familiesOf(queues) {
-		info := queueInfo{header: header{sType: vulkan.StructureTypeDeviceQueueCreateInfo}, family: family, priorities: first(priorities)}
+		info := deviceQueueCreateInfo{header: header{sType: vulkan.StructureTypeDeviceQueueCreateInfo}, family: family, priorities: first(priorities)}
 		for _, queue := range queues {
 			if queue.Family == family {
 				info.count++
@@ -54,16 +49,7 @@ func (p *Physical) NewDevice(queues []QueueID, extensions []string, features map
 		}
 		queueInfos = append(queueInfos, info)
 	}
-	info := struct {
-		header
-		flags, queueCount uint32
-		queues            unsafe.Pointer
-		layerCount        uint32
-		layers            unsafe.Pointer
-		extensionCount    uint32
-		extensions        unsafe.Pointer
-		features          unsafe.Pointer
-	}{
+	info := deviceCreateInfo{
 		header:     header{vulkan.StructureTypeDeviceCreateInfo, unsafe.Pointer(featureChain(features))},
 		queueCount: uint32(len(queueInfos)), queues: first(queueInfos),
 		extensionCount: uint32(len(extensions)), extensions: first(cStrings(extensions)),
@@ -116,12 +102,7 @@ func (d *Device) Name(object any, name string) {
 	if !d.Physical.instance.names {
 		return
 	}
-	info := struct {
-		header
-		kind   vulkan.ObjectType
-		handle uint64
-		name   *byte
-	}{header: header{sType: vulkan.StructureTypeDebugUtilsObjectNameInfo}, name: dynlib.CString(name)}
+	info := debugUtilsObjectNameInfo{header: header{sType: vulkan.StructureTypeDebugUtilsObjectNameInfo}, name: dynlib.CString(name)}
 	switch object := object.(type) {
 	case Buffer:
 		info.kind, info.handle = vulkan.ObjectTypeBuffer, uint64(object)

@@ -19,8 +19,8 @@ type featureGroup struct {
 
 // featureGroups is every feature that the runtime enables. The first group is VkPhysicalDeviceFeatures2.
 var featureGroups = []featureGroup{
-	{vulkan.StructureTypePhysicalDeviceFeatures2, Version11, "", 0, `robust_buffer_access
-		- - - - - - - - - - - - - - - - - - - - - - - - - - - shader_image_gather_extended
+	{vulkan.StructureTypePhysicalDeviceFeatures2, Version11, "", 0, `robust_buffer_access - image_cube_array
+		- - - - - - - - - - - - - - - - - - - - - - - - - shader_image_gather_extended
 		shader_storage_image_extended_formats - shader_storage_image_read_without_format
 		shader_storage_image_write_without_format shader_uniform_buffer_array_dynamic_indexing
 		shader_sampled_image_array_dynamic_indexing shader_storage_buffer_array_dynamic_indexing
@@ -96,11 +96,6 @@ var plainExtensions = []featureGroup{
 	{extension: "VK_KHR_shader_non_semantic_info", core: Version13},
 }
 
-type featureStruct struct {
-	header
-	values [55]uint32
-}
-
 func (p *Physical) offers(group featureGroup) bool {
 	// Where RenderDoc cannot replay addresses it hides their extension, still reports the feature, and then fails to
 	// create a device with it. Drivers themselves go on listing an extension that has become core.
@@ -116,9 +111,10 @@ func (p *Physical) offers(group featureGroup) bool {
 }
 
 func (p *Physical) queryFeatures() {
-	structs := make([]featureStruct, len(featureGroups))
+	structs := make([]physicalDeviceFeatures2, len(featureGroups))
 	for i, group := range featureGroups {
-		if structs[i].sType = group.sType; i > 0 && p.offers(group) {
+		structs[i].sType = group.sType
+		if i > 0 && p.offers(group) {
 			structs[0].chain(&structs[i].header)
 		}
 	}
@@ -147,7 +143,7 @@ func (p *Physical) ExtensionsFor(features map[string]bool) []string {
 
 // featureChain is the pNext chain that enables the features.
 func featureChain(features map[string]bool) *header {
-	structs := make([]featureStruct, len(featureGroups))
+	structs := make([]physicalDeviceFeatures2, len(featureGroups))
 	for i, group := range featureGroups {
 		structs[i].sType = group.sType
 		for member, name := range strings.Fields(group.names) {

@@ -59,7 +59,7 @@ type Instance struct {
 	fn           struct {
 		GetDeviceProcAddr, CreateDevice, EnumeratePhysicalDevices, EnumerateDeviceExtensionProperties,
 		GetPhysicalDeviceFeatures2, GetPhysicalDeviceProperties2, GetPhysicalDeviceMemoryProperties2,
-		GetPhysicalDeviceQueueFamilyProperties, GetPhysicalDeviceFormatProperties,
+		GetPhysicalDeviceQueueFamilyProperties, GetPhysicalDeviceFormatProperties2,
 		GetPhysicalDeviceCooperativeMatrixPropertiesKHR,
 		CreateDebugUtilsMessengerEXT, DestroyDebugUtilsMessengerEXT, SetDebugUtilsObjectNameEXT,
 		CmdBeginDebugUtilsLabelEXT, CmdEndDebugUtilsLabelEXT proc
@@ -87,7 +87,8 @@ var loader = sync.OnceValues(func() (proc, error) {
 	return proc{address: entry}, vulkan.Init()
 })
 
-// gokiTable is filled once: it is process-wide, and the loader's core functions serve every instance.
+// goki keeps one table of functions for the whole process. It is filled from the first instance, which is safe because
+// the loader's core functions serve every instance.
 var gokiTable sync.Once
 
 // resolve fills a struct of procs, each field with the function of its name.
@@ -100,11 +101,6 @@ func resolve(table any, lookup proc, handle uintptr) {
 
 func find(lookup proc, handle uintptr, name string) proc {
 	return proc{name, uintptr(lookup.call(handle, uintptr(unsafe.Pointer(dynlib.CString(name))), 0, 0, 0, 0))}
-}
-
-type extensionProperties struct {
-	name [256]byte
-	_    uint32
 }
 
 func extensionNames(ask func(*uint32, unsafe.Pointer) error) ([]string, error) {
@@ -127,26 +123,12 @@ func NewInstance(onMessage func(string)) (*Instance, error) {
 	if err := in.survey(lookup); err != nil {
 		return nil, err
 	}
-	application := struct {
-		header
-		name          *byte
-		version       uint32
-		engine        *byte
-		engineVersion uint32
-		apiVersion    Version
-	}{header: header{sType: vulkan.StructureTypeApplicationInfo}, engine: dynlib.CString("vkscript"), apiVersion: in.apiVersion}
-	info := struct {
-		header
-		flags          uint32
-		application    unsafe.Pointer
-		layerCount     uint32
-		layers         unsafe.Pointer
-		extensionCount uint32
-		extensions     unsafe.Pointer
-	}{header: header{sType: vulkan.StructureTypeInstanceCreateInfo}, application: unsafe.Pointer(&application)}
+	application := applicationInfo{header: header{sType: vulkan.StructureTypeApplicationInfo}, engine: dynlib.CString("vkscript"), apiVersion: in.apiVersion}
+	info := instanceCreateInfo{header: header{sType: vulkan.StructureTypeInstanceCreateInfo}, application: &application}
 
 	var extensions []string
-	if in.names = slices.Contains(in.Extensions, debugUtils); in.names {
+	in.names = slices.Contains(in.Extensions, debugUtils)
+	if in.names {
 		extensions = append(extensions, debugUtils)
 	}
 	if slices.Contains(in.Extensions, portability) {
@@ -207,11 +189,6 @@ func (in *Instance) survey(lookup proc) error {
 		return err
 	}
 	in.apiVersion = min(in.apiVersion, in.Version&^0xfff)
-	type layerProperties struct {
-		name    [256]byte
-		spec, _ Version
-		_       [256]byte
-	}
 	layers, err := enumerate(layerProperties{}, func(count *uint32, items unsafe.Pointer) error {
 		return find(lookup, 0, "vkEnumerateInstanceLayerProperties").check(uintptr(unsafe.Pointer(count)), uintptr(items), 0, 0, 0, 0)
 	})
@@ -220,7 +197,8 @@ func (in *Instance) survey(lookup proc) error {
 	}
 	for i := range layers {
 		name := dynlib.GoString(&layers[i].name[0])
-		if in.Layers = append(in.Layers, name); name == validationLayer {
+		in.Layers = append(in.Layers, name)
+		if name == validationLayer {
 			in.layerVersion = layers[i].spec
 		}
 	}

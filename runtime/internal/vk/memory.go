@@ -50,74 +50,28 @@ func (d *Device) NewBuffer(size int) (Buffer, error) {
 	return create[Buffer](d, "vkCreateBuffer", info, vulkan.CreateBuffer)
 }
 
-// ImageSpec describes an image.
-type ImageSpec struct {
-	Format  Format
-	Dims    int // 1 to 3
-	Extent  [3]uint32
-	Support FormatSupport
-}
-
-// NewImage creates an image for every use that its format supports.
-func (d *Device) NewImage(spec ImageSpec) (Image, error) {
-	usage := vulkan.ImageUsageTransferSrcBit | vulkan.ImageUsageTransferDstBit
-	if spec.Support.Sampled {
-		usage |= vulkan.ImageUsageSampledBit
-	}
-	if spec.Support.Storage {
-		usage |= vulkan.ImageUsageStorageBit
-	}
-	info := &vulkan.ImageCreateInfo{
-		SType: vulkan.StructureTypeImageCreateInfo, ImageType: vulkan.ImageType(spec.Dims - 1), Format: spec.Format,
-		Extent:    vulkan.Extent3D{Width: spec.Extent[0], Height: spec.Extent[1], Depth: spec.Extent[2]},
-		MipLevels: 1, ArrayLayers: 1, Samples: vulkan.SampleCount1Bit, Usage: vulkan.ImageUsageFlags(usage),
-	}
-	info.SharingMode, info.QueueFamilyIndexCount, info.PQueueFamilyIndices = d.sharing()
-	return create[Image](d, "vkCreateImage", info, vulkan.CreateImage)
-}
-
 // Requirements asks what memory a resource needs.
 func (d *Device) Requirements(r Resource) Requirements {
-	info := struct {
-		header
-		handle uintptr
-	}{header{sType: vulkan.StructureTypeBufferMemoryRequirementsInfo2}, uintptr(r.Buffer)}
+	info := bufferMemoryRequirementsInfo2{header{sType: vulkan.StructureTypeBufferMemoryRequirementsInfo2}, uintptr(r.Buffer)}
 	ask := d.fn.GetBufferMemoryRequirements2
 	if r.Image != 0 {
 		info.sType, info.handle, ask = vulkan.StructureTypeImageMemoryRequirementsInfo2, uintptr(r.Image), d.fn.GetImageMemoryRequirements2
 	}
-	dedicated := struct {
-		header
-		prefers, requires uint32
-	}{header: header{sType: vulkan.StructureTypeMemoryDedicatedRequirements}}
-	out := struct {
-		header
-		size, alignment uint64
-		typeBits        uint32
-	}{header: header{vulkan.StructureTypeMemoryRequirements2, unsafe.Pointer(&dedicated)}}
+	dedicated := memoryDedicatedRequirements{header: header{sType: vulkan.StructureTypeMemoryDedicatedRequirements}}
+	out := memoryRequirements2{header: header{vulkan.StructureTypeMemoryRequirements2, unsafe.Pointer(&dedicated)}}
 	ask.call(d.Handle, uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&out)), 0, 0, 0)
 	return Requirements{out.size, out.alignment, out.typeBits, dedicated.prefers != 0, dedicated.requires != 0}
 }
 
 // Allocate allocates memory, dedicated to a resource unless that is zero.
 func (d *Device) Allocate(size int, memoryType int, dedicated Resource) (DeviceMemory, error) {
-	info := struct {
-		header
-		size       uint64
-		memoryType uint32
-	}{header{sType: vulkan.StructureTypeMemoryAllocateInfo}, uint64(size), uint32(memoryType)}
+	info := memoryAllocateInfo{header{sType: vulkan.StructureTypeMemoryAllocateInfo}, uint64(size), uint32(memoryType)}
 	if d.addresses {
-		flags := &struct {
-			header
-			flags, deviceMask uint32
-		}{header{sType: vulkan.StructureTypeMemoryAllocateFlagsInfo}, uint32(vulkan.MemoryAllocateDeviceAddressBit), 0}
+		flags := &memoryAllocateFlagsInfo{header{sType: vulkan.StructureTypeMemoryAllocateFlagsInfo}, uint32(vulkan.MemoryAllocateDeviceAddressBit), 0}
 		info.chain(&flags.header)
 	}
 	if dedicated != (Resource{}) {
-		owner := &struct {
-			header
-			Resource
-		}{header{sType: vulkan.StructureTypeMemoryDedicatedAllocateInfo}, dedicated}
+		owner := &memoryDedicatedAllocateInfo{header{sType: vulkan.StructureTypeMemoryDedicatedAllocateInfo}, dedicated}
 		info.chain(&owner.header)
 	}
 	var memory DeviceMemory
@@ -155,11 +109,7 @@ func (d *Device) Invalidate(memory DeviceMemory, offset, size int) error {
 }
 
 func (d *Device) mappedRange(call proc, memory DeviceMemory, offset, size int) error {
-	info := struct {
-		header
-		memory       DeviceMemory
-		offset, size int
-	}{header{sType: vulkan.StructureTypeMappedMemoryRange}, memory, offset, size}
+	info := mappedMemoryRange{header{sType: vulkan.StructureTypeMappedMemoryRange}, memory, offset, size}
 	return call.check(d.Handle, 1, uintptr(unsafe.Pointer(&info)), 0, 0, 0)
 }
 
@@ -183,9 +133,6 @@ func (d *Device) DestroyResource(r Resource) {
 
 // Address is where shaders find a buffer.
 func (d *Device) Address(buffer Buffer) uint64 {
-	info := struct {
-		header
-		buffer Buffer
-	}{header{sType: vulkan.StructureTypeBufferDeviceAddressInfo}, buffer}
+	info := bufferDeviceAddressInfo{header{sType: vulkan.StructureTypeBufferDeviceAddressInfo}, buffer}
 	return d.fn.GetBufferDeviceAddress.call(d.Handle, uintptr(unsafe.Pointer(&info)), 0, 0, 0, 0)
 }

@@ -32,20 +32,14 @@ type Physical struct {
 	instance *Instance
 }
 
-// QueueFamily is a VkQueueFamilyProperties.
-type QueueFamily struct {
-	Flags, Count, TimestampBits uint32
-	_                           [3]uint32
-}
+// What Physical lists.
+type (
+	QueueFamily = queueFamilyProperties
+	MatrixShape = cooperativeMatrixProperties
+)
 
-// MatrixShape is a VkCooperativeMatrixPropertiesKHR.
-type MatrixShape struct {
-	header
-	M, N, K, A, B, C, Result, Saturating, Scope uint32
-}
-
-// Memory is a VkPhysicalDeviceMemoryProperties, with each heap's budget.
-type Memory struct {
+// MemoryLayout is a VkPhysicalDeviceMemoryProperties.
+type MemoryLayout struct {
 	TypeCount uint32
 	Types     [32]struct{ Flags, Heap uint32 }
 	HeapCount uint32
@@ -53,6 +47,11 @@ type Memory struct {
 		Size  uint64
 		Flags uint32
 	}
+}
+
+// Memory is a device's heaps and memory types, with each heap's budget.
+type Memory struct {
+	MemoryLayout
 	Budgets, Usages [16]uint64 // zero where the driver does not tell
 }
 
@@ -74,7 +73,8 @@ func (in *Instance) PhysicalDevices() ([]*Physical, error) {
 		p.Properties.Limits.Deref()
 		p.Properties.Free()
 		p.Name = dynlib.GoString(&p.Properties.DeviceName[0])
-		if p.UsableVersion = min(Version(p.Properties.ApiVersion)&^0xfff, in.apiVersion); p.UsableVersion < Version11 {
+		p.UsableVersion = min(Version(p.Properties.ApiVersion)&^0xfff, in.apiVersion)
+		if p.UsableVersion < Version11 {
 			continue
 		}
 		if err := p.query(); err != nil {
@@ -109,29 +109,20 @@ func (p *Physical) query() (err error) {
 }
 
 func (p *Physical) queryProperties() {
-	type words struct {
-		header
-		values [4]uint32
-	}
-	type sizes struct {
-		header
-		values [2]uint64
-	}
-	var all struct {
-		header
-		core [128]uint64 // VkPhysicalDeviceProperties, which goki has read
-	}
-	var driver struct {
-		header
-		id          uint32
-		name, info  [256]byte
-		conformance uint32
-	}
-	var subgroup, sizeControl, push words
-	var maintenance3, maintenance4, robustness sizes
+	var (
+		all          physicalDeviceProperties2
+		driver       physicalDeviceDriverProperties
+		subgroup     physicalDeviceSubgroupProperties
+		sizeControl  physicalDeviceSubgroupSizeControlProperties
+		push         physicalDevicePushDescriptorProperties
+		maintenance3 physicalDeviceMaintenance3Properties
+		maintenance4 physicalDeviceMaintenance4Properties
+		robustness   physicalDeviceRobustness2Properties
+	)
 	all.sType = vulkan.StructureTypePhysicalDeviceProperties2
 	ask := func(offered bool, h *header, sType vulkan.StructureType) {
-		if h.sType = sType; offered {
+		h.sType = sType
+		if offered {
 			all.chain(h)
 		}
 	}
@@ -145,43 +136,42 @@ func (p *Physical) queryProperties() {
 	p.instance.fn.GetPhysicalDeviceProperties2.call(p.Handle, uintptr(unsafe.Pointer(&all)), 0, 0, 0, 0)
 
 	p.DriverName, p.DriverInfo = dynlib.GoString(&driver.name[0]), dynlib.GoString(&driver.info[0])
-	p.SubgroupSize, p.SubgroupOperations = subgroup.values[0], subgroup.values[2]
-	p.MinSubgroupSize, p.MaxSubgroupSize, p.MaxSubgroups = sizeControl.values[0], sizeControl.values[1], sizeControl.values[2]
-	p.CanRequireSubgroupSize = sizeControl.values[3]&uint32(vulkan.ShaderStageComputeBit) != 0
-	p.MaxPushDescriptors = push.values[0]
-	p.MaxAllocationSize, p.MaxBufferSize = maintenance3.values[1], maintenance4.values[0]
-	p.RobustStorageAlignment = robustness.values[0]
+	p.SubgroupSize, p.SubgroupOperations = subgroup.size, subgroup.operations
+	p.MinSubgroupSize, p.MaxSubgroupSize, p.MaxSubgroups = sizeControl.minSize, sizeControl.maxSize, sizeControl.maxSubgroups
+	p.CanRequireSubgroupSize = sizeControl.stages&uint32(vulkan.ShaderStageComputeBit) != 0
+	p.MaxPushDescriptors = push.most
+	p.MaxAllocationSize, p.MaxBufferSize = maintenance3.maxAllocationSize, maintenance4.maxBufferSize
+	p.RobustStorageAlignment = robustness.storageAlignment
 }
 
 // QueryMemory reads the heaps and memory types, with the budgets as they are now.
 func (p *Physical) QueryMemory() Memory {
-	properties := struct {
-		header
-		Memory
-	}{header: header{sType: vulkan.StructureTypePhysicalDeviceMemoryProperties2}}
-	budget := struct {
-		header
-		budgets, usages [16]uint64
-	}{header: header{sType: vulkan.StructureTypePhysicalDeviceMemoryBudgetProperties}}
+	properties := physicalDeviceMemoryProperties2{header: header{sType: vulkan.StructureTypePhysicalDeviceMemoryProperties2}}
+	budget := physicalDeviceMemoryBudgetProperties{header: header{sType: vulkan.StructureTypePhysicalDeviceMemoryBudgetProperties}}
 	if slices.Contains(p.Extensions, memoryBudget) {
 		properties.chain(&budget.header)
 	}
 	p.instance.fn.GetPhysicalDeviceMemoryProperties2.call(p.Handle, uintptr(unsafe.Pointer(&properties)), 0, 0, 0, 0)
-	properties.Budgets, properties.Usages = budget.budgets, budget.usages
-	return properties.Memory
+	return Memory{properties.MemoryLayout, budget.budgets, budget.usages}
 }
 
 // FormatSupport tells what a format can be used for.
-type FormatSupport struct{ Sampled, Linear, Storage, UniformTexels, StorageTexels bool }
+type FormatSupport struct{ Sampled, Linear, Storage, Compared, UniformTexels, StorageTexels bool }
 
 // Format asks what the device can do with a format.
 func (p *Physical) Format(format Format) FormatSupport {
-	var features struct{ linear, optimal, buffer vulkan.FormatFeatureFlagBits }
-	p.instance.fn.GetPhysicalDeviceFormatProperties.call(p.Handle, uintptr(format), uintptr(unsafe.Pointer(&features)), 0, 0, 0)
+	const depthComparison = 1 << 33
+	features := formatProperties2{header: header{sType: vulkan.StructureTypeFormatProperties2}}
+	more := formatProperties3{header: header{sType: vulkan.StructureTypeFormatProperties3}}
+	if p.offers(featureGroup{core: Version13, extension: "VK_KHR_format_feature_flags2"}) {
+		features.chain(&more.header)
+	}
+	p.instance.fn.GetPhysicalDeviceFormatProperties2.call(p.Handle, uintptr(format), uintptr(unsafe.Pointer(&features)), 0, 0, 0)
 	return FormatSupport{
 		Sampled:       features.optimal&vulkan.FormatFeatureSampledImageBit != 0,
 		Linear:        features.optimal&vulkan.FormatFeatureSampledImageFilterLinearBit != 0,
 		Storage:       features.optimal&vulkan.FormatFeatureStorageImageBit != 0,
+		Compared:      more.optimal&depthComparison != 0,
 		UniformTexels: features.buffer&vulkan.FormatFeatureUniformTexelBufferBit != 0,
 		StorageTexels: features.buffer&vulkan.FormatFeatureStorageTexelBufferBit != 0,
 	}

@@ -83,7 +83,8 @@ type descriptorSet struct {
 // NewPipeline creates a pipeline. Without spec.Cache it also returns the data that would speed up the next time.
 func (d *Device) NewPipeline(spec PipelineSpec) (_ *Pipeline, cache []byte, err error) {
 	p := &Pipeline{}
-	if err = d.createLayouts(p, spec); err == nil {
+	err = d.createLayouts(p, spec)
+	if err == nil {
 		cache, err = d.compile(p, spec)
 	}
 	if err != nil {
@@ -93,27 +94,22 @@ func (d *Device) NewPipeline(spec PipelineSpec) (_ *Pipeline, cache []byte, err 
 	return p, cache, nil
 }
 
-type templateEntry struct {
-	binding, element, count uint32
-	kind                    DescriptorType
-	offset, stride          uintptr
-}
-
 func (d *Device) createLayouts(p *Pipeline, spec PipelineSpec) error {
-	var entries [][]templateEntry
+	var entries [][]descriptorUpdateTemplateEntry
 	offset := uintptr(0)
 	for _, b := range spec.Bindings {
 		for len(entries) <= int(b.Set) {
 			entries, p.sets = append(entries, nil), append(p.sets, descriptorSet{})
 		}
-		entries[b.Set] = append(entries[b.Set], templateEntry{b.Binding, 0, b.Count, b.Type, offset, unsafe.Sizeof(Descriptor{})})
+		entries[b.Set] = append(entries[b.Set], descriptorUpdateTemplateEntry{b.Binding, 0, b.Count, b.Type, offset, unsafe.Sizeof(Descriptor{})})
 		p.sets[b.Set].count += b.Count
 		offset += uintptr(b.Count) * unsafe.Sizeof(Descriptor{})
 	}
 	layouts := make([]uintptr, len(p.sets))
 	for i := range p.sets {
 		set := &p.sets[i]
-		if set.pushed = set.count > 0 && int(set.count) <= spec.PushLimit; set.pushed {
+		set.pushed = set.count > 0 && int(set.count) <= spec.PushLimit
+		if set.pushed {
 			spec.PushLimit = 0 // a pipeline has one pushed set
 		}
 		if err := d.createSetLayout(set, entries[i]); err != nil {
@@ -121,15 +117,9 @@ func (d *Device) createLayouts(p *Pipeline, spec PipelineSpec) error {
 		}
 		layouts[i] = set.layout
 	}
-	info := struct {
-		header
-		flags, setCount uint32
-		sets            unsafe.Pointer
-		rangeCount      uint32
-		ranges          *[3]uint32
-	}{
+	info := pipelineLayoutCreateInfo{
 		header{sType: vulkan.StructureTypePipelineLayoutCreateInfo}, 0, uint32(len(layouts)), first(layouts),
-		uint32(min(spec.PushBytes, 1)), &[3]uint32{computeStage, 0, uint32(spec.PushBytes)},
+		uint32(min(spec.PushBytes, 1)), &pushConstantRange{computeStage, 0, uint32(spec.PushBytes)},
 	}
 	if err := d.fn.CreatePipelineLayout.check(d.Handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&p.layout)), 0, 0); err != nil {
 		return err
@@ -142,43 +132,24 @@ func (d *Device) createLayouts(p *Pipeline, spec PipelineSpec) error {
 	return nil
 }
 
-func (d *Device) createSetLayout(set *descriptorSet, entries []templateEntry) error {
-	type layoutBinding struct {
-		binding       uint32
-		kind          DescriptorType
-		count, stages uint32
-		samplers      uintptr
-	}
-	bindings := make([]layoutBinding, len(entries))
+func (d *Device) createSetLayout(set *descriptorSet, entries []descriptorUpdateTemplateEntry) error {
+	bindings := make([]descriptorSetLayoutBinding, len(entries))
 	for i, entry := range entries {
-		bindings[i] = layoutBinding{entry.binding, entry.kind, entry.count, computeStage, 0}
+		bindings[i] = descriptorSetLayoutBinding{entry.binding, entry.kind, entry.count, computeStage, 0}
 	}
-	info := struct {
-		header
-		flags, count uint32
-		bindings     unsafe.Pointer
-	}{header{sType: vulkan.StructureTypeDescriptorSetLayoutCreateInfo}, 0, uint32(len(bindings)), first(bindings)}
+	info := descriptorSetLayoutCreateInfo{header{sType: vulkan.StructureTypeDescriptorSetLayoutCreateInfo}, 0, uint32(len(bindings)), first(bindings)}
 	if set.pushed {
 		info.flags = uint32(vulkan.DescriptorSetLayoutCreatePushDescriptorBit)
 	}
 	return d.fn.CreateDescriptorSetLayout.check(d.Handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&set.layout)), 0, 0)
 }
 
-func (d *Device) createTemplate(p *Pipeline, index int, entries []templateEntry) error {
+func (d *Device) createTemplate(p *Pipeline, index int, entries []descriptorUpdateTemplateEntry) error {
 	if len(entries) == 0 {
 		return nil
 	}
 	set := &p.sets[index]
-	info := struct {
-		header
-		flags, count uint32
-		entries      unsafe.Pointer
-		kind         vulkan.DescriptorUpdateTemplateType
-		setLayout    uintptr
-		bindPoint    vulkan.PipelineBindPoint
-		layout       uintptr
-		set          uint32
-	}{
+	info := descriptorUpdateTemplateCreateInfo{
 		header{sType: vulkan.StructureTypeDescriptorUpdateTemplateCreateInfo}, 0, uint32(len(entries)), first(entries),
 		vulkan.DescriptorUpdateTemplateTypeDescriptorSet, set.layout, vulkan.PipelineBindPointCompute, p.layout, uint32(index),
 	}
@@ -188,21 +159,12 @@ func (d *Device) createTemplate(p *Pipeline, index int, entries []templateEntry)
 	return d.fn.CreateDescriptorUpdateTemplate.check(d.Handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&set.template)), 0, 0)
 }
 
-func specialization(constants []Constant) unsafe.Pointer {
-	type mapEntry struct {
-		id, offset uint32
-		size       int
-	}
-	entries, values := make([]mapEntry, len(constants)), make([]uint64, len(constants))
+func specialization(constants []Constant) *specializationInfo {
+	entries, values := make([]specializationMapEntry, len(constants)), make([]uint64, len(constants))
 	for i, constant := range constants {
-		entries[i], values[i] = mapEntry{constant.ID, uint32(8 * i), constant.Size}, constant.Bits
+		entries[i], values[i] = specializationMapEntry{constant.ID, uint32(8 * i), constant.Size}, constant.Bits
 	}
-	return unsafe.Pointer(&struct {
-		count   uint32
-		entries unsafe.Pointer
-		size    int
-		data    unsafe.Pointer
-	}{uint32(len(entries)), first(entries), 8 * len(values), first(values)})
+	return &specializationInfo{uint32(len(entries)), first(entries), 8 * len(values), first(values)}
 }
 
 func (d *Device) compile(p *Pipeline, spec PipelineSpec) ([]byte, error) {
@@ -223,20 +185,7 @@ func (d *Device) compile(p *Pipeline, spec PipelineSpec) ([]byte, error) {
 	}
 	defer vulkan.DestroyPipelineCache(d.raw, cache, nil)
 
-	type stageInfo struct {
-		header
-		flags, stage   uint32
-		module         uintptr
-		entry          *byte
-		specialization unsafe.Pointer
-	}
-	info := struct {
-		header
-		flags        uint32
-		stage        stageInfo
-		layout, base uintptr
-		baseIndex    int32
-	}{header: header{sType: vulkan.StructureTypeComputePipelineCreateInfo}, layout: p.layout, stage: stageInfo{
+	info := computePipelineCreateInfo{header: header{sType: vulkan.StructureTypeComputePipelineCreateInfo}, layout: p.layout, stage: pipelineShaderStageCreateInfo{
 		header{sType: vulkan.StructureTypePipelineShaderStageCreateInfo}, 0, computeStage,
 		as[uintptr](module), dynlib.CString(spec.Entry), specialization(spec.Constants),
 	}}
@@ -244,10 +193,7 @@ func (d *Device) compile(p *Pipeline, spec PipelineSpec) ([]byte, error) {
 		info.stage.flags = uint32(vulkan.PipelineShaderStageCreateRequireFullSubgroupsBit)
 	}
 	if spec.SubgroupSize != 0 {
-		required := &struct {
-			header
-			size uint32
-		}{header{sType: vulkan.StructureTypePipelineShaderStageRequiredSubgroupSizeCreateInfo}, spec.SubgroupSize}
+		required := &pipelineShaderStageRequiredSubgroupSizeCreateInfo{header{sType: vulkan.StructureTypePipelineShaderStageRequiredSubgroupSizeCreateInfo}, spec.SubgroupSize}
 		info.stage.chain(&required.header)
 	}
 	err = d.fn.CreateComputePipelines.check(d.Handle, as[uintptr](cache), 1, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&p.handle)))

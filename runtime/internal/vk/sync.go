@@ -19,23 +19,8 @@ type Queue struct {
 	device *Device
 	handle uintptr
 
-	info struct {
-		header
-		waitCount   uint32
-		waits       unsafe.Pointer
-		stages      unsafe.Pointer
-		bufferCount uint32
-		buffers     unsafe.Pointer
-		signalCount uint32
-		signals     unsafe.Pointer
-	}
-	values struct {
-		header
-		waitCount   uint32
-		waits       unsafe.Pointer
-		signalCount uint32
-		signals     unsafe.Pointer
-	}
+	info       submitInfo
+	values     timelineSemaphoreSubmitInfo
 	signal     Point
 	buffers    []uintptr
 	waits      []Semaphore
@@ -68,7 +53,8 @@ func (q *Queue) Submit(commands []*Commands, waits []Point, signal Point, fence 
 		q.stages = append(q.stages, uint32(vulkan.PipelineStageAllCommandsBit))
 	}
 	q.info.bufferCount, q.info.buffers = uint32(len(q.buffers)), first(q.buffers)
-	if q.signal = signal; signal.Semaphore != 0 {
+	q.signal = signal
+	if signal.Semaphore != 0 {
 		q.info.next = unsafe.Pointer(&q.values)
 		q.info.waitCount, q.info.waits, q.info.stages = uint32(len(waits)), first(q.waits), first(q.stages)
 		q.info.signalCount, q.info.signals = 1, unsafe.Pointer(&q.signal.Semaphore)
@@ -83,15 +69,8 @@ func (q *Queue) Drain() { q.device.fn.QueueWaitIdle.call(q.handle, 0, 0, 0, 0, 0
 
 // NewTimeline creates a timeline semaphore at 0.
 func (d *Device) NewTimeline() (semaphore Semaphore, err error) {
-	kind := struct {
-		header
-		kind    vulkan.SemaphoreType
-		initial uint64
-	}{header{sType: vulkan.StructureTypeSemaphoreTypeCreateInfo}, vulkan.SemaphoreTypeTimeline, 0}
-	info := struct {
-		header
-		flags uint32
-	}{header: header{vulkan.StructureTypeSemaphoreCreateInfo, unsafe.Pointer(&kind)}}
+	kind := semaphoreTypeCreateInfo{header{sType: vulkan.StructureTypeSemaphoreTypeCreateInfo}, vulkan.SemaphoreTypeTimeline, 0}
+	info := semaphoreCreateInfo{header: header{vulkan.StructureTypeSemaphoreCreateInfo, unsafe.Pointer(&kind)}}
 	err = d.fn.CreateSemaphore.check(d.Handle, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&semaphore)), 0, 0)
 	return semaphore, err
 }
@@ -108,12 +87,7 @@ func (d *Device) TimelineValue(semaphore Semaphore, value *uint64) error {
 
 // WaitTimeline blocks until the point is reached or the time is over, and tells which.
 func (d *Device) WaitTimeline(point Point, timeout time.Duration) (bool, error) {
-	info := struct {
-		header
-		flags, count uint32
-		semaphores   *Semaphore
-		values       *uint64
-	}{header{sType: vulkan.StructureTypeSemaphoreWaitInfo}, 0, 1, &point.Semaphore, &point.Value}
+	info := semaphoreWaitInfo{header{sType: vulkan.StructureTypeSemaphoreWaitInfo}, 0, 1, &point.Semaphore, &point.Value}
 	result, err := d.fn.WaitSemaphores.try(d.Handle, uintptr(unsafe.Pointer(&info)), uintptr(timeout), 0, 0, 0)
 	return result == Success, err
 }

@@ -37,10 +37,7 @@ func (d *Device) ReadTimestamps(pool Timestamps, count int) ([]uint64, error) {
 
 // Clock reads the device's clock. It needs the CalibratedTimestamps extension.
 func (d *Device) Clock() (ticks uint64, err error) {
-	info := struct {
-		header
-		domain vulkan.TimeDomain
-	}{header{sType: vulkan.StructureTypeCalibratedTimestampInfo}, vulkan.TimeDomainDevice}
+	info := calibratedTimestampInfo{header{sType: vulkan.StructureTypeCalibratedTimestampInfo}, vulkan.TimeDomainDevice}
 	var deviation uint64
 	err = d.fn.GetCalibratedTimestampsEXT.check(d.Handle, 1, uintptr(unsafe.Pointer(&info)),
 		uintptr(unsafe.Pointer(&ticks)), uintptr(unsafe.Pointer(&deviation)), 0)

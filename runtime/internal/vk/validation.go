@@ -12,30 +12,15 @@ import (
 
 func synchronizationValidation() *header {
 	enabled := vulkan.ValidationFeatureEnableSynchronizationValidation
-	features := &struct {
-		header
-		enabledCount  uint32
-		enabled       *vulkan.ValidationFeatureEnable
-		disabledCount uint32
-		disabled      unsafe.Pointer
-	}{header: header{sType: vulkan.StructureTypeValidationFeatures}, enabledCount: 1, enabled: &enabled}
+	features := &validationFeatures{header: header{sType: vulkan.StructureTypeValidationFeatures}, enabledCount: 1, enabled: &enabled}
 	return &features.header
 }
 
 // listeners maps an instance's handle to the function that takes its validation messages.
 var listeners sync.Map
 
-// messageData is the start of a VkDebugUtilsMessengerCallbackDataEXT.
-type messageData struct {
-	_       header
-	_       uint32
-	_       *byte
-	_       int32
-	message *byte
-}
-
 var messageCallback = sync.OnceValue(func() uintptr {
-	return purego.NewCallback(func(_, _ uintptr, data *messageData, instance uintptr) uintptr {
+	return purego.NewCallback(func(_, _ uintptr, data *debugUtilsMessengerCallbackData, instance uintptr) uintptr {
 		if listener, ok := listeners.Load(instance); ok {
 			listener.(func(string))(dynlib.GoString(data.message))
 		}
@@ -45,11 +30,7 @@ var messageCallback = sync.OnceValue(func() uintptr {
 
 func (in *Instance) listen(onMessage func(string)) error {
 	listeners.Store(in.handle, onMessage)
-	info := struct {
-		header
-		flags, severities, types uint32
-		callback, user           uintptr
-	}{
+	info := debugUtilsMessengerCreateInfo{
 		header:     header{sType: vulkan.StructureTypeDebugUtilsMessengerCreateInfo},
 		severities: uint32(vulkan.DebugUtilsMessageSeverityWarningBit | vulkan.DebugUtilsMessageSeverityErrorBit),
 		types:      uint32(vulkan.DebugUtilsMessageTypeValidationBit),

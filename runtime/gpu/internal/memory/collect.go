@@ -2,26 +2,35 @@ package memory
 
 import (
 	"runtime"
-	"strings"
+	"runtime/metrics"
 	"time"
-	"unsafe"
 	"weak"
 )
 
-// Go's collector cannot see device memory, so the pool runs it whenever this much more is live than the last run left.
+// Lua has no finalizers, and Go's collector cannot see device memory. So the pool counts the bytes that it gives out,
+// runs Go's collector when they may hold too much garbage, and takes back the allocations whose leases are gone.
+
+// The garbage that may build up is such that all memory stays within three times what is live, plus 128 MiB. The rest
+// of that is left for rounding and for the unused parts of blocks.
 const (
-	collectBytes   = 256 << 20
-	ownMemoryBytes = 640 << 20 // on a card with memory of its own
-	collectCount   = 4096
-	slowCollection = 10 * time.Millisecond
+	leastAllowance  = 96 << 20
+	sharedAllowance = 256 << 20 // the most, where memory is the host's too
+	allowedCount    = 4096      // allocations, however small
+
+	// A collection takes longer the more pointers Go's heap has, so past this size each byte allows for more garbage.
+	smallHeap   = 16 << 20
+	perHeapByte = 32
 )
 
 // collector is the part of the pool that finds dropped leases.
 type collector struct {
-	kept       amount // by the last collection
-	largest    int    // recent request
-	took       time.Duration
-	running    *collection
+	kept     amount // what the last collection left live
+	demand   int    // the most bytes that recent collections have found to be needed at once
+	heapSize int    // of the part of Go's heap that has pointers
+	took     time.Duration
+	since    time.Time // when the present garbage began to build up
+	running  *collection
+
 	sinceCycle weak.Pointer[[32]byte] // becomes nil when Go collects
 }
 
@@ -29,8 +38,10 @@ type amount struct{ bytes, count int }
 
 // collection is a run of Go's collector beside the program.
 type collection struct {
-	from amount // live at its start
-	done chan time.Duration
+	start   time.Time
+	from    amount // live at its start
+	request int    // the bytes that were asked for then
+	done    chan time.Duration
 }
 
 func (p *Pool) amountLive() amount { return amount{p.liveBytes, len(p.live)} }
@@ -39,68 +50,78 @@ func (c *collector) noteRelease(live amount) {
 	c.kept = amount{min(c.kept.bytes, live.bytes), min(c.kept.count, live.count)}
 }
 
-// isDue tells whether there may be so many collections' worth of garbage. A card lets more build up for large buffers
-// and slow collections, so that collecting stays a small share of the time.
-func (p *Pool) isDue(request, collections int) bool {
-	c, allowed := &p.collector, min(collectBytes, p.cacheLimit)
-	if p.config.OwnMemory {
-		allowed = min(max(ownMemoryBytes*max(1, int(c.took/slowCollection)), 16*c.largest, c.kept.bytes/2), p.cacheLimit/2)
-	}
-	return p.liveBytes+request > c.kept.bytes+collections*allowed || len(p.live) >= 2*c.kept.count+collections*collectCount
+// allowance is how many bytes of garbage may build up beside so many live ones.
+func (p *Pool) allowance(live int) int {
+	return max(leastAllowance+live/4*7, perHeapByte*(p.collector.heapSize-smallHeap))
 }
 
-// collectAhead collects beside the program, so that the pool is filled again before it has to wait for that.
+// budget is how much the pool should hold, live or cached.
+func (p *Pool) budget() int { return p.collector.demand + p.allowance(p.collector.demand) }
+
+// fullness is the share of the allowance that would be used up after a request, if all that is new were garbage.
+func (p *Pool) fullness(request int) float64 {
+	kept, most := p.collector.kept, sharedAllowance
+	if p.config.OwnMemory {
+		most = LocalSize(p.config.Info) / 8
+	}
+	return max(
+		float64(p.liveBytes+request-kept.bytes)/float64(min(p.allowance(kept.bytes), most)),
+		float64(len(p.live)-kept.count)/float64(kept.count+allowedCount))
+}
+
+// collectAhead collects beside the program if that can be done before the allowance is used up. A program that uses
+// it up faster does better to wait for one collection that finds all of the garbage, while the device works.
 func (p *Pool) collectAhead(request int) {
 	c := &p.collector
 	if c.running != nil && len(c.running.done) > 0 {
 		p.endCollection()
 	}
-	c.largest = max(c.largest, request)
-	if p.config.OwnMemory && c.running == nil && p.isDue(request, 1) {
-		p.startCollection()
+	if !p.config.OwnMemory || c.running != nil { // a software device needs the cores itself
+		return
+	}
+	if used := p.fullness(request); used >= 0.5 && float64(time.Since(c.since))*(1-used) > float64(c.took)*used {
+		p.startCollection(request)
 	}
 }
 
-// collectIfDue is for a request that the cache cannot meet, and tells whether it may now.
-func (p *Pool) collectIfDue(request int) bool {
-	collections := 1
-	if p.config.OwnMemory {
-		collections = 2 // the first is running
-	}
-	if !p.isDue(request, collections) {
-		return false
-	}
-	if p.collector.running == nil {
-		p.startCollection()
+// collectFor waits for a collection, for a request that the cache cannot meet.
+func (p *Pool) collectFor(request int) {
+	c := &p.collector
+	if c.running == nil {
+		p.startCollection(request)
 	}
 	p.queues.Flush() // so that the device has work meanwhile
 	p.endCollection()
-	return true
+	c.since = time.Now()
 }
 
 // collectNow releases all that has been dropped by now.
 func (p *Pool) collectNow() {
-	p.startCollection()
-	p.queues.Flush()
-	p.endCollection()
+	p.collector.running = nil // it may have started before the last drop
+	p.collectFor(0)
 }
 
-func (p *Pool) startCollection() {
-	done, start := make(chan time.Duration, 1), time.Now()
-	p.collector.running = &collection{p.amountLive(), done}
+func (p *Pool) startCollection(request int) {
+	running := &collection{time.Now(), p.amountLive(), request, make(chan time.Duration, 1)}
+	p.collector.running = running
 	go func() {
 		runtime.GC()
-		done <- time.Since(start)
+		running.done <- time.Since(running.start)
 	}()
 }
 
 func (p *Pool) endCollection() {
 	c, running := &p.collector, p.collector.running
-	c.took, c.running, c.largest = <-running.done, nil, c.largest/2
+	c.took, c.since, c.running = <-running.done, running.start, nil
 	// What was made meanwhile may be garbage too, which this run could not see.
 	unseen := amount{max(0, p.liveBytes-running.from.bytes), max(0, len(p.live)-running.from.count)}
 	p.sweep()
 	c.kept = amount{max(0, p.liveBytes-unseen.bytes), max(0, len(p.live)-unseen.count)}
+	c.demand = max(c.kept.bytes+running.request, c.demand-c.demand/8)
+
+	sample := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(sample)
+	c.heapSize = int(sample[0].Value.Uint64())
 }
 
 // sweep releases the allocations whose lease Go has collected.
@@ -118,31 +139,4 @@ func (p *Pool) sweepAfterCycle() {
 	if p.collector.sinceCycle.Value() == nil {
 		p.sweep()
 	}
-}
-
-// LargeDownload is the size from which a download's host memory should come from [Pool.HostBytes].
-const LargeDownload = 32 << 20
-
-// HostBytes returns room for a large download. Faulting in fresh pages takes longer than the download does, so it
-// runs Go's collector, which lets a loop of downloads use the same memory again.
-func (p *Pool) HostBytes(size int) []byte {
-	const huge, faultTimePerMiB = 1 << 30, 50 * time.Microsecond
-	switch {
-	case p.collector.took > time.Duration(size>>20)*faultTimePerMiB: // collecting would take longer than it saves
-	case size >= huge || !p.config.OwnMemory:
-		p.collectNow()
-	default:
-		defer p.startCollection() // during the download, for the next one, at the price of one more copy in memory
-	}
-	data := UnzeroedBytes(size)
-	preferHugePages(data)
-	return data
-}
-
-// UnzeroedBytes returns host memory of unknown contents, since zeroing it would take as long as a download into it.
-func UnzeroedBytes(size int) []byte {
-	var room strings.Builder // the one way to get such memory from Go
-	room.Grow(size + 1)
-	room.WriteByte(0)
-	return unsafe.Slice(unsafe.StringData(room.String()), size)
 }

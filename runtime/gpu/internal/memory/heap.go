@@ -13,6 +13,7 @@ import (
 // Blocks start small, since mapping memory costs start-up time, and grow with use, since drivers allow few of them.
 const (
 	smallestBlock = 1 << 20
+	modestBlock   = 16 << 20
 	largestBlock  = 128 << 20
 	largestShared = 32 << 20 // anything larger gets a block of its own
 	largestSmall  = 64 << 10 // for Config.MapSmall
@@ -96,7 +97,7 @@ func (h *blocks) reserve(kind blockKind, resource vk.Resource, needs vk.Requirem
 		}
 		total += b.size
 	}
-	b, err := h.newBlock(kind, max(size, min(max(total, 2*size, smallestBlock), largestBlock)), vk.Resource{})
+	b, err := h.newBlock(kind, nextBlockSize(total, size), vk.Resource{})
 	if errors.Is(err, vk.ErrOutOfMemory) {
 		b, err = h.newBlock(kind, size, vk.Resource{})
 	}
@@ -107,6 +108,13 @@ func (h *blocks) reserve(kind blockKind, resource vk.Resource, needs vk.Requirem
 	h.shared[kind] = append(h.shared[kind], b)
 	p, _ := b.cut(size, alignment)
 	return p, nil
+}
+
+// nextBlockSize doubles the total while that is small, and later adds an eighth, so that little lies unused.
+// The block holds a whole number of such requests, since more of the same are likely to follow.
+func nextBlockSize(total, request int) int {
+	size := min(max(smallestBlock, min(total, modestBlock), total/8), largestBlock)
+	return max(size/request, 1) * request
 }
 
 // cut searches from the end, where the untouched rest of the block is.

@@ -19,11 +19,8 @@ import (
 )
 
 const (
-	sharedCache   = 384 << 20 // what the cache may hold where memory is the host's too
-	mostDying     = 256 << 20 // an allocation waits for the device while more than this waits to be destroyed
-	handleWeight  = 16 << 10  // counted for each cached allocation, so that tiny ones are bounded as well
+	mostDying     = 16 << 20 // an allocation waits for the device while more than this waits to be destroyed
 	smallestClass = 256
-	cheapSpare    = 1 << 20 // below this, a second allocation costs less than a barrier
 )
 
 // Driver is all that the pool asks of Vulkan. It is a *vk.Device, except in tests.
@@ -91,24 +88,18 @@ type Pool struct {
 	// A released allocation is pinned, then cached, then dying, unless it is given out again from the cache.
 	pinned        map[*Allocation]struct{}
 	addressesPins int
-	cache         map[Class][]*Allocation // oldest first
-	cachedWeight  int
-	cacheLimit    int
-	releases      uint64
+	cache         cache
 	dyingBytes    int
 	destroyed     bool
 }
 
 // NewPool returns an empty pool.
 func NewPool(driver Driver, queues Queues, config Config) *Pool {
-	p := &Pool{driver: driver, queues: queues, config: config, cache: map[Class][]*Allocation{}, pinned: map[*Allocation]struct{}{}}
+	p := &Pool{driver: driver, queues: queues, config: config, pinned: map[*Allocation]struct{}{}}
+	p.cache.byClass = map[Class][]*Allocation{}
 	p.blocks = blocks{driver: driver, config: &p.config, shared: map[blockKind][]*block{}, perHeap: make([]int, len(config.Heaps))}
 	largestHeap := slices.MaxFunc(config.Heaps, func(a, b Heap) int { return cmp.Compare(a.Size, b.Size) }).Size
-	p.largest = min(config.LargestBuffer, config.LargestAllocation, largestHeap) &^ 3 // buffers are filled by words
-	p.cacheLimit = sharedCache
-	if config.OwnMemory {
-		p.cacheLimit = LocalSize(config.Info) / 8
-	}
+	p.largest = min(config.LargestBuffer, config.LargestAllocation, largestHeap) &^ 15 // kernels copy 16 bytes at a time
 	return p
 }
 
@@ -120,7 +111,7 @@ func (p *Pool) BufferClass(purpose Purpose, size int) Class {
 	return Class{Purpose: purpose, Bytes: max(size, min(rounded, p.largest))}
 }
 
-// Get returns an allocation of unknown contents, and whether it is new from the driver. It may wait for the device,
+// Get returns an allocation of unknown contents, which may be larger than asked for, and whether it is new from the driver. It may wait for the device,
 // but does not release the lock. The caller releases it, or has that done through a [Lease].
 func (p *Pool) Get(ctx context.Context, class Class) (a *Allocation, isNew bool, err error) {
 	if class.Bytes > p.largest {
@@ -128,10 +119,7 @@ func (p *Pool) Get(ctx context.Context, class Class) (a *Allocation, isNew bool,
 			vk.ErrOutOfMemory, units.ExactBytes(class.Bytes), p.config.DeviceName, units.ExactBytes(p.largest))
 	}
 	p.collectAhead(class.Bytes)
-	a = p.recycle(class)
-	if a == nil && p.collectIfDue(class.Bytes) {
-		a = p.recycle(class)
-	}
+	a = p.findCached(class)
 	if a == nil {
 		a, err = p.allocate(ctx, class)
 		if err != nil {
@@ -141,43 +129,8 @@ func (p *Pool) Get(ctx context.Context, class Class) (a *Allocation, isNew bool,
 	}
 	a.tenancy = tenancy{index: len(p.live)}
 	p.live = append(p.live, a)
-	p.liveBytes += class.Bytes
+	p.liveBytes += a.class.Bytes
 	return a, isNew, nil
-}
-
-// recycle returns a cached allocation, or nil.
-func (p *Pool) recycle(class Class) *Allocation {
-	list := p.cache[class]
-	at := p.bestToRecycle(list, class)
-	if at < 0 {
-		return nil
-	}
-	a := list[at]
-	if at == 0 && len(list) > 1 {
-		p.cache[class] = list[1:]
-	} else {
-		p.cache[class] = slices.Delete(list, at, at+1)
-	}
-	p.cachedWeight -= class.Bytes + handleWeight
-	return a
-}
-
-// bestToRecycle returns an index into a class's cache, or -1.
-func (p *Pool) bestToRecycle(list []*Allocation, class Class) int {
-	newest := len(list) - 1
-	switch {
-	case newest < 0:
-		return -1
-	case class.Purpose != ForDevice: // the host writes to it at once, so the device must be done with it
-		if p.queues.IsIdle(&list[0].History) {
-			return 0
-		}
-		return -1
-	case class.Bytes < cheapSpare && p.queues.UsedSinceBarrier(&list[newest].History):
-		return newest - 1 // two temporaries that take turns need no barrier between one's last use and the next's first
-	default:
-		return newest // which the GPU's caches may still hold
-	}
 }
 
 // allocate creates a resource and its memory. When memory runs out it reclaims all that it can and tries once more.
@@ -286,40 +239,9 @@ func (p *Pool) cacheUnlessPinned(a *Allocation) {
 	delete(p.pinned, a)
 	a.CancelZeroing()
 	p.dropTexelViews(a)
-	p.releases++
-	a.cached = p.releases
-	p.cache[a.class] = append(p.cache[a.class], a)
-	p.cachedWeight += a.class.Bytes + handleWeight
-	if p.cachedWeight > p.cacheLimit {
-		p.evict(p.cacheLimit * 3 / 4)
-	}
-}
-
-func (p *Pool) allCached() (all []*Allocation) {
-	for _, list := range p.cache {
-		all = append(all, list...)
-	}
-	return all
-}
-
-// evict destroys the oldest cached allocations until the cache weighs no more than target.
-func (p *Pool) evict(target int) {
-	all := p.allCached()
-	slices.SortFunc(all, func(a, b *Allocation) int { return cmp.Compare(a.cached, b.cached) })
-	for _, a := range all {
-		if p.cachedWeight <= target {
-			break
-		}
-		p.cache[a.class] = p.cache[a.class][1:]
-		if len(p.cache[a.class]) == 0 {
-			delete(p.cache, a.class)
-		}
-		p.cachedWeight -= a.class.Bytes + handleWeight
-		p.dyingBytes += a.class.Bytes
-		p.queues.AfterLastUse(&a.History, func() {
-			p.dyingBytes -= a.class.Bytes
-			p.destroy(a)
-		})
+	p.cache.add(a)
+	if limit := p.cacheLimit(); p.cache.weight > limit {
+		p.evict(func(*Allocation) bool { return p.cache.weight > limit/4*3 })
 	}
 }
 
@@ -335,7 +257,7 @@ func (p *Pool) destroy(a *Allocation) {
 // Trim finishes the device's work, and gives all memory that nothing live needs back to the driver.
 func (p *Pool) Trim(ctx context.Context) error {
 	p.collectNow()
-	p.evict(0)
+	p.evict(func(*Allocation) bool { return true })
 	err := p.queues.Drain(ctx)
 	p.blocks.trim()
 	return err
@@ -343,7 +265,7 @@ func (p *Pool) Trim(ctx context.Context) error {
 
 // Destroy destroys everything, live or not. The queues must have been closed.
 func (p *Pool) Destroy() {
-	for _, a := range append(p.allCached(), p.live...) {
+	for _, a := range append(p.cache.oldestFirst(), p.live...) {
 		p.destroy(a)
 	}
 	for a := range p.pinned {

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -78,23 +79,61 @@ func TestPinsPutOffRecycling(t *testing.T) {
 	}
 }
 
-func TestDroppedMemoryIsFoundAndKeptMemorySpared(t *testing.T) {
-	for name, config := range map[string]Config{"a card": cardWithWindow, "integrated": integrated} {
-		const size = 16 * mib
-		r, kept := newRig(t, config), map[*Allocation]*Lease{}
-		for i := range 500 {
-			lease := r.leased(size)
-			if kept[lease.Allocation] != nil {
-				t.Fatalf("%s: memory in use was given out again", name)
+// Each loop keeps its last few results and drops the rest. After a while it must live on what it has.
+func TestLoopsThatDropTheirResults(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	for name, loop := range map[string]struct {
+		size        func(turn int) int
+		keep, turns int
+		steady      bool
+	}{
+		"small":       {func(int) int { return mib / 4 }, 5, 4000, true},
+		"middling":    {func(int) int { return 17 * mib }, 5, 200, true},
+		"large":       {func(int) int { return 300 * mib }, 2, 40, true},
+		"mixed":       {func(turn int) int { return []int{4, 9 * mib, mib, 40 * mib, 9 * mib}[turn%5] }, 10, 400, true},
+		"growing":     {func(turn int) int { return (40 + turn) * mib }, 2, 100, false},
+		"of any size": {func(int) int { return mib + random.IntN(60*mib) }, 8, 200, false},
+	} {
+		for device, config := range map[string]Config{"a card": largeCard, "integrated": integrated} {
+			r, kept := newRig(t, config), make([]*Lease, loop.keep)
+			sizes, mostLive, createdByHalf := make([]int, loop.keep), 0, 0
+			for turn := range loop.turns {
+				size := loop.size(turn)
+				result, live := r.leased(size), size
+				for i, other := range kept {
+					live += sizes[i]
+					if other != nil && other.Allocation == result.Allocation {
+						t.Fatalf("%s on %s: memory in use was given out again", name, device)
+					}
+				}
+				kept[turn%loop.keep], sizes[turn%loop.keep], mostLive = result, size, max(mostLive, live)
+				if held := r.blocks.reserved; held > 3*mostLive+128*mib {
+					t.Fatalf("%s on %s: %d MiB are held for %d", name, device, held/mib, mostLive/mib)
+				}
+				if turn == loop.turns/2 {
+					createdByHalf = r.device.created
+				}
 			}
-			if i%100 == 0 {
-				kept[lease.Allocation] = lease
-			}
-			if r.liveBytes > r.cacheLimit+(len(kept)+2)*size {
-				t.Fatalf("%s: %d are live after %d were made and %d kept", name, len(r.live), i+1, len(kept))
+			// A card that has collected ahead at first may still grow to its full allowance.
+			if late := r.device.created - createdByHalf; loop.steady && late > createdByHalf {
+				t.Errorf("%s on %s: %d buffers were created in the first half, and %d in the second", name, device, createdByHalf, late)
+			} else if loop.steady && r.device.created > loop.turns/3 {
+				t.Errorf("%s on %s: %d buffers were created in %d turns", name, device, r.device.created, loop.turns)
 			}
 		}
 	}
+}
+
+func TestTemporariesThatAreFreedAreNotEvicted(t *testing.T) {
+	r := newRig(t, largeCard)
+	input := r.leased(10 * mib)
+	for turn := range 100 {
+		r.Release(r.buffer([]int{900, 40, 300, 1000, 500}[turn%5] * mib))
+	}
+	if r.device.created > 10 {
+		t.Errorf("%d buffers were created", r.device.created)
+	}
+	runtime.KeepAlive(input)
 }
 
 func TestRunningOutReclaimsFirst(t *testing.T) {

@@ -168,7 +168,7 @@ func (c *Command) encodeDispatch(out *vk.Commands) error {
 
 func (c *Command) encodeFill(out *vk.Commands) {
 	if c.Dst.Image != 0 {
-		out.Clear(c.Dst.Image, c.Words)
+		out.Clear(c.Dst.Image, c.Dst.Region, c.Words)
 	} else {
 		out.Fill(c.Dst.Buffer, c.Dst.Offset, c.Dst.Size, c.Words[0])
 	}
@@ -177,9 +177,9 @@ func (c *Command) encodeFill(out *vk.Commands) {
 func (c *Command) encodeCopy(out *vk.Commands) {
 	switch {
 	case c.Dst.Image != 0:
-		out.CopyImage(c.Dst.Image, c.Groups, c.Src.Buffer, c.Src.Offset, true)
+		out.CopyImage(c.Dst.Image, c.Dst.Region, c.Groups, c.Src.Buffer, c.Src.Offset, true)
 	case c.Src.Image != 0:
-		out.CopyImage(c.Src.Image, c.Groups, c.Dst.Buffer, c.Dst.Offset, false)
+		out.CopyImage(c.Src.Image, c.Src.Region, c.Groups, c.Dst.Buffer, c.Dst.Offset, false)
 	default:
 		out.Copy(c.Dst.Buffer, c.Dst.Offset, c.Src.Buffer, c.Src.Offset, c.Dst.Size)
 	}

@@ -12,6 +12,8 @@ import (
 type driver interface {
 	// submit encodes a batch and starts it. It runs without the lock, one call at a time.
 	submit(b *batch) error
+	// prepare does ahead of time what it can of the next submit of an empty batch.
+	prepare(b *batch) error
 	// finished returns the number of the last batch that is done, or a lower one.
 	finished(inFlight []*batch) (uint64, error)
 	// wait waits for a batch for up to a time, by polling or by blocking. It runs without the lock.
@@ -38,6 +40,7 @@ type vulkanQueue struct {
 // batchObjects is the Vulkan objects of a batch.
 type batchObjects struct {
 	head, tail *vk.Commands // before and after its recording
+	begun      bool         // head, by prepare
 	buffers    []*vk.Commands
 	fence      vk.Fence
 	stamps     vk.Timestamps
@@ -67,13 +70,13 @@ func (q *vulkanQueue) submit(b *batch) (err error) {
 	o := &b.objects
 	o.buffers, o.stampCount = o.buffers[:0], 0
 	if b.replayed == nil || len(b.Commands) > 0 || b.timing != untimed {
-		if err := q.encodeOnce(o, &o.head, func(out *vk.Commands) error { return q.encodeBatch(out, b) }); err != nil {
+		if err := q.encodeHead(b); err != nil {
 			return err
 		}
 	}
 	o.buffers = append(o.buffers, b.replayed...)
 	if b.replayed != nil && b.timing != untimed {
-		if err := q.encodeOnce(o, &o.tail, func(out *vk.Commands) error { o.stamp(out); return nil }); err != nil {
+		if err := q.encodeTail(o); err != nil {
 			return err
 		}
 	}
@@ -88,26 +91,46 @@ func (q *vulkanQueue) submit(b *batch) (err error) {
 	return q.queue.Submit(o.buffers, b.waits, vk.Point{Semaphore: q.semaphore, Value: b.number}, o.fence)
 }
 
-// encodeOnce fills one of a batch's command buffers, which it creates the first time, and lists it for submission.
-func (q *vulkanQueue) encodeOnce(o *batchObjects, out **vk.Commands, fill func(*vk.Commands) error) (err error) {
+func (q *vulkanQueue) prepare(b *batch) error {
+	if b.objects.begun {
+		return nil
+	}
+	err := q.begin(&b.objects.head, false)
+	b.objects.begun = err == nil
+	return err
+}
+
+// begin starts a command buffer afresh, which it creates if need be.
+func (q *vulkanQueue) begin(out **vk.Commands, reusable bool) (err error) {
 	if *out == nil {
 		*out, err = q.device.NewCommands(q.ID.Family)
 		if err != nil {
 			return err
 		}
 	}
-	o.buffers = append(o.buffers, *out)
-	return encodeWith(*out, false, fill)
+	return (*out).Begin(reusable)
 }
 
-func encodeWith(out *vk.Commands, reusable bool, fill func(*vk.Commands) error) error {
-	if err := out.Begin(reusable); err != nil {
+func (q *vulkanQueue) encodeHead(b *batch) error {
+	o := &b.objects
+	if err := q.prepare(b); err != nil {
 		return err
 	}
-	if err := fill(out); err != nil {
+	o.begun, o.buffers = false, append(o.buffers, o.head)
+	if err := q.encodeBatch(o.head, b); err != nil {
 		return err
 	}
-	return out.End()
+	return o.head.End()
+}
+
+// encodeTail writes the timestamp that follows a recording.
+func (q *vulkanQueue) encodeTail(o *batchObjects) error {
+	if err := q.begin(&o.tail, false); err != nil {
+		return err
+	}
+	o.buffers = append(o.buffers, o.tail)
+	o.stamp(o.tail)
+	return o.tail.End()
 }
 
 func (q *vulkanQueue) encodeBatch(out *vk.Commands, b *batch) error {
@@ -159,12 +182,14 @@ const commandsPerPart = 1 << 15
 func (q *vulkanQueue) encodeReusable(p *Program) (parts []*vk.Commands, err error) {
 	var e encoder
 	for start := 0; start == 0 || start < len(p.Commands); start += commandsPerPart {
-		out, err := q.device.NewCommands(q.ID.Family)
+		var out *vk.Commands
+		err := q.begin(&out, true)
+		parts = append(parts, out)
 		if err == nil {
-			parts = append(parts, out)
-			err = encodeWith(out, true, func(out *vk.Commands) error {
-				return e.encode(out, p, start, min(start+commandsPerPart, len(p.Commands)))
-			})
+			err = e.encode(out, p, start, min(start+commandsPerPart, len(p.Commands)))
+		}
+		if err == nil {
+			err = out.End()
 		}
 		if err != nil {
 			destroyAll(parts...)

@@ -29,6 +29,7 @@ type Queue struct {
 	driver driver
 
 	open     *batch // nil until there is a command
+	next     *batch // the one to open next, if that has been chosen
 	inFlight []*batch
 	spare    []*batch
 
@@ -66,15 +67,20 @@ func (q *Queue) Latest() uint64 {
 // batch returns the open batch, which it opens if need be.
 func (q *Queue) batch() *batch {
 	if q.open == nil {
-		if last := len(q.spare) - 1; last >= 0 {
-			q.open, q.spare = q.spare[last], q.spare[:last]
-		} else {
-			q.open = &batch{queue: q, nextLook: smallBatch}
-		}
+		q.open, q.next = q.nextBatch(), nil
 		q.open.number = q.flushed + 1
 		q.qs.sender.flushSoon()
 	}
 	return q.open
+}
+
+func (q *Queue) nextBatch() *batch {
+	if last := len(q.spare) - 1; q.next == nil && last >= 0 {
+		q.next, q.spare = q.spare[last], q.spare[:last]
+	} else if q.next == nil {
+		q.next = &batch{queue: q, nextLook: smallBatch}
+	}
+	return q.next
 }
 
 // Record adds a command after all that it depends on. It may reorder the uses. A command that touches all, such as
@@ -269,9 +275,7 @@ func (q *Queue) recycleBatches() {
 }
 
 func (q *Queue) destroy() {
-	if q.open != nil {
-		q.spare = append(q.spare, q.open)
-	}
-	q.driver.destroy(append(q.spare, q.inFlight...))
-	q.open, q.spare, q.inFlight = nil, nil, nil
+	all := slices.Concat(q.spare, q.inFlight, []*batch{q.open, q.next})
+	q.driver.destroy(slices.DeleteFunc(all, func(b *batch) bool { return b == nil }))
+	q.open, q.next, q.spare, q.inFlight = nil, nil, nil, nil
 }

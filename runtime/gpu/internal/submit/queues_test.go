@@ -51,6 +51,7 @@ func (q *fakeQueue) wait(b *batch, _ bool, _ time.Duration) (bool, error) {
 	return q.done >= b.number, nil
 }
 
+func (q *fakeQueue) prepare(*batch) error   { return nil }
 func (q *fakeQueue) waitIdle()              {}
 func (q *fakeQueue) timeline() vk.Semaphore { return q.semaphore }
 func (q *fakeQueue) destroy([]*batch)       {}

@@ -50,6 +50,10 @@ func (qs *Queues) Poll() {
 func (qs *Queues) Wait(ctx context.Context, m Mark) error {
 	qs.FlushUpTo(m)
 	for i, q := range qs.all {
+		if m[i] > q.completed && !qs.config.Software {
+			// The host has nothing else to do, and the program's next command may be as urgent. A failure comes again then.
+			_ = q.driver.prepare(q.nextBatch())
+		}
 		for poll := true; m[i] > q.completed; poll = false {
 			if err := q.waitBriefly(ctx, m[i], poll, WaitSlice); err != nil {
 				return err

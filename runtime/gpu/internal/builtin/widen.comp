@@ -1,5 +1,5 @@
 #version 450
-// Lays out a wide dispatch from an indirect size, as tileRule.tile does on the host. widen.go embeds it as SPIR-V.
+// Lays out a wide dispatch from an indirect size, as tileRule.tile does on the host.
 layout(binding = 0) readonly buffer Given { uvec3 counts; };
 layout(binding = 1) writeonly buffer Result { uvec3 last, bits, base, groups; };
 layout(push_constant) uniform Rule { uint width, row, spread; };

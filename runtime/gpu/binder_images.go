@@ -1,0 +1,145 @@
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/spirv"
+)
+
+// bindImage takes what is given for an image, a sampler or both.
+func (b *binder) bindImage(entry *bound, slot *slot, v layout.Value) error {
+	var m *Image
+	switch given := v.Object.(type) {
+	case *Image:
+		m = given
+	case *Sampled:
+		if slot.Kind != spirv.StorageImage {
+			m, entry.sampling = given.image, given.sampler
+		}
+	case *Sampler:
+		if slot.Kind == spirv.CombinedImageSampler {
+			return errors.New("it takes an image with its sampler, as in image:sampled(sampler), but got only a sampler")
+		}
+		entry.sampling = *given
+		if slot.Kind == spirv.Sampler {
+			return nil
+		}
+	}
+	switch {
+	case m == nil && slot.Kind == spirv.Sampler:
+		return fmt.Errorf("expected a sampler or an image, got %s", v)
+	case m == nil:
+		return fmt.Errorf("expected an image, got %s", v)
+	case slot.Kind == spirv.Sampler:
+		return nil
+	case slot.Kind == spirv.StorageImage && m.Levels() > 1:
+		m = m.levels(0, 1)
+	}
+	entry.span, entry.picture = m.span, m
+	return cmp.Or(checkImageShape(m, slot.Image), checkImageFormat(m, slot), m.usableOn(b.d))
+}
+
+func checkImageShape(m *Image, wanted spirv.Image) error {
+	switch {
+	case wanted.Cube && !m.IsCube():
+		return fmt.Errorf("the shader takes a cube, got %s; make it with cube = true", m.Signature())
+	case wanted.Dims != m.Dims():
+		return fmt.Errorf("the shader takes a %dD image, got %s", wanted.Dims, m.Signature())
+	case wanted.Arrayed:
+		return nil
+	case wanted.Cube && m.Layers() != cubeFaces:
+		return fmt.Errorf("the shader takes one cube, got %s; pick one with image:layer(first, 6)", m.Signature())
+	case !wanted.Cube && m.Layers() != 1:
+		return fmt.Errorf("the shader takes an image of one layer, got %s; pick one with image:layer(n), or declare an array", m.Signature())
+	}
+	return nil
+}
+
+func checkImageFormat(m *Image, slot *slot) error {
+	wanted, name, isStorage := slot.Image, m.format.Name, slot.Kind == spirv.StorageImage
+	switch {
+	case isStorage && m.format.SRGB:
+		return fmt.Errorf("a kernel cannot store to or load from %s; sample it, or bind its stored values, with their gamma, as image:view(\"rgba8\")", m.Signature())
+	case isStorage && wanted.Format != "" && wanted.Format != name:
+		return fmt.Errorf("the shader takes an image of format %s, got %s; for that, declare it with layout(%s) in GLSL, "+
+			"or [[spv::format_%s]] in HLSL", wanted.Format, m.Signature(), name, strings.ReplaceAll(name, "_", ""))
+	case !m.format.readAs(wanted.Scalar):
+		return fmt.Errorf("the shader takes texels of %s, got %s", wanted.Scalar, m.Signature())
+	case isStorage && !m.image.Storage, !isStorage && !m.image.Sampled:
+		return errorOf(ErrUnsupported, "%s cannot use %s as a %s", m.dev.info.Name, name, slot.Kind)
+	}
+	return nil
+}
+
+// chooseSamplers settles each sampler of the op, now that the images that it reads are known.
+func (b *binder) chooseSamplers() error {
+	for i := range b.op.bound {
+		entry := &b.op.bound[i]
+		slot := &b.code.slots[entry.slot]
+		if slot.Kind != spirv.Sampler && slot.Kind != spirv.CombinedImageSampler || !slot.Used {
+			continue
+		}
+		if err := b.chooseSampler(entry); err != nil {
+			return fmt.Errorf("argument '%s' of %s: %w", slot.name, b.code.name, err)
+		}
+	}
+	return nil
+}
+
+func (b *binder) chooseSampler(entry *bound) error {
+	var (
+		images          []*Image
+		compares, plain bool
+	)
+	if entry.picture != nil { // a combined sampler must suit its image even where the shader only fetches
+		images = append(images, entry.picture)
+	}
+	for _, s := range b.code.samplings {
+		if s.Sampler != b.code.slots[entry.slot].place() {
+			continue
+		}
+		compares, plain = compares || s.Compares, plain || !s.Compares
+		for i := range b.op.bound {
+			// In an array of combined images and samplers, each sampler reads only its own image.
+			image := &b.op.bound[i]
+			if image.picture == nil || b.code.slots[image.slot].place() != s.Image || s.Image == s.Sampler && image != entry {
+				continue
+			}
+			images, image.compared = append(images, image.picture), image.compared || s.Compares
+			if s.Compares {
+				if err := image.picture.checkComparable(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if compares && plain {
+		return errors.New("the shader samples through it both with a comparison and without, which takes two samplers")
+	}
+	spec, err := entry.sampling.specFor(images, compares || !plain && entry.sampling.Compare != CompareDefault)
+	if err == nil {
+		entry.sampler, err = b.d.sampler(spec)
+	}
+	return err
+}
+
+func (s *slot) place() spirv.Place { return spirv.Place{Set: s.Set, Binding: s.Binding.Binding} }
+
+// imageDescriptor binds an image in the shape that the shader declares.
+func (l *lowering) imageDescriptor(b *bound, slot *slot) (vk.Descriptor, error) {
+	m := b.picture
+	spec := vk.ViewSpec{
+		Region: m.region, Format: m.format.vk, Dims: m.Dims(),
+		Arrayed: slot.Image.Arrayed, Cube: slot.Image.Cube, Storage: slot.Kind == spirv.StorageImage,
+	}
+	if m.image.isDepth() {
+		spec.Format = m.image.Format
+	}
+	view, err := l.d.pool.ImageView(m.Allocation, spec)
+	return vk.ImageDescriptor(view, b.sampler), err
+}
