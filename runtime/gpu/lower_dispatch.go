@@ -21,6 +21,10 @@ func (l *lowering) dispatch(o *op) error {
 	if err != nil {
 		return err
 	}
+	extras, err := l.prepareExtras(o, p, atOnce)
+	if err != nil {
+		return err
+	}
 	detours, err := l.bindable(o)
 	if err == nil && o.purpose() == toFindWriter {
 		detours, err = l.saveWritten(o)
@@ -28,10 +32,6 @@ func (l *lowering) dispatch(o *op) error {
 	if err == nil && l.d.opts.Check && o.src.storage != nil {
 		err = l.probeCounts(o)
 	}
-	if err != nil {
-		return err
-	}
-	extras, err := l.prepareExtras(o, p, atOnce)
 	if err != nil {
 		return err
 	}

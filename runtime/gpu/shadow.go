@@ -17,6 +17,7 @@ type extras struct {
 	traced               [3]uint32
 }
 
+// prepareExtras comes after slices are shifted, and before any goes through a temporary, which would hide its overlaps.
 func (l *lowering) prepareExtras(o *op, p *pipeline, groupsAtOnce [3]int) (e extras, err error) {
 	if p.GroupShadowBytes > 0 {
 		groups := groupsAtOnce[0] * groupsAtOnce[1] * groupsAtOnce[2]
@@ -30,7 +31,7 @@ func (l *lowering) prepareExtras(o *op, p *pipeline, groupsAtOnce [3]int) (e ext
 	}
 	switch {
 	case o.inspection != nil:
-		e.scratch, e.windows = o.inspection.result.span, o.inspection.windowsFor(o, p)
+		e.scratch, e.windows = o.inspection.result.span, o.inspection.windowsFor(l.watched(o, p))
 		e.traced, o.inspection.shader = o.inspection.thread, p.Instrumented
 	case p.ScratchBinding >= 0:
 		e.scratch, e.windows, err = l.bufferShadow(o, p)
@@ -68,7 +69,7 @@ func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []spirv.Window, error
 	const budget = 2 << 30
 	var regions []spirv.Region
 	var storages []*storage
-	for _, b := range o.watched(p) {
+	for _, b := range l.watched(o, p) {
 		if !slices.Contains(storages, b.storage) {
 			storages = append(storages, b.storage)
 		}
@@ -90,9 +91,9 @@ func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []spirv.Window, error
 }
 
 // watched returns what a dispatch binds to each descriptor that its shader watches, as the shader sees it.
-func (o *op) watched(p *pipeline) (all []bound) {
+func (l *lowering) watched(o *op, p *pipeline) (all []bound) {
 	for _, wanted := range p.Watched {
-		for _, b := range o.bound {
+		for _, b := range l.bound {
 			if slot := &o.kernel.code.slots[b.slot]; slot.Set == wanted.Set && slot.Binding.Binding == wanted.Binding {
 				if o.raw {
 					b.span = b.widened()
@@ -106,8 +107,8 @@ func (o *op) watched(p *pipeline) (all []bound) {
 
 // texelBytes is 0 for a binding that the shader reaches by bytes.
 func (b *bound) texelBytes() int {
-	if b.storage != nil && b.image != nil {
-		return b.image.format.TexelSize()
+	if b.picture != nil {
+		return b.picture.format.TexelSize()
 	}
 	return b.texels.TexelSize()
 }

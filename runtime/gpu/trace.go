@@ -160,8 +160,8 @@ func (o *op) written() (all []span) {
 }
 
 // windowsFor shows the shader where the target lies in each binding.
-func (how *inspection) windowsFor(o *op, p *pipeline) (windows []spirv.Window) {
-	for _, b := range o.watched(p) {
+func (how *inspection) windowsFor(watched []bound) (windows []spirv.Window) {
+	for _, b := range watched {
 		var w spirv.Window
 		if unit, start := max(1, b.texelBytes()), how.target.offset-b.offset; b.overlaps(how.target) {
 			w.Start, w.End = uint32(max(0, start)/unit), uint32((start+how.target.size+unit-1)/unit)

@@ -25,6 +25,19 @@ vk.test("a blur in place races, through any slices that overlap", function()
   assert(least == 0 and greatest >= 498)
 end)
 
+vk.test("slices at any offset are compared where they really lie", function()
+  local a = vk.buffer("f32", 200)
+  local copy = vk.glsl [[
+    layout(local_size_x = 40) in;
+    readonly buffer Src { float src[]; };
+    writeonly buffer Dst { float dst[]; };
+    void main() { dst[2 * gl_LocalInvocationIndex] = src[2 * gl_LocalInvocationIndex]; }]]
+  for offset = 1, 6 do
+    local expect = offset % 2 == 1 and support.clean or support.found
+    expect(copy, 40, {src = a:slice(3, 80), dst = a:slice(3 + offset, 80)})
+  end
+end)
+
 vk.test("a histogram needs atomics", function()
   clean("", "atomicAdd(y[g % 7], 1);")
   found("", "y[g % 7]++;", "race on y%[%d%]")
@@ -82,6 +95,9 @@ vk.test("texels race as elements do", function()
   local a, b = vk.image("r32f", {16, 16}), vk.image("r32f", {16, 16})
   support.clean(source, {16, 16}, {src = a, dst = b})
   support.found(source, {16, 16}, {src = a, dst = a}, "race on %a+ at %(2, 12%)", "%(9, 3, 0%) reads it", "%(2, 12, 0%) writes it")
+  local levels = vk.image("r32f", {32, 32}, {mips = true, layers = 2})
+  support.clean(source, {16, 16}, {src = levels:level(1):layer(0), dst = levels:level(1):layer(1)})
+  support.found(source, {16, 16}, {src = levels:level(1):layer(1), dst = levels:level(1):layer(1)}, "at %(2, 12%)")
   clean("layout(binding = 1, r32ui) uniform uimage2D img;", "imageAtomicAdd(img, ivec2(0), 1u);", {img = vk.image("r32ui", {1, 1})})
 end)
 
