@@ -8,7 +8,7 @@ BENCH ?=
 
 GO_BUILD = CGO_ENABLED=1 go build -ldflags '-X main.version=$(VERSION)'
 
-.PHONY: build runnable demo test test-firefox lint bench windows install uninstall package test-install clean
+.PHONY: build runnable compilers demo test test-compilers test-firefox lint bench windows install uninstall package test-install clean
 .NOTPARALLEL:
 
 build:
@@ -18,6 +18,10 @@ build:
 runnable: build
 	@tools/setup.sh run
 
+compilers:
+	@tools/setup.sh compilers
+	tools/compilers.sh
+
 demo: runnable
 	bin/vkscript run examples/bytestats/pipeline.lua "$(FILE)"
 
@@ -26,6 +30,10 @@ test:
 	@tools/setup.sh build test
 	tools/test-env.sh go test -count=1 ./...
 	tools/test-env.sh go test -count=1 -race ./runtime/gpu/...
+
+test-compilers: runnable compilers
+	@tools/setup.sh test
+	VKSCRIPT_TEST_BINARY="$(CURDIR)/bin/vkscript" tools/test-env.sh go test -count=1 -tags compilers -run '^TestLanguages' ./test
 
 # The preview's tests again, in a second browser. FIREFOX= names its program.
 test-firefox:
@@ -61,4 +69,4 @@ test-install: runnable package
 	tools/test-install.sh "$(VERSION)"
 
 clean:
-	rm -rf bin dist .tools
+	rm -rf bin lib dist .tools

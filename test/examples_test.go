@@ -16,6 +16,7 @@ var exampleRuns = map[string]struct {
 	"bytestats":          {script: "pipeline.lua", prints: "entropy"},
 	"column_stats":       {script: "main.lua", prints: "150"},
 	"hdr":                {script: "main.lua", prints: "cube 128x128 with 5 levels"},
+	"hlsl":               {script: "main.lua", prints: "21 of 101 spheres"},
 	"indirect":           {script: "main.lua", prints: "the longest walk takes 237 steps"},
 	"nbody":              {script: "main.lua", prints: "every body came back"},
 	"network":            {script: "main.lua"},
@@ -25,11 +26,14 @@ var exampleRuns = map[string]struct {
 	"streaming":          {script: "main.lua", prints: "two streams"},
 }
 
+// runByOtherTests has the folders of TestToyExample and TestLanguagesExamples.
+var runByOtherTests = map[string]bool{"shadertoy": true, "slang": true, "wgsl": true}
+
 func TestExamples(t *testing.T) {
 	t.Parallel()
 	root := must(filepath.Abs("../examples"))
 	for _, folder := range must(os.ReadDir(root)) {
-		if !folder.IsDir() || folder.Name() == "shadertoy" { // which has no script; see TestToyExample
+		if !folder.IsDir() || runByOtherTests[folder.Name()] {
 			continue
 		}
 		t.Run(folder.Name(), func(t *testing.T) {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: tools/install.sh install|uninstall PREFIX
-# Lays out bin/vkscript, its shell completions and its manual under PREFIX. The packages use it too.
+# Lays out bin/vkscript, the compilers in lib/vkscript, its shell completions and its manual under PREFIX. The packages use it too.
 set -eu
 action=$1
 # Make and zsh leave the tilde of PREFIX=~/.local as it is.
@@ -11,6 +11,10 @@ esac
 root=$(cd "$(dirname "$0")/.." && pwd)
 manual=$prefix/share/doc/vkscript
 umask 022
+if [ "$(cd "$prefix" 2>/dev/null && pwd -P)" = "$(cd "$root" && pwd -P)" ]; then
+	echo "PREFIX must be another folder than the clone." >&2
+	exit 2
+fi
 
 completion_file() {
 	case $1 in
@@ -21,7 +25,7 @@ completion_file() {
 }
 
 rm -f "$prefix/bin/vkscript"
-rm -rf "$manual"
+rm -rf "$manual" "$prefix/lib/vkscript"
 for shell in bash zsh fish; do rm -f "$(completion_file $shell)"; done
 [ "$action" = install ] || exit 0
 
@@ -32,5 +36,10 @@ for shell in bash zsh fish; do
 	mkdir -p "$(dirname "$file")"
 	"$root/bin/vkscript" completion $shell >"$file"
 done
+if [ -d "$root/lib/vkscript" ]; then
+	mkdir -p "$prefix/lib"
+	cp -R "$root/lib/vkscript" "$prefix/lib/"
+	chmod -R u=rwX,go=rX "$prefix/lib/vkscript"
+fi
 for item in README.md CHANGELOG.md LICENSE docs examples; do cp -R "$root/$item" "$manual/"; done
 chmod -R u=rwX,go=rX "$manual"

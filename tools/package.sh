@@ -24,6 +24,14 @@ notices >"$stage/notices"
 lay_out() {
 	tools/install.sh install "$1"
 	cp "$stage/notices" "$1/share/doc/vkscript/THIRD_PARTY_LICENSES"
+	# Of the compilers, a package has only the mended libshaderc.
+	[ -d "$1/lib/vkscript" ] || return 0
+	find "$1/lib/vkscript" -type f ! -name 'libshaderc*' -delete
+	[ -n "$(ls "$1/lib/vkscript")" ] || return 0
+	for package in libshaderc-dev glslang-dev spirv-tools; do
+		printf '\n==== %s ====\n\n' $package
+		cat "/usr/share/doc/$package/copyright"
+	done >>"$1/share/doc/vkscript/THIRD_PARTY_LICENSES"
 }
 
 name=vkscript-$version-$(go env GOOS)-$(go env GOARCH)
@@ -51,8 +59,8 @@ Installed-Size: $(du -sk "$stage/deb/usr" | cut -f 1)
 Depends: libc6 (>= $glibc), libvulkan1, mesa-vulkan-drivers | vulkan-icd, glslc
 Suggests: vulkan-validationlayers
 Description: Vulkan compute from Lua scripts
- Runs GLSL, HLSL and SPIR-V compute shaders from Lua, with arguments bound
- by name and with automatic barriers and memory management.
+ Runs GLSL, HLSL, Slang, WGSL and SPIR-V compute shaders from Lua, with
+ arguments bound by name and with automatic barriers and memory management.
 CONTROL
 deb=dist/vkscript_${version}_$architecture.deb
 dpkg-deb --root-owner-group -Zgzip --build "$stage/deb" "$deb" >/dev/null

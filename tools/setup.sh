@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh JOB...   where a JOB is build, run, test, firefox, lint, bench or windows.
+# Usage: tools/setup.sh JOB...   where a JOB is build, run, compilers, test, firefox, lint, bench or windows.
 # Installs what those jobs need and this machine lacks. Where there is no apt, it names the packages and stops.
 set -eu
 cd "$(dirname "$0")/.."
@@ -35,6 +35,8 @@ has_manifest() {
 has_driver() { [ -n "${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-}" ] || has_manifest 'icd.d/*.json'; }
 
 has_shader_compiler() { [ -n "${VKSCRIPT_SHADERC:-}" ] || has glslc; }
+
+has_pip() { python3 -m pip --version >/dev/null 2>&1; }
 
 has_firefox() { has firefox-esr || has firefox; }
 
@@ -82,6 +84,10 @@ note_needs() {
 		need "a browser, for the preview's tests" chromium chromium chromium chromium has chromium
 		need "that browser's driver" chromium-driver chromedriver chromium chromedriver has chromedriver
 		;;
+	compilers)
+		need "pip, to fetch Slang" python3-pip python3-pip python-pip python has_pip
+		need "a C compiler" "gcc libc6-dev" gcc gcc gcc has_c_compiler
+		;;
 	firefox) need "Firefox" firefox-esr firefox firefox firefox has_firefox ;;
 	lint)
 		need "the Lua linter" lua-check luacheck luacheck luacheck has luacheck
@@ -123,8 +129,21 @@ from_conda_forge() {
 	echo "$prefix $*" >"$prefix/installed"
 }
 
+# mend_shaderc JOB: where the system's libshaderc does not load, links one that does. Only the job run installs
+# packages for it. A failure costs only speed, since glslc does the same work.
+mend_shaderc() {
+	status=0
+	tools/link-shaderc.sh || status=$?
+	[ "$status $1" = "3 run" ] && [ -z "${VKSCRIPT_SHADERC:-}" ] && has apt-get || return 0
+	missing="  the static libraries for a libshaderc that loads, which makes reloads fast\n"
+	packages=" libshaderc-dev glslang-dev spirv-tools"
+	(install_packages && tools/link-shaderc.sh) || echo "Going on with glslc, which takes 60 ms more for each reload." >&2
+}
+
 install_tools() {
-	if [ "$1" = test ] && has micromamba; then
+	if [ "$1" = build ] || [ "$1" = run ]; then
+		mend_shaderc "$1"
+	elif [ "$1" = test ] && has micromamba; then
 		from_conda_forge vulkan shaderc mesa-lavapipe
 	elif [ "$1" = lint ] && has micromamba; then
 		from_conda_forge lint 'golangci-lint>=2.12,<3' lua-language-server

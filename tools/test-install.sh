@@ -39,6 +39,9 @@ check() {
 	as_user "$2/bin/vkscript" --version | grep -qF "$version" || fail "$1: --version does not give $version"
 	sum=$(as_user "$2/bin/vkscript" run script.lua) || fail "$1: the script failed"
 	[ "$sum" = 385 ] || fail "$1: the squares of 1 to 10 sum to $sum"
+	if [ -e lib/vkscript/libshaderc_shared.so.1 ]; then
+		as_user env -u VKSCRIPT_SHADERC "$2/bin/vkscript" info | grep -q '^compiler  *libshaderc' || fail "$1: the fast compiler is not used"
+	fi
 	as_user grep -q vkscript "$2/share/bash-completion/completions/vkscript" || fail "$1: no completions"
 	as_user test -r "$2/share/doc/vkscript/LICENSE" || fail "$1: no licence"
 	echo "ok   $1"

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/vkscript/vkscript/luabind"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/shader"
@@ -62,9 +59,7 @@ type inspectedNeed struct {
 }
 
 func inspectCommand(std streams) *cobra.Command {
-	var asJSON bool
-	var defines []string
-	options := shader.Options{Vulkan: inspectedVulkan, Defines: map[string]string{}}
+	flags := shaderFlags{options: shader.Options{Vulkan: inspectedVulkan}}
 	command := &cobra.Command{
 		Use: "inspect SHADER", Short: "Show a shader's arguments, layouts, constants and needs",
 		Args: func(_ *cobra.Command, args []string) error {
@@ -73,17 +68,13 @@ func inspectCommand(std streams) *cobra.Command {
 			}
 			return nil
 		},
-		ValidArgsFunction: completeFiles("comp", "glsl", "hlsl", "spv"),
 		RunE: func(command *cobra.Command, args []string) error {
-			for _, define := range defines {
-				name, value, given := strings.Cut(define, "=")
-				options.Defines[name] = value
-				if !given {
-					options.Defines[name] = "1"
-				}
+			_, module, err := flags.compile(command.Context(), args[0])
+			if err != nil {
+				return conclude(std.err, err)
 			}
-			found, err := inspect(command.Context(), args[0], options)
-			if err == nil && asJSON {
+			found, err := inspect(args[0], module, flags.options.Entry)
+			if err == nil && flags.asJSON {
 				err = printJSON(std.out, found)
 			} else if err == nil {
 				err = found.print(std.out)
@@ -91,29 +82,17 @@ func inspectCommand(std streams) *cobra.Command {
 			return conclude(std.err, err)
 		},
 	}
-	flags := command.Flags()
-	flags.BoolVar(&asJSON, "json", false, "print it as JSON")
-	flags.StringArrayVarP(&defines, "define", "D", nil, "define a macro, as `NAME[=VALUE]`")
-	flags.StringArrayVarP(&options.Include, "include", "I", nil, "search this `FOLDER` for includes")
-	flags.StringVar(&options.Entry, "entry", "", "the entry point's `NAME`")
+	flags.addTo(command)
 	return command
 }
 
-func inspect(ctx context.Context, path string, options shader.Options) (*inspection, error) {
-	compiled, err := luabind.NewHost(luabind.HostOptions{}).Compiler().Compile(ctx, shader.Source{Path: path}, options)
-	if err != nil {
-		return nil, err
-	}
-	module, err := spirv.Parse(compiled.SPIRV)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	reflected, err := module.Reflect(options.Entry, nil)
+func inspect(path string, module *spirv.Module, entry string) (*inspection, error) {
+	reflected, err := module.Reflect(entry, nil)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	found := &inspection{
-		Entry: reflected.Entry, EntryPoints: module.EntryPoints(), LocalSize: reflected.LocalSize, LocalSizeIDs: module.LocalSizeIDs(options.Entry),
+		Entry: reflected.Entry, EntryPoints: module.EntryPoints(), LocalSize: reflected.LocalSize, LocalSizeIDs: module.LocalSizeIDs(entry),
 		SharedBytes: reflected.SharedBytes, Arguments: inspectArguments(reflected), Constants: []inspectedConstant{}, Needs: []inspectedNeed{},
 	}
 	if reflected.Push != nil {

@@ -36,6 +36,7 @@ func execute(args []string, std streams) int {
 		infoCommand(std),
 		testCommand(std),
 		inspectCommand(std),
+		compileCommand(std),
 		newCommand(std),
 		bridgeCommand(std),
 	)

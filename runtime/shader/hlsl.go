@@ -57,7 +57,11 @@ func (h hlslFront) throughGlslang(ctx context.Context, p *program, work *glslang
 
 func (h hlslFront) throughSlang(ctx context.Context, p *program) (code []byte, err error) {
 	err = inTempFolder(p.assembleWith(slangEdits, p.defines+p.slangPrelude(), p.byteBufferKeeper()), func(dir string) error {
-		arguments := append(slangArguments(p.options), "-lang", "hlsl", filepath.Join(dir, textName(0)))
+		arguments := slangArguments(p.options)
+		for _, register := range []string{"b", "s", "t", "u"} { // so that register(u3) is binding 3
+			arguments = append(arguments, "-fvk-"+register+"-shift", "0", "all")
+		}
+		arguments = append(arguments, "-lang", "hlsl", filepath.Join(dir, textName(0)))
 		module, err := h.slang.compile(ctx, p, arguments, p.entry, "-Dvkscript_keep", "-entry", keeperPrefix, "-stage", "compute")
 		if err != nil {
 			return err

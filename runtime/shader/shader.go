@@ -9,7 +9,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +19,7 @@ import (
 	"time"
 
 	"github.com/vkscript/vkscript/runtime/cache"
+	"github.com/vkscript/vkscript/runtime/internal/atomicfile"
 	"github.com/vkscript/vkscript/runtime/shader/internal/remote"
 )
 
@@ -85,6 +88,20 @@ type Result struct {
 	Stamps Stamps
 	// Compiled is false if the SPIR-V came from the cache or from a .spv file.
 	Compiled bool
+}
+
+// Save writes the SPIR-V to a file, which must be none of the shader's own. A failure leaves an older file as it was.
+func (r Result) Save(path string) error {
+	target, _ := os.Stat(path) // one that is not there yet is the same as no other
+	for _, file := range r.Files {
+		if source, err := os.Stat(file); err == nil && os.SameFile(source, target) {
+			return fmt.Errorf("%s is a source of the shader, and would be lost", path)
+		}
+	}
+	return atomicfile.Write(path, func(out io.Writer) error {
+		_, err := out.Write(r.SPIRV)
+		return err
+	})
 }
 
 // Compiler compiles shaders. It is safe for concurrent use.

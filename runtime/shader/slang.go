@@ -117,14 +117,11 @@ func (s *slang) warm(ctx context.Context) {
 	})
 }
 
-// slangArguments are those that both languages take. Optimizing would strip names.
+// slangArguments are those that both languages take. Optimizing would strip names. Slang raises the version of
+// SPIR-V where a shader needs that, and older drivers fail on what it writes for later ones.
 func slangArguments(options Options) []string {
-	profile := "spirv_1_5"
-	if options.Vulkan < 2 {
-		profile = "spirv_1_3"
-	}
 	arguments := []string{
-		"-target", "spirv", "-profile", profile, "-O0", "-g1", "-fvk-use-entrypoint-name", "-matrix-layout-column-major",
+		"-target", "spirv", "-profile", "spirv_1_3", "-O0", "-g1", "-fvk-use-entrypoint-name", "-matrix-layout-column-major",
 	}
 	if options.Packing == packD3D {
 		arguments = append(arguments, "-fvk-use-dx-layout")
@@ -206,7 +203,12 @@ var (
 func (p *program) finishSlang(module *spirv.Module) *spirv.Editor {
 	words := append(p.namesMatching(byteBuffer()), p.namesMatching(boolBuffer())...)
 	booleans := strings.FieldsFunc(strings.Join(p.namesMatching(boolean()), ","), func(r rune) bool { return !isWordRune(r) })
-	return module.Edit().DropEntries(isKeeper).Rebind(bindHLSL(module)).MarkByteBuffers(words).MarkBooleans(booleans).RepairIntegerMath()
+	resources, free := bindHLSL(module), uint32(0)
+	for _, r := range resources {
+		free = max(free, r.Binding+1)
+	}
+	return module.Edit().DropEntries(isKeeper).Rebind(resources).BindUnbound(free).
+		MarkByteBuffers(words).MarkBooleans(booleans).RepairIntegerMath()
 }
 
 func offer(entries []string) string {

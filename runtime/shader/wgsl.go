@@ -66,7 +66,7 @@ func (w wgslFront) prepare(r *request) (job, error) {
 		}
 	}
 	identity, _ := fileIdentity(w.naga())
-	return job{inputs: append([]string{identity, main.path, text}, arguments...), compile: func(ctx context.Context) ([]byte, error) {
+	return job{inputs: append([]string{identity, main.path, text, r.options.Entry}, arguments...), compile: func(ctx context.Context) ([]byte, error) {
 		if w.naga() == "" {
 			return nil, errNoNaga
 		}
@@ -81,7 +81,11 @@ func (w wgslFront) prepare(r *request) (job, error) {
 		if err != nil {
 			return nil, err
 		}
-		return module.Edit().DropEntries(isKeeper).
+		// A wrong name drops no others, so that the error for it can list them.
+		unwanted := func(name string) bool {
+			return isKeeper(name) || name != r.options.Entry && slices.Contains(module.EntryPoints(), r.options.Entry)
+		}
+		return module.Edit().DropEntries(unwanted).
 			RenameFiles(map[string]string{textName(0): main.label}).MarkOverrides(overrideIDs(overrides)).Code(), nil
 	}}, nil
 }

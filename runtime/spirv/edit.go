@@ -113,6 +113,21 @@ func (e *Editor) Rebind(resources []Resource) *Editor {
 	})
 }
 
+// BindUnbound gives a binding of set 0 to each resource that has none, as Slang leaves some of its append buffers.
+// Those from first on must be free.
+func (e *Editor) BindUnbound(first uint32) *Editor {
+	for _, variable := range e.b.variables(classUniformConstant, classUniform, classStorageBuffer) {
+		if _, _, bound := e.b.slotOf(variable.id); !bound {
+			e.b.decorate(variable.id, decorBinding, first)
+			if !e.b.has(variable.id, whole, decorSet) {
+				e.b.decorate(variable.id, decorSet, 0)
+			}
+			first++
+		}
+	}
+	return e
+}
+
 // RenameFiles changes the names that source lines go by. The keys have forward slashes.
 func (e *Editor) RenameFiles(names map[string]string) *Editor {
 	return e.replace(sectionDebug, func(in *instruction) *instruction {

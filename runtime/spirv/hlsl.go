@@ -66,7 +66,8 @@ func (m *Module) MatrixProducts() iter.Seq2[string, int] {
 		for _, in := range m.instructions() {
 			if in.op == opLine {
 				line = in
-			} else if in.op == opMatrixTimesMatrix {
+			}
+			if in.op == opMatrixTimesMatrix {
 				if file, _ := m.def(line.arg(0)).text(0); !yield(file, int(line.arg(1))) {
 					return
 				}

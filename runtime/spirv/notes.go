@@ -54,7 +54,7 @@ type notes struct {
 	byteBuffers, booleans map[string]bool
 }
 
-func (n *notes) read(text string) {
+func (n *notes) readNote(text string) {
 	var id uint32
 	var name string
 	if _, err := fmt.Sscanf(text, overrideNote, &id, &name); err == nil {

@@ -190,7 +190,7 @@ func (m *Module) index(in *instruction) error {
 		}
 	case opModuleProcessed:
 		text, _ := in.text(0)
-		m.notes.read(text)
+		m.readNote(text)
 	case opMemberName:
 		m.names[target{in.arg(0), int(in.arg(1))}], _ = in.text(2)
 	case opDecorate:

@@ -67,7 +67,8 @@ func (m *Module) mayWait(f *function, calledInLoop bool, seen map[visit]bool) bo
 	for i, in := range f.body {
 		if in.op == opLabel {
 			block = i
-		} else if in.op == opLoopMerge {
+		}
+		if in.op == opLoopMerge {
 			loopEnds[block] = len(f.body) // for the rare order in which that block does not come after the loop's last
 			if merge, last := labels[in.arg(0)], labels[in.arg(1)]; merge > last {
 				loopEnds[block] = merge

@@ -17,9 +17,9 @@ const (
 	generatorSlang = 40
 )
 
-// entryParameters is Slang's name for the block of an entry point's uniform parameters, and with a dot the start of
-// the name of each resource among them.
-const entryParameters = "entryPointParams"
+// These are Slang's names for the blocks that gather an entry point's uniform parameters, and the global ones. With
+// a dot, they start the name of each resource among those.
+const entryParameters, globalParameters = "entryPointParams", "globalParams"
 
 // unwrapNames changes the names of Slang's variables and members to those that a user would type.
 func (m *Module) unwrapNames() {
@@ -47,10 +47,10 @@ func (m *Module) unwrapNames() {
 		} else if buffer, is := strings.CutSuffix(name, ".counter"); is && declared[buffer+".elements"] {
 			name = buffer + "@count"
 		}
-		if name == entryParameters || name == "globalParams" {
+		if name == entryParameters || name == globalParameters {
 			name = ""
 		}
-		m.names[at] = strings.TrimPrefix(name, entryParameters+".")
+		m.names[at] = strings.TrimPrefix(strings.TrimPrefix(name, entryParameters+"."), globalParameters+".")
 	}
 }
 
@@ -101,6 +101,9 @@ func (m *Module) blockType(variable uint32) *instruction {
 
 // unwrap returns the type that a struct stands for, given one whose fields are unwrapped already.
 func (m *Module) unwrap(t *layout.Type) *layout.Type {
+	if t.Name == "vk_bf16" && t.Size == 2 { // from <vkscript/bf16.glsl>
+		return layout.Of(layout.BF16)
+	}
 	if t.Kind != layout.KindStruct || m.generator != generatorNaga && m.generator != generatorSlang {
 		return t
 	}
@@ -189,6 +192,10 @@ func (m *Module) holdsWords(variable uint32) bool {
 
 // unwrapBlock finishes the description of a variable's block.
 func (m *Module) unwrapBlock(b *Block, variable uint32) {
+	// The name of a lone value, such as a uniform f32, is its member's, so that it takes a value as well as a buffer.
+	if m.madeUpBlocks && b.Type.Size > 0 && len(b.Type.Fields) == 1 && b.Type.Fields[0].Name == b.Name {
+		b.Name = ""
+	}
 	switch {
 	case m.generator == generatorNaga:
 		b.Type.Fields, b.UsedFields = joinColumns(b.Type.Fields, b.UsedFields)

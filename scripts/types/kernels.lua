@@ -3,21 +3,23 @@
 
 ---@class vk.KernelOptions
 ---@field defines? table<string, string|number|boolean> macros. True is 1, false is undefined, 2.0 is an int and "2.0" a float
----@field constants? table<string|integer, number|boolean|string> specialization constants, by name or id
+---@field constants? table<string|integer, number|boolean|string> specialization constants or WGSL's overrides, by name or id
 ---@field local_size? vk.Dims the size of a workgroup
+---@field language? "glsl"|"hlsl"|"slang"|"wgsl" where the extension does not say it
+---@field packing? "d3d" HLSL and Slang: lays buffers out as Direct3D does
 ---@field entry? string the entry point
----@field include? string|string[] more folders for `#include`, beside the Lua file
+---@field include? string|string[] more folders for `#include` and `import`, beside the Lua file
 ---@field subgroup_size? integer the size that subgroups must have
 ---@field untyped? boolean its blocks take buffers of any type, as if each were viewed as raw
 ---@field name? string what messages and profiles call the kernel
 
----Loads GLSL (`.comp`, `.glsl`), HLSL (`.hlsl`) or SPIR-V (`.spv`). The same source and options never compile twice.
+---Loads a [shader](shaders.md): GLSL (`.comp`, `.glsl`), `.hlsl`, `.slang`, `.wgsl` or `.spv`. The same source and options never compile twice.
 ---@param path string beside the Lua file that names it
 ---@param opts? vk.KernelOptions
 ---@return vk.Kernel
 function vk.kernel(path, opts) end
 
----Compiles GLSL from a string. `#version` may be left out, and errors give the line in the Lua file.
+---Compiles GLSL, or another `language`, from a string. `#version` may be left out, and errors give the line in the Lua file.
 ---@param source string
 ---@param opts? vk.KernelOptions
 ---@return vk.Kernel
@@ -41,7 +43,7 @@ function vk.glsl(source, opts) end
 ---@class vk.Kernel
 ---@overload fun(size: vk.Size, args?: table)
 ---@field name string
----@field local_size integer[] `{x, y, z}`
+---@field local_size integer[] `{x, y, z}`, as the shader sees it
 ---@field constants table<string|integer, any> the values of the specialization constants, by name, or by id without one
 ---@field args table<string, vk.Argument> by name
 ---@field device vk.Device

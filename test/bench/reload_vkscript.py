@@ -19,6 +19,11 @@ layout(binding = 0) buffer Y { float y[]; };
 layout(push_constant) uniform Arguments { float add; };
 void main() { y[gl_GlobalInvocationID.x] = VALUE.0 + add; }
 """
+WGSL = """@group(0) @binding(0) var<storage, read_write> y: array<f32>;
+@group(0) @binding(1) var<uniform> add: f32;
+@compute @workgroup_size(256) fn main(@builtin(global_invocation_id) id: vec3u) { y[id.x] = VALUE.0 + add; }
+"""
+SHADERS = {"answer.comp": SHADER, "answer.hlsl": work.SLANG, "answer.slang": work.SLANG, "answer.wgsl": WGSL}
 SET_UP = """local answer, y = vk.kernel "answer.comp", vk.keep("y", function() return vk.buffer("f32", 1024) end)
 local last
 local function report()
@@ -39,7 +44,8 @@ PREVIEW_SECONDS = 3
 
 @contextlib.contextmanager
 def running(script: str, flag: str) -> Iterator[subprocess.Popen[str]]:
-    work.scratch("answer.comp").write_text(SHADER.replace("VALUE", "0"))
+    for name, text in SHADERS.items():
+        work.scratch(name).write_text(text.replace("VALUE", "0"))
     work.scratch("main.lua").write_text(script)
     command = [os.environ["BENCH_VKSCRIPT"], "run", flag, str(work.scratch("main.lua"))]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
@@ -50,7 +56,8 @@ def running(script: str, flag: str) -> Iterator[subprocess.Popen[str]]:
 
 
 def edits(ending: str, file: str, template: str) -> float:
-    with running(SET_UP.replace("ADD", "0") + ending, "--watch") as process:
+    set_up = SET_UP.replace("answer.comp", file) if file in SHADERS else SET_UP
+    with running(set_up.replace("ADD", "0") + ending, "--watch") as process:
         float(process.stdout.readline())
         time.sleep(1)  # a person's first edit does not come sooner, and the compiler warms up meanwhile
         return work.milliseconds_per_edit(work.scratch(file), template, lambda: float(process.stdout.readline()))
@@ -58,6 +65,18 @@ def edits(ending: str, file: str, template: str) -> float:
 
 def reload() -> float:
     return edits("vk.loop(report)", "answer.comp", SHADER)
+
+
+def reload_hlsl() -> float:
+    return edits("vk.loop(report)", "answer.hlsl", work.SLANG)
+
+
+def reload_slang() -> float:
+    return edits("vk.loop(report)", "answer.slang", work.SLANG)
+
+
+def reload_wgsl() -> float:
+    return edits("vk.loop(report)", "answer.wgsl", WGSL)
 
 
 def reload_rerun() -> float:
@@ -113,4 +132,4 @@ def preview_float() -> float:
     return pictures_per_second("rgba32f", 16)
 
 
-harness.main([reload, reload_rerun, reload_script, preview, preview_float])
+harness.main([reload, reload_hlsl, reload_slang, reload_wgsl, reload_rerun, reload_script, preview, preview_float])

@@ -10,6 +10,11 @@ from pathlib import Path
 EDITS = 21
 PAUSE = 0.1  # seconds between saves, so that each one finds the program idle
 
+SLANG = """RWStructuredBuffer<float> y;
+[shader("compute")] [numthreads(256, 1, 1)]
+void main(uint3 id : SV_DispatchThreadID, uniform float add) { y[id.x] = VALUE.0 + add; }
+"""
+
 
 def scratch(name: str) -> Path:
     return Path(os.environ["BENCH_SCRATCH"]) / name

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-PEERS = ["cupy", "torch", "wgpu"]
+PEERS = ["cupy", "torch", "wgpu", "slangpy"]
 
 
 @dataclass(frozen=True)

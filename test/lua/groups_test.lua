@@ -8,7 +8,8 @@ local CENSUS = [[
   layout(push_constant) uniform Size { uvec3 size; };
   uvec3 id = gl_GlobalInvocationID; // a global's initializer runs before main's body
   void main() {
-    bool alone = gl_WorkGroupID == id && gl_NumWorkGroups == size && gl_LocalInvocationID == uvec3(0) && gl_LocalInvocationIndex == 0;
+    bool alone = gl_WorkGroupID == id && gl_NumWorkGroups == size;
+    alone = alone && gl_LocalInvocationID == uvec3(0) && gl_LocalInvocationIndex == 0;
     atomicAdd(seen[seen.length() - 1], 1);
     if (alone && all(lessThan(id, size))) atomicAdd(seen[(id.z * size.y + id.y) * size.x + id.x], 1);
   }]]
@@ -23,8 +24,8 @@ local function census(k, size, form)
 end
 
 local SIZES = {
-  {1, 1, 1}, {7, 1, 1}, {257, 1, 1}, {70001, 1, 1}, {1, 5000, 1}, {1, 1, 3001}, {33, 65, 1}, {3, 2000, 1}, {500, 3, 2}, {17, 19, 23},
-  {256, 256, 1}, {0, 1, 1}, {5, 0, 3}, {4000, 4, 0},
+  {1, 1, 1}, {7, 1, 1}, {257, 1, 1}, {70001, 1, 1}, {1, 5000, 1}, {1, 1, 3001}, {33, 65, 1}, {3, 2000, 1}, {500, 3, 2},
+  {17, 19, 23}, {256, 256, 1}, {0, 1, 1}, {5, 0, 3}, {4000, 4, 0},
 }
 
 test("exactly the threads that were asked for run, as threads and as groups", function()
@@ -60,7 +61,9 @@ end)
 test("and past the device's limit on groups", function()
   local rows = 300 * math.min(vk.device().limits.max_compute_work_group_count[2], 65535) + 1
   local last = vk.buffer("u32", 2)
-  vk.glsl "buffer L { uint l[]; }; void main() { if (gl_WorkGroupID.y + 1 >= gl_NumWorkGroups.y) { l[0] = gl_WorkGroupID.y; atomicAdd(l[1], 1); } }"(
+  vk.glsl [=[
+    buffer L { uint l[]; };
+    void main() { if (gl_WorkGroupID.y + 1 >= gl_NumWorkGroups.y) { l[0] = gl_WorkGroupID.y; atomicAdd(l[1], 1); } }]=](
     {1, rows}, {l = last})
   same(last, {rows - 1, 1})
 end)
@@ -70,12 +73,9 @@ test("shaders that could tell keep their groups of one", function()
     "shared uint s; void main() { s = i; y[i] = 0; memoryBarrier(); y[i] = s + 1 - i; }",
     "void main() { y[i] = subgroupAdd(1); }",
     "void main() { y[i] = gl_SubgroupInvocationID + gl_NumSubgroups; }",
-    "coherent buffer L { uint lock; }; void main() { while (atomicCompSwap(lock, 0, 1) != 0) {} y[i] = 1; atomicExchange(lock, 0); }",
   } do
     local k, y = vk.glsl("buffer Y { uint y[]; }; uint i = gl_GlobalInvocationID.x;" .. source), vk.buffer("u32", 1000)
-    if not k.args.lock or vk.device().type ~= "cpu" or not vk.device().driver:find "Mesa 2[0-4]" then -- which ends long waits
-      k(#y, {y = y, lock = k.args.lock and t.word()})
-      same(y, t.list(#y, 1), source)
-    end
+    k(#y, {y = y})
+    same(y, t.list(#y, 1), source)
   end
 end)

@@ -128,7 +128,8 @@ end)
 
 test("an array that a constant leaves empty is named", function()
   local constant = "layout(constant_id = 0) const int N = 1; buffer O { float o; };"
-  refuses(function() vk.glsl(constant .. "void main() { float taps[N - 1]; o = taps[int(o)]; }") end, "taps: an array's length is 0")
+  refuses(function() vk.glsl(constant .. "void main() { float taps[N - 1]; o = taps[int(o)]; }") end,
+    "taps: an array's length is 0")
   refuses(function() vk.glsl(constant .. "buffer B { int n; int tail[N - 1]; }; void main() { o = n; }") end, "tail: an array's")
 end)
 

@@ -1,0 +1,70 @@
+local t = require "support"
+local test, same, refuses = t.test, t.same, t.refuses
+
+local function slang(source, opts)
+  opts = opts or {}
+  opts.language = opts.language or "slang"
+  return vk.glsl(source, opts)
+end
+
+test("arguments go by the names in the source", function()
+  local k, o, extra = vk.kernel("shaders/scene.slang", {entry = "step", defines = {BIAS = 100}}), vk.buffer("f32", 8), t.word()
+  local light = {gain = 3, table = vk.array("f32", {4})}
+  k(1, {
+    result = o, a = 1, scale = 2, wide = {{1, 2, 3}, {4, 5, 6}}, idle = o,
+    material = {albedo = {0, 7, 0}, on = true, weights = {8, 9}, extra = extra, light = light}, sun = light,
+    camera = {view = {{1, 2}, {3, 4}}},
+  })
+  same({o:read(), extra:read()}, {{102, 2, 6, 7, 9, 12, 12, 3}, {1}})
+  refuses(function() k(1, {material = {albdeo = 1}}) end, "material.albdeo", "did you mean 'material.albedo'")
+  refuses(function() k(1, {result = o}) end, "missing argument")
+end)
+
+test("each entry point has its own parameters and constants", function()
+  local k, o = vk.kernel("shaders/scene.slang", {entry = "fill", constants = {COUNT = 3}, local_size = 2}), vk.buffer("u32", 2)
+  k(1, {result = o})
+  same({o:read(), k.constants, k.local_size}, {{3, 3}, {COUNT = 3}, {2, 1, 1}})
+  refuses(function() vk.kernel "shaders/scene.slang" end, "several entry points", "step", "fill")
+  refuses(function() k:with{entry = "flil"} end, "no function 'flil'", "fill")
+end)
+
+test("a lone function needs no attribute", function()
+  local y = vk.buffer("u32", 1000)
+  slang "RWStructuredBuffer<uint> y; void main(uint i : SV_DispatchThreadID) { y[i] = mad(i, 2u, 1u); }"(#y, {y = y})
+  same(y, t.list(#y, function(i) return 2 * i + 1 end))
+end)
+
+test("a byte buffer takes words, whatever is stored in it", function()
+  local b = vk.buffer("u32", 2)
+  slang "RWByteAddressBuffer b; [numthreads(1, 1, 1)] void main() { b.Store(0, 1.0); b.Store(4, 7); }"(1, {b = b})
+  same(b, {0x3f800000, 7})
+end)
+
+test("errors give the file and line", function()
+  local _, message = pcall(vk.kernel, "shaders/scene.slang", {entry = "fill", defines = {BROKEN = true}})
+  assert(message:find "languages/shaders/math/twice%-over%.slang:3: undefined identifier 'oops'", message)
+  refuses(function() slang "import gone; void main() {}" end, "gone")
+end)
+
+test("packing = 'd3d' leaves no gaps in a structured buffer", function()
+  for _, language in ipairs{"slang", "hlsl"} do
+    local k = slang([[
+      struct Vertex { float3 position; float2 uv; };
+      StructuredBuffer<float3> points; RWStructuredBuffer<Vertex> vertices;
+      [numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex) { vertices[i].position = points[i]; vertices[i].uv = 9; }]],
+      {language = language, packing = "d3d"})
+    local vertices = vk.buffer("f32", 10)
+    k(1, {points = vk.array("f32", {1, 2, 3, 4, 5, 6}), vertices = vertices})
+    same(vertices, {1, 2, 3, 9, 9, 4, 5, 6, 9, 9})
+  end
+end)
+
+test("HLSL may be today's, or use what only glslang takes", function()
+  local o, count = vk.buffer("u32", 1), t.word(5)
+  slang([[
+    RWByteAddressBuffer o; RWByteAddressBuffer unused;
+    [numthreads(1, 1, 1)] void main() { o.Store<uint>(0, o.Load<uint>(0) + 3); }]], {language = "hlsl"})(1, {o = o, unused = o})
+  slang("RWStructuredBuffer<uint> o; [numthreads(1, 1, 1)] void main() { o[0] += o.IncrementCounter(); }", {language = "hlsl"})(
+    1, {o = o, o_count = count})
+  same({o:read(), count:read()}, {{8}, {6}})
+end)

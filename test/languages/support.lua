@@ -1,0 +1,1 @@
+return dofile(vk.path "../lua/support.lua")

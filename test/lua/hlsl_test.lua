@@ -1,0 +1,109 @@
+-- What HLSL must give through either compiler. `make test` runs this with glslang, and `make test-compilers` with Slang.
+local t = require "support"
+local test, same = t.test, t.same
+
+local function hlsl(source, opts)
+  opts = opts or {}
+  opts.language = "hlsl"
+  return vk.glsl(source, opts)
+end
+
+-- f, i and u hide a number from the compiler's folding.
+local HEAD = [[
+  RWStructuredBuffer<float> o; RWStructuredBuffer<uint> n; RWByteAddressBuffer b; cbuffer Z { int zero; };
+  float f(float x) { return x + zero; } int i(int x) { return x + zero; } uint u(uint x) { return x + zero; }
+  [numthreads(1, 1, 1)] void main() { uint w; n[0] = u(5); b.Store(0, 5); ]]
+
+local function evaluate(cases)
+  local body, o = HEAD, vk.buffer("f32", #cases)
+  for index, case in ipairs(cases) do body = body .. ("o[%d] = %s;\n"):format(index - 1, case[1]) end
+  hlsl(body .. "}")(1, {o = o, n = t.word(), b = vk.buffer("u32", 4), zero = 0})
+  for index, case in ipairs(cases) do
+    assert(math.abs(o:get(index - 1) - case[2]) < 1e-4, ("%s is %s, not %s"):format(case[1], o:get(index - 1), case[2]))
+  end
+end
+
+test("intrinsics and operators follow HLSL's rules, not GLSL's", function()
+  evaluate{
+    {"mad(u(8), 3u, 1u)", 25}, {"mad(int2(i(-1), 2), int2(3, 4), int2(5, 6)).x", 2}, {"abs(u(4000000000u)) > 2100000000u", 1},
+    {"fmod(f(-7.5), 2)", -1.5}, {"fmod(-7.5, 2.0)", -1.5}, {"fmod(float2(f(7.5), 1), -2).x", 1.5}, {"f(-7.5) % f(2)", -1.5},
+    {"-7.5 % 2.0", -1.5}, {"i(-7) % 3", -1}, {"sign(f(-2.5)) / 2", 0}, {"ldexp(f(3), 2.0)", 12}, {"lit(f(0.5), 0.5, 2).z", 0.25},
+    {"((float2x2)3)[0][1]", 3}, {"select(float2(f(1), -1) > 0, float2(1, 2), float2(3, 4)).y", 4},
+    {"and(bool2(true, f(1) > 0), bool2(true, false)).y", 0}, {"or(bool2(false, f(1) > 0), bool2(false, false)).y", 1},
+    {"(half)f(2049)", 2049}, {"(min16int)i(-3)", -3},
+  }
+end)
+
+test("so do atomic operations and sizes", function()
+  evaluate{
+    {"(b.InterlockedAdd(0, 1), b.Load(0))", 6}, {"(b.InterlockedCompareExchange(0, 6, 7, w), w + b.Load(0))", 13},
+    {"(b.InterlockedCompareStore(0, 7, 9), b.Load(0))", 9}, {"(InterlockedCompareStore(n[0], 5, 8), n[0])", 8},
+    {"(b.GetDimensions(w), w)", 16},
+  }
+end)
+
+test("a prefix over a wave leaves out its own lane", function()
+  if not vk.device().features.subgroup_arithmetic then return end
+  evaluate{{"WavePrefixSum(f(3))", 0}, {"WavePrefixProduct(u(3))", 1}, {"WavePrefixCountBits(f(1) > 0)", 0}}
+end)
+
+test("* on matrices is by element, or an error", function()
+  local ok, problem = pcall(evaluate, {{"(float2x2(f(1), 2, 3, 4) * float2x2(1, f(2), 3, 4))[1][0]", 9}})
+  assert(ok or problem:find "element by element", problem)
+end)
+
+test("a shader's own select and mad stay its own", function()
+  local o = vk.buffer("f32", 1)
+  hlsl [[
+    RWStructuredBuffer<float> o;
+    float select(float a, float b) { return a - b; }
+    #define mad(a) (2 * (a))
+    [numthreads(1, 1, 1)] void main() { o[0] = mad(select(5.0, 2.0)); }]](1, {o = o})
+  same(o, {6})
+end)
+
+test("layouts and names are the same through both compilers", function()
+  local k = hlsl [[
+    struct Item { float a; float3 b; float2 c; float d[2]; bool e; half f; };
+    RWStructuredBuffer<Item> items : register(u1);
+    StructuredBuffer<float3> points : register(t1);
+    AppendStructuredBuffer<uint> list : register(u2);
+    cbuffer Params : register(b0) { float gain; float3 tint; bool on; };
+    cbuffer Placed : register(b1) { float first : packoffset(c0); float3 second : packoffset(c1); };
+    uniform float loose;
+    [numthreads(1, 1, 1)] void main() {
+      items[1].b = points[1] * tint + gain + loose + first + second;
+      items[1].e = on;
+      items[1].f = 2049;
+      list.Append(7);
+    }]]
+  same({k.args.tint.offset, k.args.on.offset, k.args.second.offset, k.args.list.binding}, {4, 16, 16, 2})
+  local items, list, count = vk.buffer(k:type "items", 2), vk.buffer("u32", 1), t.word()
+  local points = vk.array(k:type "points", {{0, 0, 0}, {1, 2, 3}})
+  k(1, {
+    items = items, points = points, list = list, list_count = count, Params = {gain = 1, tint = {2, 2, 2}, on = true},
+    loose = 10, first = 0, second = {0, 0, 0},
+  })
+  same({items.size, points.size, list:read(), count:read()}, {128, 32, {7}, {1}})
+  local words = items:view "raw":slice(64, 64):view "f32":read()
+  same({words[2], words[3], words[4], words[10], items:get(1).e}, {13, 15, 17, 2049, 1})
+end)
+
+test("an RWTexture2D<float4> takes any float format", function()
+  local k = hlsl [[
+    RWTexture2D<float4> from; RWTexture2D<float4> to;
+    [numthreads(1, 1, 1)] void main() { to[uint2(0, 0)] = from[uint2(0, 0)].abgr; }]]
+  for _, formats in ipairs{{"rgba8", "rgba16f"}, {"rgba32f", "rgba8"}, {"rgba16f", "rgba16f"}} do
+    local to = vk.image(formats[2], {1, 1})
+    k(1, {from = vk.image(formats[1], {1, 1}):fill{1, 1, 0, 0}, to = to})
+    vk.assert_close(to, {0, 0, 1, 1})
+  end
+end)
+
+test("either compiler's attribute declares an image's format", function()
+  for _, attribute in ipairs{"[[spv::format_rgba8]]", '[[vk::image_format("rgba8")]]'} do
+    local k = hlsl(attribute .. " RWTexture2D<float4> to; [numthreads(1, 1, 1)] void main() { to[uint2(0, 0)] = 1; }")
+    same(k.args.to.type, "rgba8")
+  end
+  same(hlsl "RWBuffer<float4> to; [numthreads(1, 1, 1)] void main() { to[0] = 1; }".args.to.type, "rgba32f")
+end)
