@@ -69,10 +69,18 @@ func (p *Pool) findCached(class Class) *Allocation {
 		return a
 	}
 	excess := func() int { return p.liveBytes + p.cache.deviceBytes + class.Bytes - p.budget() }
-	if used := p.fullness(class.Bytes); used > 1 || used > 0.5 && excess() > 0 {
+	// A collection that was running may have started before the garbage of this class was dropped.
+	for tries := 0; tries < 2; tries++ {
+		if used := p.fullness(class.Bytes); used <= 0.5 || used <= 1 && excess() <= 0 {
+			break
+		}
+		wasRunning := p.collector.running != nil
 		p.collectFor(class.Bytes)
 		if a := p.recycle(class); a != nil {
 			return a
+		}
+		if !wasRunning {
+			break
 		}
 	}
 	if class.Purpose != ForDevice || excess() <= 0 {

@@ -28,7 +28,7 @@ type collector struct {
 	demand   int    // the most bytes that recent collections have found to be needed at once
 	heapSize int    // of the part of Go's heap that has pointers
 	took     time.Duration
-	since    time.Time // when the present garbage began to build up
+	raised   int // the allowance that has proved necessary to keep a card busy
 	running  *collection
 
 	sinceCycle weak.Pointer[[32]byte] // becomes nil when Go collects
@@ -52,7 +52,14 @@ func (c *collector) noteRelease(live amount) {
 
 // allowance is how many bytes of garbage may build up beside so many live ones.
 func (p *Pool) allowance(live int) int {
-	return max(leastAllowance+live/4*7, perHeapByte*(p.collector.heapSize-smallHeap))
+	return max(leastAllowance+live/4*7, p.collector.raised, perHeapByte*(p.collector.heapSize-smallHeap))
+}
+
+func (p *Pool) mostGarbage() int {
+	if p.config.OwnMemory {
+		return LocalSize(p.config.Info) / 8
+	}
+	return sharedAllowance
 }
 
 // budget is how much the pool should hold, live or cached.
@@ -60,45 +67,46 @@ func (p *Pool) budget() int { return p.collector.demand + p.allowance(p.collecto
 
 // fullness is the share of the allowance that would be used up after a request, if all that is new were garbage.
 func (p *Pool) fullness(request int) float64 {
-	kept, most := p.collector.kept, sharedAllowance
-	if p.config.OwnMemory {
-		most = LocalSize(p.config.Info) / 8
-	}
+	kept := p.collector.kept
 	return max(
-		float64(p.liveBytes+request-kept.bytes)/float64(min(p.allowance(kept.bytes), most)),
+		float64(p.liveBytes+request-kept.bytes)/float64(min(p.allowance(kept.bytes), p.mostGarbage())),
 		float64(len(p.live)-kept.count)/float64(kept.count+allowedCount))
 }
 
-// collectAhead collects beside the program if that can be done before the allowance is used up. A program that uses
-// it up faster does better to wait for one collection that finds all of the garbage, while the device works.
+// collectAhead starts a collection beside the program when half of the allowance is used up.
 func (p *Pool) collectAhead(request int) {
 	c := &p.collector
 	if c.running != nil && len(c.running.done) > 0 {
 		p.endCollection()
 	}
-	if !p.config.OwnMemory || c.running != nil { // a software device needs the cores itself
-		return
-	}
-	if used := p.fullness(request); used >= 0.5 && float64(time.Since(c.since))*(1-used) > float64(c.took)*used {
+	if p.config.OwnMemory && c.running == nil && p.fullness(request) > 0.5 { // a software device needs the cores itself
 		p.startCollection(request)
 	}
 }
 
-// collectFor waits for a collection, for a request that the cache cannot meet.
+// collectFor waits for a collection, for a request that the cache cannot meet. A card can write gigabytes in the
+// millisecond that one takes. If it has run out of work meanwhile, speed comes first, and the allowance is doubled.
 func (p *Pool) collectFor(request int) {
-	c := &p.collector
-	if c.running == nil {
+	c, before := &p.collector, p.liveBytes
+	allowed := p.allowance(c.kept.bytes)
+	p.awaitCollection(request)
+	if p.config.OwnMemory && before-p.liveBytes > allowed/8 && !p.queues.IsBusy() {
+		c.raised = min(2*allowed, p.mostGarbage())
+	}
+}
+
+func (p *Pool) awaitCollection(request int) {
+	if p.collector.running == nil {
 		p.startCollection(request)
 	}
 	p.queues.Flush() // so that the device has work meanwhile
 	p.endCollection()
-	c.since = time.Now()
 }
 
 // collectNow releases all that has been dropped by now.
 func (p *Pool) collectNow() {
 	p.collector.running = nil // it may have started before the last drop
-	p.collectFor(0)
+	p.awaitCollection(0)
 }
 
 func (p *Pool) startCollection(request int) {
@@ -112,7 +120,7 @@ func (p *Pool) startCollection(request int) {
 
 func (p *Pool) endCollection() {
 	c, running := &p.collector, p.collector.running
-	c.took, c.since, c.running = <-running.done, running.start, nil
+	c.took, c.running = <-running.done, nil
 	// What was made meanwhile may be garbage too, which this run could not see.
 	unseen := amount{max(0, p.liveBytes-running.from.bytes), max(0, len(p.live)-running.from.count)}
 	p.sweep()

@@ -21,6 +21,7 @@ type fakeDevice struct {
 	objects int // that exist now
 	created int // buffers and images, ever
 	busy    bool
+	starved bool // it runs out of work during every collection
 	waiting []func()
 }
 
@@ -74,6 +75,7 @@ type fakeQueues struct{ *fakeDevice }
 
 func (f fakeQueues) IsIdle(*submit.History) bool           { return !f.busy }
 func (f fakeQueues) UsedSinceBarrier(*submit.History) bool { return false }
+func (f fakeQueues) IsBusy() bool                          { return !f.starved }
 func (f fakeQueues) Flush()                                {}
 
 func (f fakeQueues) AfterLastUse(_ *submit.History, destroy func()) {

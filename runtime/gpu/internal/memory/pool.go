@@ -47,6 +47,7 @@ type Queues interface {
 	IsIdle(h *submit.History) bool
 	UsedSinceBarrier(h *submit.History) bool
 	AfterLastUse(h *submit.History, destroy func())
+	IsBusy() bool
 	Flush()
 	Drain(ctx context.Context) error
 }
@@ -257,6 +258,7 @@ func (p *Pool) destroy(a *Allocation) {
 // Trim finishes the device's work, and gives all memory that nothing live needs back to the driver.
 func (p *Pool) Trim(ctx context.Context) error {
 	p.collectNow()
+	p.collector.raised = 0
 	p.evict(func(*Allocation) bool { return true })
 	err := p.queues.Drain(ctx)
 	p.blocks.trim()

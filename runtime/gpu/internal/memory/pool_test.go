@@ -124,6 +124,17 @@ func TestLoopsThatDropTheirResults(t *testing.T) {
 	}
 }
 
+func TestACardThatStarvesGetsMoreRoomUpToAnEighth(t *testing.T) {
+	r := newRig(t, cardWithWindow)
+	r.device.starved = true
+	for range 300 {
+		r.leased(16 * mib)
+	}
+	if held := r.blocks.reserved; held < 256*mib || held > gib+gib/4 {
+		t.Errorf("%d MiB are held", held/mib)
+	}
+}
+
 func TestTemporariesThatAreFreedAreNotEvicted(t *testing.T) {
 	r := newRig(t, largeCard)
 	input := r.leased(10 * mib)
