@@ -2,7 +2,6 @@ package luabind
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	lua "github.com/yuin/gopher-lua"
@@ -42,6 +41,7 @@ func showPicture(c call) int {
 	if format.Name == "" {
 		format.Name = c.defaultPictureName()
 	}
+	l.Panel.NoteShown(format.Name, resource)
 	delete(l.deferred, format.Name)
 	switch {
 	case l.Panel.Wants(format.Name):
@@ -74,15 +74,7 @@ func (c call) defaultPictureName() string {
 }
 
 func (c call) publish(format panel.Format, resource contents, memory gpu.Memory) error {
-	if format.Note != "" {
-		c.script.live.Panel.Show(format, nil)
-		return nil
-	}
-	snapshot, err := c.recorderOn(resource.Device()).Labelled("vk.show").Snapshot(resource, memory)
-	if err == nil {
-		c.script.live.Panel.Show(format, snapshotPixels{snapshot})
-	}
-	return err
+	return c.script.live.Panel.Capture(c.recorderOn(resource.Device()).Labelled("vk.show"), format, resource, memory)
 }
 
 // publishDeferred shows the pictures that were put off: all of them, or those that are wanted by now.
@@ -94,14 +86,4 @@ func (c call) publishDeferred(all bool) {
 			_ = c.publish(picture.format, picture.resource, gpu.MemoryReadback) // one that was freed since is a dropped frame
 		}
 	}
-}
-
-type snapshotPixels struct{ *gpu.Snapshot }
-
-func (p snapshotPixels) Read(offset, size int, scratch []byte) ([]byte, error) {
-	data, err := p.Snapshot.Read(context.Background(), scratch)
-	if err != nil {
-		return nil, err
-	}
-	return data[offset : offset+size], nil
 }

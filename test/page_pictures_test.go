@@ -20,7 +20,7 @@ func (b *browser) openEmpty(t *testing.T) tab {
 
 func (p tab) expectReadout(across, down float64, want string) {
 	p.Helper()
-	p.mouse(moveTo(p.at(".canvas", across, down)))
+	p.mouse(moveTo(place{}), moveTo(p.at(".canvas", across, down))) // a mouse that stays where it is sends nothing
 	p.expectText(".readout", want)
 }
 
@@ -38,6 +38,13 @@ func pageValues(t *testing.T, b *browser) {
 
 	p.show("signed", `vk.image("r8_snorm", {3}):write "\0\128\127"`, "")
 	p.expectReadout(0.5, 0.5, "position 1: -1")
+
+	p.show("gamma", `vk.image("rgba8_srgb", {1, 1}):write "\188\255\1\51"`, "")
+	p.expectReadout(0.5, 0.5, "x 0, y 0: 0.503, 1, 0.000304, 0.2")
+	p.expectColour(0.1, 0.1, "188,255,1,255")
+
+	p.show("packed", `vk.image("r11f_g11f_b10f", {1, 2}):write {0, 0, 0, 0.5, 2, 96}`, "")
+	p.expectReadout(0.5, 0.7, "x 0, y 1: 0.5, 2, 96")
 
 	p.show("halves", `vk.image("rgba16f", {1, 1}):write {1, 0.5, -2, 2 ^ -24}`, "")
 	p.expectReadout(0.7, 0.2, "x 0, y 0: 1, 0.5, -2, 5.9604645e-8")
@@ -104,12 +111,12 @@ func pageSlices(t *testing.T, b *browser) {
 	p.show("volume", `vk.image("r32f", {1, 1, 3}):write {10, 20, 30}`, "")
 	p.expectReadout(0.5, 0.5, "x 0, y 0: 10")
 	p.click(".axis .slider")
-	p.expectText(".position", "z: 1 of 3")
+	p.expectText(".position", "z: 1 (0 to 2)")
 	p.expectReadout(0.5, 0.5, "x 0, y 0: 20")
 
 	p.show("batch", `vk.range("u32", 150):view("u32", {2, 3, 5, 5})`, "")
 	p.mouse(moveTo(p.at(".axis .slider", 0.95, 0.5)), press(0), release(0))
-	p.expectText(".position", "axis 0: 1 of 2|axis 1: 0 of 3")
+	p.expectText(".position", "axis 0: 1 (0 to 1)|axis 1: 0 (0 to 2)")
 	p.click(".axis + .axis .slider")
 	p.expectReadout(0.5, 0.5, "row 2, column 2: 112")
 }

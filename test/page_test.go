@@ -18,6 +18,7 @@ func TestPage(t *testing.T) {
 		{"layout", pageLayout}, {"values", pageValues}, {"ticks", pageTicks}, {"lone NaNs", pageLoneNaNs},
 		{"charts", pageCharts}, {"slices", pageSlices}, {"saving", pageSaving},
 		{"controls", pageControls}, {"pointer", pagePointer}, {"touch", pageTouch},
+		{"trace in a loop", pageTraceInALoop}, {"trace by a rerun", pageTraceByARerun},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.run(t, b) })
 	}

@@ -111,6 +111,19 @@ func TestToyBuffersAndChannels(t *testing.T) {
 	}
 }
 
+func TestToyChoosesMipLevels(t *testing.T) {
+	t.Parallel()
+	// Stripes of one texel are grey from level 1 on, which is where two texels fall on a pixel.
+	dir := toyFolder(t, mainImage(`vec2 at = (floor(U) + .25) / iChannelResolution[0].xy;
+		O = 200. * LEVEL * vec4(texture(iChannel0, 2. * at).r, texture(iChannel0, at, 1.).r, texture(iChannel0, vec2(0)).r, 0);`),
+		"a.glsl", mainImage(`O = vec4(int(U.x) % 2);`))
+	toyIn(t, dir, nil, "--buffer-a a.glsl --channel0 buffer-a,mipmap --size 16x16 -o out.png").expect(t, 0)
+	picture := must(png.Decode(strings.NewReader(readText(t, filepath.Join(dir, "out.png")))))
+	if got := fmt.Sprint(picture.At(3, 12)); got != "{100 100 0 255}" {
+		t.Errorf("the pixel is %s", got)
+	}
+}
+
 func TestToyRecordsAVideo(t *testing.T) {
 	t.Parallel()
 	dir := toyFolder(t, mainImage(`O = vec4(10. * iTime * LEVEL);`))

@@ -1,10 +1,11 @@
 -- Gray-Scott reaction-diffusion. Run it with --watch and open the address that it prints.
--- Then edit react.comp, paint.comp or this file: the pattern grows on from where it was.
+-- Drag to wipe the dish. Then edit react.comp, paint.comp or this file: the pattern grows on from where it was.
 -- Editing seed.comp or SIZE starts it afresh, since the kept state was made from them.
 local SIZE, ZOOM = 256, 3
 
 local seed = vk.kernel "seed.comp"
 local react = vk.kernel "react.comp"
+local wipe = vk.kernel "wipe.comp"
 local paint = vk.kernel "paint.comp"
 
 local state = vk.keep("chemicals", function()
@@ -18,6 +19,11 @@ end)
 local picture = vk.image("rgba8", {SIZE * ZOOM, SIZE * ZOOM})
 
 vk.loop(function()
+  local pointer = vk.pointer "pattern"
+  if pointer.down then
+    wipe({SIZE, SIZE}, {u = state.now.u, v = state.now.v, size = SIZE, centre = {pointer.x / ZOOM, pointer.y / ZOOM}})
+  end
+
   local feed = vk.param("feed", 0.037, {min = 0.01, max = 0.08, step = 0.0005})
   local kill = vk.param("kill", 0.06, {min = 0.045, max = 0.07, step = 0.0005})
   for _ = 1, vk.param("steps", 24, {min = 0, max = 200, step = 1}) do

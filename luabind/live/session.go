@@ -86,9 +86,9 @@ func (s *Session) Serve(ctx context.Context) error {
 		case <-saves:
 			s.finishFirstFrame(ctx)
 			s.follow(ctx, s.watcher.Take())
-		case <-s.Script.Live.Panel.RerunWanted():
+		case what := <-s.Script.Live.Panel.RerunWanted():
 			s.finishFirstFrame(ctx)
-			s.try(ctx, reload{"a parameter", time.Now()})
+			s.try(ctx, reload{what, time.Now()})
 		case <-ctx.Done():
 			s.finished, s.outcome = true, context.Cause(ctx)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
@@ -19,6 +20,7 @@ type Device struct {
 	info         *Info
 	opts         Options
 	main         *Stream
+	writers      atomic.Pointer[WriterLog] // nil unless one is open
 
 	mu         deviceLock // guards all below
 	queues     *submit.Queues

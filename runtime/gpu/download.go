@@ -199,7 +199,15 @@ func (r Recorder) Snapshot(src Resource, purpose Memory) (*Snapshot, error) {
 
 // Read waits for the copy and returns its bytes, in scratch if they fit.
 func (s *Snapshot) Read(ctx context.Context, scratch []byte) ([]byte, error) {
-	d, from := s.copy.dev, s.copy.span
+	return s.ReadPart(ctx, 0, s.copy.size, scratch)
+}
+
+// ReadPart is Read for size bytes from an offset.
+func (s *Snapshot) ReadPart(ctx context.Context, offset, size int, scratch []byte) ([]byte, error) {
+	if offset < 0 || size < 0 || size > s.copy.size-offset {
+		return nil, fmt.Errorf("%d bytes from %d do not lie within a snapshot of %d", size, offset, s.copy.size)
+	}
+	d, from := s.copy.dev, s.copy.part(offset, size)
 	if err := d.mu.Enter(); err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func (l *lowering) dispatch(o *op) error {
 		return err
 	}
 	detours, err := l.bindable(o)
-	if err == nil && o.purpose() == toFindWriter {
+	if err == nil && o.inspection != nil && o.inspection.undone {
 		detours, err = l.saveWritten(o)
 	}
 	if err == nil && l.d.opts.Check && o.src.storage != nil {

@@ -141,10 +141,24 @@ func (r *Recorder) onResource(resource Resource, build func(s span) (*op, error)
 
 // Dispatch runs a kernel. args is an [Args], a struct or nil.
 func (r Recorder) Dispatch(k *Kernel, size Size, args any) error {
-	return r.dispatch(k, size, func(b *binder) (*op, error) { return b.bind(k, r.source, args) })
+	return r.dispatch(k, size, r.binding(k, args))
 }
 
-func (r *Recorder) dispatch(k *Kernel, size Size, bind func(*binder) (*op, error)) error {
+// bindFunc makes the op of a dispatch, which lasts until the binder's next use.
+type bindFunc func(*binder) (*op, error)
+
+func (r *Recorder) binding(k *Kernel, args any) bindFunc {
+	return func(b *binder) (*op, error) { return b.bind(k, r.source, args) }
+}
+
+func (r *Recorder) dispatch(k *Kernel, size Size, bind bindFunc) error {
+	if log := r.dev.writers.Load(); log != nil && r.cmd == nil && r.keep == nil {
+		return log.dispatch(r, k, size, bind)
+	}
+	return r.dispatchUnwatched(k, size, bind)
+}
+
+func (r *Recorder) dispatchUnwatched(k *Kernel, size Size, bind bindFunc) error {
 	d := r.dev
 	switch {
 	case k == nil:

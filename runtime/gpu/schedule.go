@@ -28,6 +28,7 @@ type scheduler struct {
 
 // schedule issues an op, or keeps a copy until it can be.
 func (s *scheduler) schedule(ctx context.Context, stream *Stream, o *op) error {
+	s.d.writers.Load().noteOp(o)
 	if s.mustHold(o) {
 		s.hold(stream, o)
 		return nil

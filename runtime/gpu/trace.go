@@ -12,6 +12,7 @@ import (
 // inspection makes a dispatch run a variant of its kernel that looks at what one thread does.
 type inspection struct {
 	purpose purpose
+	undone  bool      // it is a rehearsal, whose writes are put back
 	thread  [3]uint32 // to trace
 	target  span      // whose writer is wanted
 	result  *Buffer
@@ -47,8 +48,12 @@ func (o *op) launch() (g launch, err error) {
 // Trace runs a dispatch as Dispatch does, waits for it, and returns what one of its threads did. thread is that one's
 // gl_GlobalInvocationID. The dispatch raises no fault: it is not checked, and the trace shows the thread's assertions.
 func (r Recorder) Trace(k *Kernel, size Size, args any, thread [3]uint32) (*trace.Trace, error) {
-	how := &inspection{purpose: toTrace, thread: thread}
-	data, err := r.inspect(k, size, args, how, spirv.TraceBytes)
+	return r.trace(k, size, r.binding(k, args), &inspection{purpose: toTrace, thread: thread})
+}
+
+func (r *Recorder) trace(k *Kernel, size Size, bind bindFunc, how *inspection) (*trace.Trace, error) {
+	thread := how.thread
+	data, err := r.inspect(k, size, bind, how, spirv.TraceBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +84,12 @@ func (r Recorder) FindWriter(k *Kernel, size Size, args any, target Resource, in
 	if count := target.Size() / each; index < 0 || index >= count {
 		return thread, false, fmt.Errorf("%d is outside %s, whose positions are 0 to %d", index, target.Signature(), count-1)
 	}
-	how := &inspection{purpose: toFindWriter, target: target.base().part(index*each, each)}
-	data, err := r.inspect(k, size, args, how, spirv.WriterBytes)
+	return r.findWriter(k, size, r.binding(k, args), target.base().part(index*each, each))
+}
+
+func (r *Recorder) findWriter(k *Kernel, size Size, bind bindFunc, target span) (thread [3]uint32, found bool, err error) {
+	how := &inspection{purpose: toFindWriter, undone: true, target: target}
+	data, err := r.inspect(k, size, bind, how, spirv.WriterBytes)
 	if data == nil {
 		return thread, false, err
 	}
@@ -103,7 +112,7 @@ func (m *Image) TexelIndex(position [3]int) (index int, err error) {
 var errNotWritten = errors.New("the dispatch cannot write the target")
 
 // inspect returns the bytes of the result, or nil where nothing ran.
-func (r *Recorder) inspect(k *Kernel, size Size, args any, how *inspection, resultBytes int) (data []byte, err error) {
+func (r *Recorder) inspect(k *Kernel, size Size, bind bindFunc, how *inspection, resultBytes int) (data []byte, err error) {
 	if r.Recording() {
 		return nil, errors.New("a trace waits for its dispatch, so it cannot be recorded")
 	}
@@ -112,8 +121,8 @@ func (r *Recorder) inspect(k *Kernel, size Size, args any, how *inspection, resu
 		return nil, err
 	}
 	defer how.result.Free()
-	err = r.dispatch(k, size, func(b *binder) (*op, error) {
-		o, err := b.bind(k, r.source, args)
+	err = r.dispatchUnwatched(k, size, func(b *binder) (*op, error) {
+		o, err := bind(b)
 		if err != nil {
 			return nil, err
 		}

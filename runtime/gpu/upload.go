@@ -94,6 +94,9 @@ func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visit
 		return err
 	}
 	d.stats.UploadedBytes += dst.size
+	if log := d.writers.Load(); log != nil && r.cmd == nil {
+		defer log.noteUpload(dst, r.site) // after the copies that carry it out
+	}
 	dst.streamed = dst.streamed || r.cmd == nil
 	d.pool.Pin(dst.Allocation)
 	defer d.pool.Unpin(dst.Allocation)

@@ -22,6 +22,7 @@ type request struct {
 	X         float64   `json:"x"`         // point
 	Y         float64   `json:"y"`         // point
 	Down      bool      `json:"down"`      // point, key
+	Point     int       `json:"point"`     // trace
 	Positions []int     `json:"positions"` // choose
 }
 
@@ -62,6 +63,8 @@ func (c *connection) obey(message []byte) error {
 		c.panel.PressKey(asked.Name, asked.Down)
 	case "choose":
 		c.viewer.Choose(asked.Name, asked.Positions)
+	case "trace":
+		c.viewer.Trace(asked.Name, asked.Point)
 	default:
 		return fmt.Errorf("unknown request '%s'", asked.Do)
 	}

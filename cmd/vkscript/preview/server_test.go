@@ -133,7 +133,7 @@ func TestAStalledBrowserDropsPicturesAndGetsTheLatest(t *testing.T) {
 	var alive atomic.Int32
 	const last = 200
 	for n := range last + 1 {
-		shown.Show(panel.Format{Name: "n"}, pixelsOf(uint8(n), &alive))
+		shown.Show(panel.Level{Format: panel.Format{Name: "n"}, Pixels: pixelsOf(uint8(n), &alive)})
 		time.Sleep(100 * time.Microsecond)
 	}
 	eventually(t, "replaced pictures are freed", func() bool { return alive.Load() == 1 })

@@ -19,6 +19,7 @@ const roundsAhead = 2
 type update struct {
 	Status  *panel.Status `json:"status,omitempty"`
 	Picture *panel.Format `json:"picture,omitempty"`
+	Trace   *panel.Trace  `json:"trace,omitempty"`
 	Round   *round        `json:"round,omitempty"`
 }
 
@@ -33,8 +34,9 @@ type connection struct {
 	panel  *panel.Panel
 	viewer *panel.Viewer
 	drawn  chan struct{}
-	status []byte // as last sent
-	round  round  // likewise
+	status []byte       // as last sent
+	trace  *panel.Trace // likewise
+	round  round        // likewise
 }
 
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
@@ -75,6 +77,9 @@ func (c *connection) send(ctx context.Context) error {
 				allowed--
 			}
 		}
+		if err := c.sendTrace(ctx); err != nil {
+			return err
+		}
 		if status.Ended {
 			return c.socket.Close(websocket.StatusNormalClosure, "")
 		}
@@ -100,6 +105,15 @@ func (c *connection) sendStatus(ctx context.Context, status panel.Status) error 
 	}
 	c.status = message
 	return c.socket.Write(ctx, websocket.MessageText, message)
+}
+
+func (c *connection) sendTrace(ctx context.Context) error {
+	latest := c.viewer.LatestTrace()
+	if latest == c.trace {
+		return nil
+	}
+	c.trace = latest
+	return c.write(ctx, update{Trace: latest})
 }
 
 // sendRound sends the new pictures and the count of frames, unless the page has them.

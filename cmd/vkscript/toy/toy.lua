@@ -39,8 +39,9 @@ local function read(path)
 end
 
 local common = toy.common ~= "" and {toy.common, read(toy.common)} or {}
-local passes, buffer_code = {toy.image, unpack(toy.buffers)}, ""
-for _, pass in ipairs(passes) do
+local channels, buffer_code = {}, ""
+for _, pass in ipairs {toy.image, unpack(toy.buffers)} do
+  for _, channel in ipairs(pass.channels) do table.insert(channels, channel) end
   local files, is_buffer = {unpack(common)}, pass ~= toy.image
   table.insert(files, pass.path)
   table.insert(files, read(pass.path))
@@ -54,12 +55,16 @@ local width, height = size[1], size[2]
 local picture = vk.image("rgba8", size, {name = "image"})
 
 -- Buffers start at iFrame 0, so the count is kept with them, and starts again when their code changes.
-local buffer_names, first_time = {}, toy.time
-for i, pass in ipairs(toy.buffers) do buffer_names[i] = pass.name end
+local has_mips, first_time = {}, toy.time
+for _, pass in ipairs(toy.buffers) do has_mips[pass.name] = false end
+for _, channel in ipairs(channels) do
+  if channel.kind == "buffer" and channel.filter == "mipmap" then has_mips[channel.source] = true end
+end
 local state = vk.keep("buffers", function()
   local fresh = {frame = 0, time = first_time, mouse = {0, 0, 0, 0}, keys = {}, code = buffer_code, buffers = {}}
-  for _, name in ipairs(buffer_names) do
-    fresh.buffers[name] = {now = vk.image("rgba32f", {width, height}), next = vk.image("rgba32f", {width, height})}
+  for name, mips in pairs(has_mips) do
+    local now = vk.image("rgba32f", {width, height}, {mips = mips})
+    fresh.buffers[name] = {now = now, next = now:clone()}
   end
   return fresh
 end)
@@ -69,17 +74,17 @@ end)
 local function load_picture(channel)
   local loaded = vk.load(channel.source, {format = "rgba8"})
   local sides = {loaded.width, loaded.height}
-  if not channel.flip then return loaded end
-  local flipped = vk.image("rgba8", sides)
+  local texture = vk.image("rgba8", sides, {mips = channel.filter == "mipmap"})
   vk.glsl [[
     layout(local_size_x = 8, local_size_y = 8) in;
-    layout(rgba8) readonly uniform image2D top_down;
-    layout(rgba8) writeonly uniform image2D bottom_up;
+    layout(rgba8) readonly uniform image2D source;
+    layout(rgba8) writeonly uniform image2D target;
+    uniform Arguments { bool flip; };
     void main() {
-      ivec2 at = ivec2(gl_GlobalInvocationID.xy), size = imageSize(top_down);
-      if (all(lessThan(at, size))) imageStore(bottom_up, ivec2(at.x, size.y - 1 - at.y), imageLoad(top_down, at));
-    } ]](sides, {top_down = loaded, bottom_up = flipped})
-  return flipped
+      ivec2 at = ivec2(gl_GlobalInvocationID.xy), size = imageSize(source);
+      if (all(lessThan(at, size))) imageStore(target, ivec2(at.x, flip ? size.y - 1 - at.y : at.y), imageLoad(source, at));
+    } ]](sides, {source = loaded, target = texture, flip = channel.flip})
+  return texture:generate_mips()
 end
 
 -- The browser's code for each key, which is its column in Shadertoy's keyboard texture.
@@ -90,10 +95,8 @@ local KEY_CODES = {
 for key in ("0123456789abcdefghijklmnopqrstuvwxyz"):gmatch "." do KEY_CODES[key] = key:upper():byte() end
 
 local keyboard
-for _, pass in ipairs(passes) do
-  for _, channel in ipairs(pass.channels) do
-    if channel.kind == "keyboard" then keyboard = vk.image("r8", {256, 3}) end
-  end
+for _, channel in ipairs(channels) do
+  if channel.kind == "keyboard" then keyboard = vk.image("r8", {256, 3}) end
 end
 
 ---Fills the texture's three rows: the key is down, it went down in this frame, and it was pressed an odd number of times.
@@ -164,7 +167,7 @@ vk.loop(function(_, elapsed)
   for _, pass in ipairs(toy.buffers) do
     local buffer = state.buffers[pass.name]
     run(pass, buffer.next, args)
-    buffer.now, buffer.next = buffer.next, buffer.now
+    buffer.now, buffer.next = buffer.next:generate_mips(), buffer.now
   end
   run(toy.image, picture, args)
   state.frame, state.time, state.elapsed = state.frame + 1, time, elapsed

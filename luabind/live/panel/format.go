@@ -2,6 +2,7 @@ package panel
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -46,6 +47,7 @@ type Format struct {
 	Kind     Kind      `json:"kind"`
 	Scalar   string    `json:"scalar"` // i8 to f64
 	Unit     float64   `json:"unit"`   // the stored number that stands for 1 in a normalized format, else 0
+	SRGB     bool      `json:"srgb"`   // the colours are stored with a gamma
 	Axes     []Axis    `json:"axes"`   // along which a viewer chooses a slice, the slowest first
 	Width    int       `json:"width"`
 	Height   int       `json:"height"`
@@ -57,6 +59,7 @@ type Format struct {
 	Note     string    `json:"note"` // shown in place of a picture that has no Pixels
 
 	scalarSize int
+	texel      *gpu.Format // of an image
 }
 
 // Axis is a dimension of which a picture shows one position.
@@ -123,18 +126,24 @@ func (k Kind) isChart() bool { return k == Plot || k == Scatter }
 func (f *Format) fitImage(image *gpu.Image) {
 	texel, extent := image.Format(), image.Extent()
 	f.setScalar(texel.Scalar)
+	f.texel, f.SRGB, f.Axes = texel, texel.SRGB, nil
 	f.Width, f.Height, f.Channels = extent[0], extent[1], texel.Channels
 	if image.Dims() == 1 {
 		f.Kind = cmp.Or(f.Kind, Plot)
 	}
 	f.Kind = cmp.Or(f.Kind, Image)
+	if image.Layers() > 1 {
+		f.Axes = append(f.Axes, Axis{Name: "layer", Count: image.Layers()})
+	}
 	if image.Dims() == 3 {
 		f.Axes = append(f.Axes, Axis{Name: "z", Count: extent[2]})
 	}
 	if f.Kind.isChart() {
 		f.Width, f.Height = f.Width*f.Height, 1
 	}
-	if bits := 8 * f.scalarSize; texel.Normalized && texel.Scalar.IsSigned() {
+	if bits := 8 * f.scalarSize; texel.IsPacked() {
+		f.Scalar = layout.F32.String() // see unpack
+	} else if texel.Normalized && texel.Scalar.IsSigned() {
 		f.Unit = float64(int(1)<<(bits-1) - 1)
 	} else if texel.Normalized {
 		f.Unit = float64(int(1)<<bits - 1)
@@ -195,19 +204,33 @@ func (f *Format) fitShape(shape []int) {
 	f.Kind = cmp.Or(f.Kind, HeatMap)
 }
 
-func (f Format) sliceSize() int { return f.Height * f.Width * f.Channels * f.scalarSize }
+func (f Format) sliceSize() int { return f.Height * f.Width * f.pointSize() }
 
-// choose returns the format with its Axes at the positions, or as near as they reach, and the number of that slice.
-func (f Format) choose(positions []int) (_ Format, slice int) {
-	f.Axes = slices.Clone(f.Axes)
-	for i := range f.Axes {
-		axis := &f.Axes[i]
-		if i < len(positions) {
-			axis.Position = max(0, min(positions[i], axis.Count-1))
-		}
-		slice = slice*axis.Count + axis.Position
+func (f Format) pointSize() int {
+	if f.texel != nil {
+		return f.texel.TexelSize()
 	}
-	return f, slice
+	return f.Channels * f.scalarSize
+}
+
+// unpack gives each channel of a packed format a float of its own. Other bytes stay as they are.
+func (f Format) unpack(data []byte) []byte {
+	if f.texel == nil || !f.texel.IsPacked() {
+		return data
+	}
+	floats := make([]byte, 4*f.texel.ChannelsIn(len(data)))
+	for channel := range len(floats) / 4 {
+		binary.LittleEndian.PutUint32(floats[4*channel:], math.Float32bits(float32(f.texel.Value(data, channel))))
+	}
+	return floats
+}
+
+// bytesOf returns where in a slice the drawn numbers of a point are. A texel is only ever written whole.
+func (f Format) bytesOf(point int) (offset, size int) {
+	if f.Channel >= 0 && f.Kind != Scatter && f.texel == nil {
+		return (point*f.Channels + f.Channel) * f.scalarSize, f.scalarSize
+	}
+	return point * f.pointSize(), f.pointSize()
 }
 
 // confine makes a place one of the picture's own. What is measured on a chart's scale has no such bounds.

@@ -8,7 +8,7 @@ import (
 // steeredPanel has a picture of 10 by 20 whose pointer the script reads, and a function that runs a frame.
 func steeredPanel() (*Panel, func() Pointer) {
 	p := New(nil)
-	p.Show(Format{Name: "p", Kind: Image, Width: 10, Height: 20}, nil)
+	p.Show(Level{Format: Format{Name: "p", Kind: Image, Width: 10, Height: 20}})
 	p.Pointer("p", true)
 	return p, func() Pointer {
 		p.BeginFrame(0)

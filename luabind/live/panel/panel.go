@@ -13,7 +13,7 @@ import (
 type Panel struct {
 	settings map[string]string // from the command line
 	woken    chan struct{}
-	rerun    chan struct{}
+	rerun    chan string
 
 	mutex    sync.Mutex
 	status   Status
@@ -23,18 +23,20 @@ type Panel struct {
 	keys     map[string]*button
 	views    []*view
 	viewers  map[*Viewer]bool
-	run      int  // counts the script's versions
-	runEnded bool // no version is running
-	serial   int  // counts pictures
-	frames   int  // that the loop has begun
-	steps    int  // that the paused loop is yet to take
+	run      int     // counts the script's versions
+	runEnded bool    // no version is running
+	looped   bool    // this version has run a frame
+	search   *search // for the thread that wrote a point, or nil
+	serial   int     // counts pictures
+	frames   int     // that the loop has begun
+	steps    int     // that the paused loop is yet to take
 	loops    int
 }
 
 // New returns an empty panel. The settings are parameters' values as text, by name.
 func New(settings map[string]string) *Panel {
 	return &Panel{
-		settings: settings, woken: make(chan struct{}, 1), rerun: make(chan struct{}, 1),
+		settings: settings, woken: make(chan struct{}, 1), rerun: make(chan string, 1),
 		params: map[string]*param{}, viewers: map[*Viewer]bool{},
 		pointers: map[string]*button{}, keys: map[string]*button{},
 	}
@@ -96,6 +98,17 @@ func signal(c chan struct{}) {
 	}
 }
 
+func (p *Panel) askForRerun(cause string) {
+	select {
+	case p.rerun <- cause:
+	default:
+	}
+}
+
+// RerunWanted receives the cause when the script should run again: a control has changed a value that no frame will
+// read, or a viewer wants a trace.
+func (p *Panel) RerunWanted() <-chan string { return p.rerun }
+
 // SetTitle names the script.
 func (p *Panel) SetTitle(title string) { p.update(func() { p.status.Title = title }) }
 
@@ -110,6 +123,9 @@ func (p *Panel) CountLoops(change int) {
 	p.update(func() {
 		p.loops += change
 		p.status.Looping = p.loops > 0
+		if p.loops == 0 {
+			p.endSearch()
+		}
 	})
 }
 
@@ -139,7 +155,7 @@ func (p *Panel) Status() Status {
 // BeginRun marks the start of another version of the script.
 func (p *Panel) BeginRun() {
 	p.update(func() {
-		p.run, p.runEnded = p.run+1, false
+		p.run, p.runEnded, p.looped = p.run+1, false, false
 		for _, param := range p.controls {
 			param.given = param.Value
 		}
@@ -151,8 +167,9 @@ func (p *Panel) BeginRun() {
 func (p *Panel) EndRun() {
 	p.update(func() {
 		p.runEnded = true
+		p.endSearch()
 		if slices.ContainsFunc(p.controls, func(param *param) bool { return param.given != param.Value }) {
-			signal(p.rerun)
+			p.askForRerun("a parameter")
 		}
 	})
 }
@@ -166,7 +183,7 @@ func (p *Panel) End(failure string) {
 func (p *Panel) BeginFrame(number int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.frames = number + 1
+	p.frames, p.looped = number+1, true
 	p.eachButton((*button).advance)
 	p.announceFrame()
 	if p.status.Outdated {
@@ -214,7 +231,11 @@ func (p *Panel) Step() {
 func (p *Panel) Turn() (paused, step bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if step = p.steps > 0; step {
+	if p.steps == 0 {
+		p.pursueSearch()
+	}
+	step = p.steps > 0
+	if step {
 		p.steps--
 	}
 	return p.status.Paused, step

@@ -86,7 +86,7 @@ func (p *Panel) SetParam(name string, value any) error {
 	if value != found.Value {
 		p.status.Outdated = true
 		if found.needRerun || p.runEnded {
-			signal(p.rerun)
+			p.askForRerun("a parameter")
 		}
 	}
 	found.Value, found.Moved = value, moved
@@ -100,10 +100,6 @@ func (p *Panel) AnyMoved() bool {
 	defer p.mutex.Unlock()
 	return slices.ContainsFunc(p.controls, func(param *param) bool { return param.Value != param.initial })
 }
-
-// RerunWanted receives when a control has changed a value that no frame will read: the script reads it outside its
-// loop, or has ended.
-func (p *Panel) RerunWanted() <-chan struct{} { return p.rerun }
 
 // CheckSettings returns an error for a setting that names no parameter declared so far.
 func (p *Panel) CheckSettings() error {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
 const (
@@ -21,18 +23,61 @@ type Pixels interface {
 	Free()
 }
 
+// Level is a picture at one size: a buffer, or one mip level of an image.
+type Level struct {
+	Format
+	Pixels Pixels // nil if the Format has a Note in their place
+	Origin gpu.Placement
+}
+
 // picture is one thing that the script showed.
 type picture struct {
-	Format
-	pixels Pixels
+	Format // of the first level
+	levels []Level
 	serial int
 	users  atomic.Int32
 }
 
 func (p *picture) release() {
-	if p.users.Add(-1) == 0 && p.pixels != nil {
-		p.pixels.Free()
+	if p.users.Add(-1) == 0 {
+		freeAll(p.levels)
 	}
+}
+
+func freeAll(levels []Level) {
+	for _, level := range levels {
+		if level.Pixels != nil {
+			level.Pixels.Free()
+		}
+	}
+}
+
+// slice is the part of a picture that a viewer has chosen.
+type slice struct {
+	Level      // with the Axes at their positions, and the levels as the first of them if there are several
+	number int // of the level
+	offset int // in its bytes
+}
+
+// choose returns the slice at a position along each axis, or as near as they reach.
+func (p *picture) choose(positions []int) (chosen slice) {
+	var axes []Axis
+	position := func(axis Axis) int {
+		if len(axes) < len(positions) {
+			axis.Position = max(0, min(positions[len(axes)], axis.Count-1))
+		}
+		axes = append(axes, axis)
+		return axis.Position
+	}
+	if len(p.levels) > 1 {
+		chosen.number = position(Axis{Name: "level", Count: len(p.levels)})
+	}
+	chosen.Level = p.levels[chosen.number]
+	for _, axis := range chosen.Axes {
+		chosen.offset = chosen.offset*axis.Count + position(axis)*chosen.sliceSize()
+	}
+	chosen.Axes = axes
+	return chosen
 }
 
 // view is a place on the panel, with the latest picture of that name.
@@ -60,9 +105,9 @@ func (p *Panel) Wants(name string) bool {
 	return v == nil || v.taken || v.run != p.run || p.status.Paused || time.Since(v.shown) > idlePicturePace
 }
 
-// Show replaces the picture of the format's name, and takes over pixels. Past MostViews the stalest view goes.
-func (p *Panel) Show(format Format, pixels Pixels) {
-	shown := &picture{Format: format, pixels: pixels}
+// Show replaces the picture of the first level's name, and takes over the pixels. Past MostViews the stalest view goes.
+func (p *Panel) Show(levels ...Level) {
+	shown := &picture{Format: levels[0].Format, levels: levels}
 	shown.users.Store(1)
 	if replaced := p.place(shown); replaced != nil {
 		replaced.release()

@@ -14,6 +14,7 @@ type Viewer struct {
 	// These are guarded by the panel's mutex.
 	seen    map[string]int   // the serial number of the last picture of each name
 	choices map[string][]int // the position along each of a picture's Axes
+	trace   *Trace           // the answer to its latest request
 }
 
 // Join adds a viewer, which starts with the latest picture of each name.
@@ -58,7 +59,7 @@ func (v *Viewer) Frames() int {
 func (v *Viewer) Choose(name string, positions []int) {
 	v.panel.mutex.Lock()
 	defer v.panel.mutex.Unlock()
-	if shown := v.panel.findView(name); shown != nil && len(positions) == len(shown.latest.Axes) {
+	if shown := v.panel.findView(name); shown != nil && len(positions) <= 1+len(shown.latest.Axes) {
 		v.choices[name] = slices.Clone(positions)
 		delete(v.seen, name)
 		signal(v.frameChanged)
@@ -100,15 +101,16 @@ func (v *Viewer) take() (fresh []chosenPicture) {
 }
 
 func (v *Viewer) read(p chosenPicture) (Format, []byte) {
-	format, slice := p.choose(p.positions)
-	if p.pixels == nil {
+	chosen := p.choose(p.positions)
+	format := chosen.Format
+	if chosen.Pixels == nil {
 		return format, nil
 	}
-	data, err := p.pixels.Read(slice*format.sliceSize(), format.sliceSize(), v.scratch)
+	data, err := chosen.Pixels.Read(chosen.offset, format.sliceSize(), v.scratch)
 	if err != nil {
 		format.Note = err.Error()
 		return format, nil
 	}
 	v.scratch = data
-	return format, data
+	return format, format.unpack(data)
 }

@@ -18,7 +18,7 @@ export function showCaption(card, picture) {
   const nameOf = (/** @type {number} */ c) => labels?.[c] ?? `channel ${c}`;
   setText(partOf(card, "label"), channel < 0 ? label : `${label} · ${nameOf(channel)}`);
   setText(partOf(card, "note"), note || (empty ? "no elements" : ""));
-  for (const button of ["save-png", "save-npy"]) partOf(card, button).hidden = empty;
+  for (const button of ["pick", "save-png", "save-npy"]) partOf(card, button).hidden = empty;
 
   const counts = /** @type {[keyof typeof MARKS, number][]} */ (Object.entries(picture.counts)).filter(([, count]) => count > 0);
   showChips(partOf(card, "flags"), counts.map(([mark, count]) => ({ text: `${count} ${MARKS[mark].name}`, colour: `rgb(${MARKS[mark].colour})` })));

@@ -23,6 +23,7 @@ import { Picture } from "./picture.js";
  * @typedef {object} Listener
  * @property {(status: Status) => void} status
  * @property {(picture: Picture) => void} picture
+ * @property {(trace: import("./trace.js").Trace) => void} trace
  * @property {(frames: number) => void} round
  * @property {() => void} lost the connection, with no word that the program has ended
  */
@@ -57,6 +58,7 @@ export function connect(listener) {
     if (typeof data !== "string") return listener.picture(new Picture(format, data));
     const update = JSON.parse(data);
     if (update.picture) format = update.picture;
+    if (update.trace) listener.trace(update.trace);
     if (update.status) {
       ended = update.status.ended;
       listener.status(update.status);

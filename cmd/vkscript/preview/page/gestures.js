@@ -32,6 +32,7 @@ export function followGestures(view) {
     pressed.forEach(stopSteering); // a second finger begins a pinch
     pressed.set(event.pointerId, place);
     view.change({ pointer: place });
+    if (view.picking) return view.traceAt(place);
     steering = view.steered && pressed.size === 1 && event.button === 0 && !event.shiftKey && view.covers(place);
     if (steering) view.steer(place, true);
   };

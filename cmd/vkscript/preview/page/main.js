@@ -5,6 +5,7 @@ import { byId, setText } from "./dom.js";
 import { followKeys } from "./keys.js";
 import { showParams } from "./params.js";
 import { showProfile } from "./profile.js";
+import { showTrace } from "./trace.js";
 import { View } from "./view.js";
 
 /** @typedef {import("./connection.js").Status} Status */
@@ -101,6 +102,16 @@ function takeStatus(latest) {
   showStatus();
 }
 
+/** @param {import("./trace.js").Trace | null} trace null closes it */
+function takeTrace(trace) {
+  for (const [name, view] of views) view.change({ traced: name === trace?.picture ? trace.point : -1 });
+  byId("trace").hidden = !trace;
+  if (!trace) return;
+  const place = views.get(trace.picture)?.picture?.placeOf(trace.point);
+  showTrace(place ? `${trace.picture} at ${place}` : trace.picture, trace.summary, trace.rows);
+  byId("trace").scrollIntoView({ block: "nearest" });
+}
+
 /** Takes one round of pictures for each screen refresh at most, and none while the tab is hidden. */
 function refresh() {
   requestAnimationFrame(refresh);
@@ -111,6 +122,7 @@ function refresh() {
 }
 
 byId("pause").onclick = () => ask({ do: status?.paused ? "resume" : "pause" });
+byId("close-trace").onclick = () => takeTrace(null);
 byId("step").onclick = () => ask({ do: "step" });
 followKeys(() => ([...views.values()].some((view) => view.pointer) && status?.keys) || []);
 
@@ -126,6 +138,7 @@ setInterval(() => {
 connect({
   status: takeStatus,
   picture: (picture) => viewNamed(picture.format.name).show(picture),
+  trace: takeTrace,
   round(frames) {
     byId("timing").hidden = frames === 0;
     setText(byId("frames"), String(frames - 1));

@@ -8,6 +8,7 @@
  * @property {"image" | "heatmap" | "plot" | "scatter"} kind
  * @property {keyof typeof ARRAYS} scalar
  * @property {number} unit
+ * @property {boolean} srgb
  * @property {{name: string, count: number, position: number}[] | null} axes
  * @property {number} width
  * @property {number} height
@@ -43,6 +44,9 @@ function decode(scalar, stored) {
 
 /** From a normalized format's stored number to the script's. @param {number} stored @param {number} unit */
 const normalize = (stored, unit) => Math.max(stored / unit, -1);
+
+/** @param {number} level of sRGB, from 0 to 1 */
+const withoutGamma = (level) => (level <= 0.04045 ? level / 12.92 : ((level + 0.055) / 1.055) ** 2.4);
 
 export class Picture {
   measured = false;
@@ -123,7 +127,8 @@ export class Picture {
 
   /** The number that the script reads, in enough digits to tell it from any other. @param {number} index */
   exact(index) {
-    const value = this.values[index], { unit } = this.format;
+    const value = this.values[index], { unit, srgb } = this.format;
+    if (srgb && index % 4 < 3) return String(Number(withoutGamma(Number(this.stored[index]) / unit).toPrecision(3)));
     if (unit) return String(Number(normalize(Number(this.stored[index]), unit).toFixed(unit > 255 ? 5 : 3)));
     if (Object.is(value, -0)) return "-0";
     if (!(this.values instanceof Float32Array)) return String(this.stored[index]);
@@ -134,10 +139,16 @@ export class Picture {
     return String(value);
   }
 
+  /** @param {number} point */
+  placeOf(point) {
+    const { kind, width } = this.format, column = point % width, row = Math.floor(point / width);
+    return this.isChart ? `position ${point}` : kind === "image" ? `x ${column}, y ${row}` : `row ${row}, column ${column}`;
+  }
+
   /** Where a point is, and every channel of it. @param {number} point */
   describe(point) {
-    const { kind, width, channels, labels } = this.format, column = point % width, row = Math.floor(point / width);
-    const place = this.isChart ? `position ${point}` : kind === "image" ? `x ${column}, y ${row}` : `row ${row}, column ${column}`;
-    return `${place}: ${this.held.map((c) => (labels ? `${labels[c]} ` : "") + this.exact(point * channels + c)).join(", ")}`;
+    const { channels, labels } = this.format;
+    const values = this.held.map((c) => (labels ? `${labels[c]} ` : "") + this.exact(point * channels + c));
+    return `${this.placeOf(point)}: ${values.join(", ")}`;
   }
 }

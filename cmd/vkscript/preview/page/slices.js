@@ -20,7 +20,7 @@ export class Slices {
     this.axes = wanted.map((_, i) => this.axes[i] ?? this.newAxis());
     setChildren(this.list, this.axes.map(({ row }) => row));
     wanted.forEach(({ name, count, position }, i) => {
-      setText(partOf(this.axes[i].row, "position"), `${name}: ${String(position).padStart(String(count - 1).length)} of ${count}`);
+      setText(partOf(this.axes[i].row, "position"), `${name}: ${String(position).padStart(String(count - 1).length)} (0 to ${count - 1})`);
       this.axes[i].slider.show(position, 0, count - 1, 1);
     });
   }

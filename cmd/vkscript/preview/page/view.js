@@ -36,6 +36,10 @@ export class View {
   /** @type {Place | null} */ pointer = null;
   /** The script reads this picture's pointer. */
   steered = false;
+  /** The next press chooses a point to trace. */
+  picking = false;
+  /** The point whose trace is on show, or -1. */
+  traced = -1;
   /** The picture has not been drawn yet. */
   fresh = false;
   needsDrawing = false;
@@ -48,6 +52,7 @@ export class View {
     this.resizes.observe(this.canvas);
     followGestures(this);
     partOf(this.element, "zoom").onclick = () => this.change({ camera: null });
+    partOf(this.element, "pick").onclick = () => this.setPicking(!this.picking);
     partOf(this.element, "save-png").onclick = () => this.picture && savePNG(this.picture, this.canvas);
     partOf(this.element, "save-npy").onclick = () => this.picture && saveNPY(this.picture);
   }
@@ -66,6 +71,21 @@ export class View {
   setLive(live, steered) {
     this.steered = this.element.classList.toggle("steered", steered);
     this.slices.list.toggleAttribute("disabled", !live);
+    partOf(this.element, "pick").toggleAttribute("disabled", !live);
+  }
+
+  /** @param {boolean} picking */
+  setPicking(picking) {
+    this.picking = this.element.classList.toggle("picking", picking);
+    setText(partOf(this.element, "pick"), picking ? "pick a point" : "trace");
+  }
+
+  /** @param {Place} place */
+  traceAt(place) {
+    const scene = this.scene(), point = scene ? this.painter.pick(scene, place) : -1;
+    if (point < 0) return;
+    ask({ do: "trace", name: this.name, point });
+    this.setPicking(false);
   }
 
   /** @param {Picture} picture */
@@ -119,6 +139,8 @@ export class View {
     }
     if (scene) {
       this.painter.draw(context, scene);
+      context.strokeStyle = "#6fdc9b";
+      if (this.traced >= 0) this.painter.highlight(context, scene, this.traced);
       this.showPointer(context, scene);
       this.showZoom(scene);
     }
