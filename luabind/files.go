@@ -119,6 +119,12 @@ func (s *Script) describeArray(a *arrayfile.Array) lua.LValue {
 	if a.Stored != "" {
 		info.RawSetString("stored", lua.LString(a.Stored))
 	}
+	if a.StoredShape != nil {
+		info.RawSetString("stored_shape", numberList(a.StoredShape))
+	}
+	if a.Channels != nil {
+		info.RawSetString("channels", listOf(a.Channels, func(name string) lua.LValue { return lua.LString(name) }))
+	}
 	if a.Columns != nil {
 		describeColumns(info, a.Columns)
 	}

@@ -13,13 +13,14 @@ import (
 // readOptionNames are the options that vk.load and vk.peek share.
 func readOptionNames() []string {
 	return []string{
-		"type", "shape", "offset", "count", "as", "names", "format",
+		"type", "shape", "offset", "count", "as", "names", "format", "channels", "page",
 		"columns", "header", "skip", "footer", "separator", "decimal", "empty_rows",
 	}
 }
 
 func (c call) readOptions(opts options) arrayfile.Options {
 	how := arrayfile.Options{As: opts.text("as"), CSV: c.csvOptions(opts), Part: c.filePart(opts)}
+	how.Channels, how.Page = opts.texts("channels"), opts.positive("page")
 	if opts.has("names") {
 		how.Names = append([]string{}, opts.texts("names")...)
 	}

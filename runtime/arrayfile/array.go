@@ -22,9 +22,11 @@ type Array struct {
 	Shape []int        // row-major; empty for a single number; a picture's is {height, width}
 	Err   error        // why it cannot load; only Peek returns such arrays
 
-	Stored  string   // the file's name for the type, where buffers have no such type
-	Format  string   // of a picture, whose Type is one pixel
-	Columns []Column // of a CSV file: all of them, whichever were chosen
+	Stored      string   // the file's name for the type, where buffers have no such type
+	StoredShape []int    // in numbers, where they are stored in blocks
+	Channels    []string // of an OpenEXR picture: all of them, whichever were chosen
+	Format      string   // of a picture, whose Type is one pixel
+	Columns     []Column // of a CSV file: all of them, whichever were chosen
 
 	file       *File
 	data       io.ReaderAt

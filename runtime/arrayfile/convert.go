@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/x448/float16"
+
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/units"
 )
@@ -44,11 +46,23 @@ func (e element) equal(other element) bool {
 	})
 }
 
+// isRunOf reports whether the element is only numbers of one type, in order and with no padding.
+func (e element) isRunOf(s layout.Scalar) bool {
+	for i, number := range e.numbers {
+		if number.Scalar != s || number.Offset != i*s.Size() {
+			return false
+		}
+	}
+	return e.size == len(e.numbers)*s.Size()
+}
+
 // recode fills dst with the elements of src, which have as many numbers. first numbers the elements in errors.
 func recode(dst []byte, to element, src []byte, from element, first int64) error {
 	done := 0
-	if len(to.numbers) == 1 && to.size == 4 && to.numbers[0].Scalar == layout.F32 && from.numbers[0].Scalar == layout.F64 {
-		done = narrowFloats(dst, src)
+	if from.isRunOf(layout.F64) && to.isRunOf(layout.F32) {
+		done = narrowFloats(dst, src) / len(to.numbers)
+	} else if from.isRunOf(layout.F32) && to.isRunOf(layout.F16) {
+		done = halveFloats(dst, src) / len(to.numbers)
 	}
 	clear(dst[done*to.size:])
 	for i := done; i < len(dst)/to.size; i++ {
@@ -74,6 +88,18 @@ func narrowFloats(dst, src []byte) int {
 		binary.LittleEndian.PutUint32(dst[i*4:], b)
 	}
 	return len(dst) / 4
+}
+
+// halveFloats is narrowFloats from f32 to f16.
+func halveFloats(dst, src []byte) int {
+	for i := range len(dst) / 2 {
+		half := float16.Fromfloat32(math.Float32frombits(binary.LittleEndian.Uint32(src[i*4:])))
+		if !half.IsFinite() {
+			return i
+		}
+		binary.LittleEndian.PutUint16(dst[i*2:], half.Bits())
+	}
+	return len(dst) / 2
 }
 
 // convert makes an array of scalars deliver elements of type t. A vector, matrix or struct takes the last dimensions.

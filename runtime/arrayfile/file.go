@@ -23,11 +23,13 @@ import (
 // Options say how to read a file. The zero value reads all of it as it is.
 // Errors call each field by its name in lower case.
 type Options struct {
-	As     string       // the format, where the extension does not tell it: "bin", "csv" and so on
-	Type   *layout.Type // converts the numbers to this type; for .bin, the type of its bytes
-	Names  []string     // of a KindTable: the arrays wanted; nil for all
-	Format PixelFormat  // of a KindImage; the zero value is rgba8 or rgba16, as the picture needs
-	CSV    CSVOptions
+	As       string       // the format, where the extension does not tell it: "bin", "csv" and so on
+	Type     *layout.Type // converts the numbers to this type; for .bin, the type of its bytes
+	Names    []string     // of a KindTable: the arrays wanted; nil for all
+	Format   PixelFormat  // of a KindImage; the zero value is the one that the picture needs
+	Channels []string     // .exr: up to four to load; nil is R, G, B and A
+	Page     int          // .tif: from 1; 0 is the only one
+	CSV      CSVOptions
 
 	Part Part
 
@@ -134,6 +136,10 @@ func (o Options) check(f format) error {
 		return errors.New("a picture has no 'type'; give a 'format', such as \"rgba32f\"")
 	case f.kind == KindJSON && (o.Type != nil || !o.Part.isWhole()):
 		return errors.New("JSON loads whole, as plain data, with no 'type', 'out' or part; vk.array makes a buffer of a list")
+	case o.Channels != nil && !f.isEXR():
+		return f.notFor("channels", format.isEXR)
+	case o.Page != 0 && !f.isTIFF():
+		return f.notFor("page", format.isTIFF)
 	case csv != "" && !f.isCSV():
 		return f.notFor(csv, format.isCSV)
 	}

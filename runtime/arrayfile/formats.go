@@ -42,13 +42,21 @@ var formats = []format{
 	{"npz", KindTable, "PK", openNPZ, saveNPZ, []string{"complex", "compress"}},
 	{"safetensors", KindTable, "", openSafetensors, saveSafetensors, []string{"complex", "metadata"}},
 	{"safetensors.index.json", KindTable, "", openShards, nil, nil},
+	{"gguf", KindTable, ggufMagic, openGGUF, nil, nil},
 	{"json", KindJSON, "", openJSON, nil, nil},
 	{"png", KindImage, pngMagic, openImage, savePNG, []string{"bits"}},
 	{"jpg", KindImage, jpegMagic, openImage, saveJPEG, []string{"quality"}},
 	{"jpeg", KindImage, jpegMagic, openImage, saveJPEG, []string{"quality"}},
+	{"tif", KindImage, tiffMagic, openImage, saveTIFF, []string{"bits"}},
+	{"tiff", KindImage, tiffMagicBig, openImage, saveTIFF, []string{"bits"}},
+	{"exr", KindImage, exrMagic, openEXR, saveEXR, nil},
+	{"hdr", KindImage, radianceMagic, openRadiance, saveRadiance, nil},
 }
 
 func (f format) isCSV() bool { return f.name == "csv" || f.name == "tsv" }
+
+func (f format) isTIFF() bool { return f.name == "tif" || f.name == "tiff" }
+func (f format) isEXR() bool  { return f.name == "exr" }
 
 // KindOf returns what a file of this name holds. as, unless empty, names the format in place of the extension.
 func KindOf(path, as string) (Kind, error) {

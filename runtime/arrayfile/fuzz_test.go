@@ -27,7 +27,7 @@ func fuzzReader(f *testing.F, extension, fixtures string, seeds ...string) {
 		defer func() { must(t, file.Close()) }()
 		peeked := opened(t, path, Options{Peek: true})
 		for i, a := range file.Arrays {
-			const mostBytesPerByte = deflateRatio * 8 * 4 // a picture of single bits, as rgba8
+			const mostBytesPerByte = 8 << 13 * 8 // a fax, as rgba16
 			if a.Size() > int64(len(data))*mostBytesPerByte || a.Size() != peeked.Arrays[i].Size() {
 				t.Fatalf("%d bytes give an array of %d, and of %d at a peek", len(data), a.Size(), peeked.Arrays[i].Size())
 			}
@@ -42,6 +42,10 @@ func FuzzNPY(f *testing.F)         { fuzzReader(f, ".npy", "*.npy", string(fortr
 func FuzzNPZ(f *testing.F)         { fuzzReader(f, ".npz", "*.npz") }
 func FuzzSafetensors(f *testing.F) { fuzzReader(f, ".safetensors", "*.safetensors") }
 func FuzzImage(f *testing.F)       { fuzzReader(f, ".png", "*.[pj][np]g") }
+func FuzzGGUF(f *testing.F)        { fuzzReader(f, ".gguf", "*.gguf") }
+func FuzzEXR(f *testing.F)         { fuzzReader(f, ".exr", "*.exr") }
+func FuzzRadiance(f *testing.F)    { fuzzReader(f, ".hdr", "*.hdr") }
+func FuzzTIFF(f *testing.F)        { fuzzReader(f, ".tif", "*.tif") }
 func FuzzCSV(f *testing.F) {
 	fuzzReader(f, ".csv", "*.csv", cleanCSV, "Title\n\na;\"b\"\r\n1,5;1.234,5\nNA;\n", "sep=|\n# a|b\n0|1\n", "# a b\n1 2\n")
 }

@@ -10,10 +10,13 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
-	"image/jpeg"
 	"image/png"
 	"io"
 	"math"
+	"strings"
+
+	"github.com/bep/imagemeta"
+	"github.com/kovidgoyal/imaging/jpeg" // Go's own decoder, with every way of sampling colour
 
 	"github.com/vkscript/vkscript/runtime/layout"
 )
@@ -42,7 +45,7 @@ func (p PixelFormat) Pixel() *layout.Type {
 	return layout.Vector(p.Scalar, p.Channels)
 }
 
-// picture is what the start of a PNG or JPEG file tells.
+// picture is what the start of a PNG, JPEG or TIFF file tells.
 type picture struct {
 	decode        func(io.Reader) (image.Image, error)
 	width, height int // as stored
@@ -50,7 +53,7 @@ type picture struct {
 	orientation   orientation
 }
 
-// openImage goes by the contents, since pictures are often saved under the other format's extension.
+// openImage goes by the contents, since pictures are often saved under another format's extension.
 func openImage(ctx context.Context, f *File) ([]*Array, error) {
 	p, err := f.describePicture(ctx)
 	if err != nil {
@@ -94,30 +97,28 @@ func (f *File) describePicture(ctx context.Context) (p picture, err error) {
 	_, _ = f.content.ReadAt(start[:], 0)
 	var config image.Config
 	var pixelsPerByte float64 // the most that this kind of file can pack
-	switch {
-	case bytes.HasPrefix(start[:], []byte(pngMagic)):
+	switch magic := string(start[:]); {
+	case strings.HasPrefix(magic, pngMagic):
 		config, err = png.DecodeConfig(f.stream(ctx, nil))
 		depth, channels := start[24], [8]byte{1, 1, 3, 1, 2, 1, 4, 1}[start[25]&7]
 		p.decode, p.deep, pixelsPerByte = png.Decode, depth == 16, deflateRatio*8/float64(depth*channels)
-	case start[0] == 0xff && start[1] == 0xd8:
+	case strings.HasPrefix(magic, jpegMagic):
 		config, err = jpeg.DecodeConfig(f.stream(ctx, nil))
-		p.decode, p.orientation, pixelsPerByte = jpeg.Decode, jpegOrientation(f.stream(ctx, nil)), 8*64 // a bit for each block
+		p.decode, pixelsPerByte = jpeg.Decode, 8*64 // a bit for each block
+		p.orientation = orientationOf(exifTags(f.stream(ctx, nil), imagemeta.JPEG))
+	case strings.HasPrefix(magic, tiffMagic), strings.HasPrefix(magic, tiffMagicBig):
+		p, config, err = f.describeTIFF(ctx)
+		pixelsPerByte = 8 << 13 // a fax takes a bit for a blank row
+	case strings.HasPrefix(magic, "II+\x00"), strings.HasPrefix(magic, "MM\x00+"):
+		return p, errors.New("this is a BigTIFF, which cannot be read; save it as a plain TIFF")
 	default:
-		return p, errors.New("this is neither a PNG nor a JPEG picture: it does not start as one")
+		return p, errors.New("this is not a PNG, JPEG or TIFF picture: it does not start as one")
 	}
 	if err != nil {
 		return p, pictureError(err)
 	}
 	p.width, p.height = config.Width, config.Height
-	switch pixels := float64(p.width) * float64(p.height); {
-	case pixels == 0:
-		return p, fmt.Errorf("the picture is %d x %d pixels", p.width, p.height)
-	case pixels > pixelsPerByte*float64(f.content.Size()):
-		return p, fmt.Errorf("%w: %d bytes cannot hold the %d x %d pixels that its header claims", errCutShort, f.content.Size(), p.width, p.height)
-	case pixels > mostPixels && !f.opts.Peek:
-		return p, fmt.Errorf("the picture has %d x %d pixels; the limit is %d in all", p.width, p.height, mostPixels)
-	}
-	return p, nil
+	return p, f.checkPixels(p.width, p.height, pixelsPerByte)
 }
 
 // pixels returns the decoded picture, upright and in this format. Its rows are then width pixels long.
@@ -126,7 +127,7 @@ func (p picture) pixels(decoded image.Image, format PixelFormat, width int) io.R
 		switch m := decoded.(type) {
 		case *image.NRGBA:
 			return bytes.NewReader(m.Pix)
-		case *image.RGBA: // the decoders return it only for opaque pictures
+		case *image.RGBA: // opaque, unless a TIFF stores it so
 			return bytes.NewReader(m.Pix)
 		case *image.YCbCr, *image.Gray:
 			return drawn(m, width)
@@ -144,7 +145,7 @@ func (p picture) pixels(decoded image.Image, format PixelFormat, width int) io.R
 			}
 			c := colorAt(p.orientation.stored(x, y, p.width, p.height))
 			if format.Channels == 1 && (c.G != c.R || c.B != c.R || c.A != math.MaxUint16) {
-				return fmt.Errorf("pixel {%d, %d} has colour or transparency, which a format of one channel would lose", x, y)
+				return errNotGrey(x, y)
 			}
 			if format.Channels == 4 && size == 1 {
 				*(*[4]byte)(dst), dst = [4]byte{byte(c.R >> 8), byte(c.G >> 8), byte(c.B >> 8), byte(c.A >> 8)}, dst[4:]
@@ -215,6 +216,8 @@ func colorReader(decoded image.Image) func(x, y int) color.NRGBA64 {
 			return widen(color.NRGBA{R: r, G: g, B: b, A: math.MaxUint8})
 		}
 	}
-	opaque := decoded.(image.RGBA64Image) // as is every other picture of the two decoders
-	return func(x, y int) color.NRGBA64 { return color.NRGBA64(opaque.RGBA64At(x, y)) }
+	if m, ok := decoded.(image.RGBA64Image); ok {
+		return func(x, y int) color.NRGBA64 { return color.NRGBA64(m.RGBA64At(x, y)) }
+	}
+	return func(x, y int) color.NRGBA64 { return color.NRGBA64Model.Convert(decoded.At(x, y)).(color.NRGBA64) }
 }

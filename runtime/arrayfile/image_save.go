@@ -77,11 +77,11 @@ func (c canvas) image() image.Image {
 	return &image.NRGBA64{Pix: c.pix, Stride: stride, Rect: c.bounds}
 }
 
-// paint collects an item of shape {height, width} or {height, width, channels}.
-// Integers keep their bits unless only8 is set, and floats get floatBits.
-func paint(ctx context.Context, item Item, floatBits int, only8 bool) (c canvas, err error) {
-	if item, err = item.asScalars(nil); err != nil {
-		return c, err
+// asPicture returns an item of shape {height, width} or {height, width, channels} as scalars of the latter shape.
+func (item Item) asPicture() (Item, error) {
+	item, err := item.asScalars(nil)
+	if err != nil {
+		return item, err
 	}
 	s, shape, channels := item.Type.Scalar, item.Shape, 1
 	if len(shape) == 3 {
@@ -89,14 +89,26 @@ func paint(ctx context.Context, item Item, floatBits int, only8 bool) (c canvas,
 	}
 	switch {
 	case item.Layered:
-		return c, errors.New("a picture holds one layer, not a three-dimensional image; .npy holds any shape")
+		return item, errors.New("a picture holds one layer, not a three-dimensional image; .npy holds any shape")
 	case len(shape) < 2 || len(shape) > 3 || channels > 4 || item.size() == 0:
-		return c, fmt.Errorf("a picture has the shape {height, width}, with up to 4 channels, not %s; .npy holds any shape", units.List(shape))
+		return item, fmt.Errorf("a picture has the shape {height, width}, with up to 4 channels, not %s; .npy holds any shape", units.List(shape))
 	case shape[0]*shape[1] > mostPixels:
-		return c, fmt.Errorf("the picture has %d x %d pixels; the limit is %d in all", shape[1], shape[0], mostPixels)
+		return item, fmt.Errorf("the picture has %d x %d pixels; the limit is %d in all", shape[1], shape[0], mostPixels)
 	case !s.IsFloat() && s != layout.U8 && s != layout.U16:
-		return c, fmt.Errorf("a picture holds u8, u16, or floats from 0 to 1, not %s; .npy holds any type", s)
-	case !s.IsFloat() && floatBits != 0 && floatBits != 8*s.Size():
+		return item, fmt.Errorf("a picture holds u8, u16 or floats, not %s; .npy holds any type", s)
+	}
+	item.Shape = []int{shape[0], shape[1], channels}
+	return item, nil
+}
+
+// paint collects a picture. Integers keep their bits unless only8 is set, and floats get floatBits.
+func paint(ctx context.Context, item Item, floatBits int, only8 bool) (c canvas, err error) {
+	item, err = item.asPicture()
+	if err != nil {
+		return c, err
+	}
+	s, shape, channels := item.Type.Scalar, item.Shape, item.Shape[2]
+	if !s.IsFloat() && floatBits != 0 && floatBits != 8*s.Size() {
 		return c, fmt.Errorf("option 'bits' is for floats; a picture of %s keeps its own %d", s, 8*s.Size())
 	}
 	c = canvas{bounds: image.Rect(0, 0, shape[1], shape[0]), channels: min(channels*channels, 4), size: 1}

@@ -67,6 +67,8 @@ func TestJPEGsLoadUprightAndSave(t *testing.T) {
 	}
 }
 
+func TestJPEGWhoseChromaPlanesDiffer(t *testing.T) { wantQuarters(t, fixture("chroma.jpg")) }
+
 func TestJPEGForPrint(t *testing.T) {
 	wantShown(t, fixture("cmyk.jpg"), Options{}, "rgba8 u8vec4{1, 1} {171, 108, 38, 255}")
 }

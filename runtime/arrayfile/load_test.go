@@ -120,7 +120,8 @@ func TestHeaders(t *testing.T) {
 }
 
 func TestEveryFileThatIsCutShortIsRefused(t *testing.T) {
-	for _, name := range []string{"version2.npy", "types.npz", "model.safetensors", "alpha.png", "orientation6.jpg", "orientation7.jpg"} {
+	for _, name := range []string{"version2.npy", "types.npz", "model.safetensors", "alpha.png", "orientation6.jpg", "orientation7.jpg",
+		"model.gguf", "ramp.exr", "ramp.hdr", "ramp.tif"} {
 		data := contents(t, fixture(name))
 		path := written(t, name, data)
 		for size := len(data) - 1; size >= 0; size -= 1 + size/100 {

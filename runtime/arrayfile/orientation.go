@@ -1,9 +1,9 @@
 package arrayfile
 
 import (
-	"bytes"
-	"encoding/binary"
 	"io"
+
+	"github.com/bep/imagemeta"
 )
 
 // orientation is how a stored picture is turned and mirrored from the upright one.
@@ -34,44 +34,21 @@ func (o orientation) stored(x, y, width, height int) (int, int) {
 	return x, y
 }
 
-// jpegOrientation returns the orientation in a JPEG's Exif segment. Like viewers, it takes a damaged one for upright.
-func jpegOrientation(file io.ReaderAt) orientation {
-	const exifMarker, scanMarker = 0xe1, 0xda
-	var head [4]byte
-	for offset := int64(2); readAt(file, head[:], offset) == nil && head[0] == 0xff && head[1] != scanMarker; {
-		if head[1] == 0xff { // a fill byte
-			offset++
-			continue
+// exifTags returns the tags of a picture that are one small number. Like viewers, it passes over damaged ones.
+func exifTags(file io.ReadSeeker, format imagemeta.ImageFormat) map[string]int {
+	tags := map[string]int{}
+	_, _ = imagemeta.Decode(imagemeta.Options{R: file, ImageFormat: format, Sources: imagemeta.EXIF, HandleTag: func(tag imagemeta.TagInfo) error {
+		if value, ok := tag.Value.(uint16); ok && tag.Namespace == "IFD0" {
+			tags[tag.Tag] = int(value)
 		}
-		length := int64(binary.BigEndian.Uint16(head[2:]))
-		if head[1] == exifMarker && length > 2 {
-			segment := make([]byte, length-2)
-			_ = readAt(file, segment, offset+4) // the decoder reports a short file
-			if tiff, ok := bytes.CutPrefix(segment, []byte("Exif\x00\x00")); ok {
-				return tiffOrientation(tiff)
-			}
-		}
-		offset += 2 + length
-	}
-	return orientation{}
+		return nil
+	}})
+	return tags
 }
 
-func tiffOrientation(tiff []byte) orientation {
-	const orientationTag, entrySize = 0x112, 12
-	if len(tiff) < 8 {
-		return orientation{}
-	}
-	var order binary.ByteOrder = binary.BigEndian
-	if tiff[0] == 'I' {
-		order = binary.LittleEndian
-	}
-	directory := tiff[min(uint32(len(tiff)-2), order.Uint32(tiff[4:])):]
-	entries := directory[2:]
-	for range min(int(order.Uint16(directory)), len(entries)/entrySize) {
-		if value := int(order.Uint16(entries[8:])); order.Uint16(entries) == orientationTag && value < len(exifOrientations) {
-			return exifOrientations[value]
-		}
-		entries = entries[entrySize:]
+func orientationOf(tags map[string]int) orientation {
+	if value := tags["Orientation"]; value < len(exifOrientations) {
+		return exifOrientations[value]
 	}
 	return orientation{}
 }

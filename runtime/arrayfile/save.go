@@ -44,7 +44,7 @@ type SaveOptions struct {
 	Columns  []string          // .csv: the names for a header line
 	Compress bool              // .npz: deflate the arrays
 	Quality  int               // .jpg: 1 to 100; 0 stands for 90
-	Bits     int               // .png: 8 or 16 bits for each float; 0 stands for 8
+	Bits     int               // .png, .tif: 8 or 16 bits for each float; in a .png, 0 stands for 8
 	Complex  bool              // a last dimension of 2 is written as complex numbers
 	Metadata map[string]string // .safetensors
 

@@ -9,6 +9,8 @@
 ---@field count? integer the elements of a part
 ---@field names? string|string[] the arrays to take from a file of several
 ---@field format? vk.ImageFormat of a picture
+---@field channels? string|string[] OpenEXR: up to four to load
+---@field page? integer TIFF: which of several, from 1
 ---@field columns? string|integer|(string|integer)[] CSV: names, or positions from 1
 ---@field header? integer|boolean CSV: the line that names the columns
 ---@field skip? integer CSV: lines to leave out at the top
@@ -23,7 +25,7 @@
 ---Loads a file by its extension.
 ---@param path string against the working directory; `"-"` is standard input
 ---@param opts? vk.LoadOptions
----@return any # a buffer (`.npy`, `.csv`, `.bin`), a table of them (`.npz`, `.safetensors`), an image, or plain data (`.json`)
+---@return any # a buffer (`.npy`, `.csv`, `.bin`), a table of them (`.npz`, `.safetensors`, `.gguf`), an image, or plain data (`.json`)
 function vk.load(path, opts) end
 
 ---Reads a file's types and shapes alone. It needs no device.
@@ -44,7 +46,7 @@ function vk.metadata(path, opts) end
 ---@field compress? boolean `.npz`
 ---@field complex? boolean `.npy`, `.npz`, `.safetensors`: a last dimension of 2 is written as complex numbers
 ---@field metadata? table<string, string> `.safetensors`
----@field bits? 8|16 `.png`, from floats
+---@field bits? 8|16 `.png` and `.tif`, from floats
 ---@field quality? integer `.jpg`, 1 to 100
 
 ---Waits for a value, and saves it by the path's extension. A failure leaves an older file as it was.

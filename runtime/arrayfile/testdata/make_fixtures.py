@@ -1,10 +1,15 @@
-"""Writes this folder's fixtures with NumPy, Pillow and safetensors. Run it here; the tests only read the files."""
+"""Writes this folder's fixtures with each format's usual library, and cjpeg. Run it here; the tests only read the files."""
 
 import json
 import struct
+import subprocess
 
+import cv2
+import gguf
 import ml_dtypes
 import numpy as np
+import OpenEXR
+import tifffile
 from numpy.lib import format as npy
 from PIL import Image
 from safetensors.numpy import save_file
@@ -87,6 +92,24 @@ def write_pictures() -> None:
         stored.save(f"orientation{tag}.jpg", exif=exif, quality=95, subsampling=0, optimize=True, progressive=tag > 6)
 
 
+def write_small_files() -> None:
+    """Seeds for the fuzzers. python/tests/test_formats.py compares these formats with their libraries."""
+    ramp = np.arange(60, dtype="f4").reshape(2, 10, 3) // 12
+    OpenEXR.File({"type": OpenEXR.scanlineimage}, {"RGB": ramp}).write("ramp.exr")
+    cv2.imwrite("ramp.hdr", ramp)
+    tifffile.imwrite("ramp.tif", ramp.astype("u1"), compression="lzw")
+    writer = gguf.GGUFWriter("model.gguf", "toy")
+    writer.add_array("tokens", ["a", "b"])
+    writer.add_tensor("w", gguf.quantize(np.ones(512, "f4"), gguf.GGMLQuantizationType.Q8_0), raw_dtype=gguf.GGMLQuantizationType.Q8_0)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    quarters = b"P6 32 16 255\n" + Image.open("orientation1.jpg").tobytes()
+    subprocess.run(["cjpeg", "-sample", "2x2,2x1,1x1", "-quality", "95", "-optimize", "-outfile", "chroma.jpg"], input=quarters, check=True)
+
+
 write_arrays()
 write_float8s()
 write_pictures()
+write_small_files()
