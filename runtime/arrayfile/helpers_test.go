@@ -130,7 +130,7 @@ func itemOf(t testing.TB, name string, typ *layout.Type, values any) Item {
 	t.Helper()
 	data, shape, err := (&layout.Encoder{Source: layout.Go}).EncodeList(typ, values)
 	must(t, err)
-	return Item{name, typ, shape, memory(data), false}
+	return Item{Name: name, Type: typ, Shape: shape, Data: memory(data)}
 }
 
 func saved(t testing.TB, name string, item Item, opts SaveOptions) string {

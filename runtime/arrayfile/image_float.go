@@ -80,6 +80,9 @@ func (item Item) eachBand(ctx context.Context, rows int, visit func(band []float
 		band := make([]float32, len(run)/s.Size())
 		for i := range band {
 			x := layout.Float(run[i*s.Size():], s) / scale
+			if item.SRGB && i%4 != 3 {
+				x = linearOf(x)
+			}
 			band[i] = float32(x)
 			if math.IsInf(float64(band[i]), 0) && !math.IsInf(x, 0) {
 				return fmt.Errorf("%g is too large for a picture's f32", x)
@@ -94,4 +97,12 @@ func (item Item) eachBand(ctx context.Context, rows int, visit func(band []float
 		return err
 	}
 	return w.flush()
+}
+
+// linearOf undoes the sRGB gamma.
+func linearOf(x float64) float64 {
+	if x <= 0.04045 {
+		return x / 12.92
+	}
+	return math.Pow((x+0.055)/1.055, 2.4)
 }

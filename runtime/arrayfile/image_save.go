@@ -89,7 +89,7 @@ func (item Item) asPicture() (Item, error) {
 	}
 	switch {
 	case item.Layered:
-		return item, errors.New("a picture holds one layer, not a three-dimensional image; .npy holds any shape")
+		return item, errors.New("a picture holds one layer, not an image with depth or layers; .npy holds any shape")
 	case len(shape) < 2 || len(shape) > 3 || channels > 4 || item.size() == 0:
 		return item, fmt.Errorf("a picture has the shape {height, width}, with up to 4 channels, not %s; .npy holds any shape", units.List(shape))
 	case shape[0]*shape[1] > mostPixels:

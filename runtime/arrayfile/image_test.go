@@ -62,7 +62,7 @@ func wantQuarters(t *testing.T, path string) memory {
 
 func TestJPEGsLoadUprightAndSave(t *testing.T) {
 	for tag := 1; tag <= 8; tag++ {
-		item := Item{"", pixelFormats["rgba8"].Pixel(), []int{16, 32}, wantQuarters(t, fixture(fmt.Sprintf("orientation%d.jpg", tag))), false}
+		item := Item{Type: pixelFormats["rgba8"].Pixel(), Shape: []int{16, 32}, Data: wantQuarters(t, fixture(fmt.Sprintf("orientation%d.jpg", tag)))}
 		wantQuarters(t, saved(t, "a.jpeg", item, SaveOptions{}))
 	}
 }

@@ -34,8 +34,10 @@ type Item struct {
 	Type  *layout.Type
 	Shape []int
 	Data  Source
-	// Layered marks a three-dimensional image, whose width must not be taken for channels.
+	// Layered marks an image with depth or layers, whose width must not be taken for channels.
 	Layered bool
+	// SRGB marks an image of four channels whose colours are stored with a gamma, which a picture of floats has not.
+	SRGB bool
 }
 
 // SaveOptions say how to write a file. Errors call each field by its name in lower case.
@@ -188,7 +190,8 @@ func (item Item) asScalars(store func(layout.Scalar) layout.Scalar) (Item, error
 	if store != nil {
 		s = store(s)
 	}
-	plain := Item{item.Name, layout.Of(s), item.Shape, item.Data, item.Layered}
+	plain := item
+	plain.Type = layout.Of(s)
 	if len(from.numbers) > 1 {
 		plain.Shape = append(slices.Clone(item.Shape), len(from.numbers))
 	}

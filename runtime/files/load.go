@@ -135,7 +135,7 @@ func partToFill(out gpu.Resource, file *arrayfile.File) (gpu.Resource, error) {
 	a := file.Arrays[0]
 	switch out := out.(type) {
 	case *gpu.Image:
-		if a.Format != out.Format().Name || out.Extent() != [3]int{a.Shape[1], a.Shape[0], 1} {
+		if a.Format != out.Format().Name || out.Layers() > 1 || out.Extent() != [3]int{a.Shape[1], a.Shape[0], 1} {
 			return nil, fmt.Errorf("the picture is %s %dx%d, but out is %s", a.Format, a.Shape[1], a.Shape[0], out.Signature())
 		}
 	case *gpu.Buffer:

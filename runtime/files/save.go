@@ -2,9 +2,12 @@ package files
 
 import (
 	"context"
+	"io"
+	"strings"
 
 	"github.com/vkscript/vkscript/runtime/arrayfile"
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 // Save waits for a buffer or an image, and saves it by the path's extension. A failure leaves an older file as it was.
@@ -27,15 +30,40 @@ func Item(name string, r gpu.Resource) arrayfile.Item {
 		return arrayfile.Item{Name: name, Type: buffer.Type(), Shape: buffer.Shape(), Data: buffer}
 	}
 	image := r.(*gpu.Image)
-	extent := image.Extent()
-	shape := []int{extent[2], extent[1], extent[0]}
-	if image.Dims() < 3 {
-		shape = shape[1:]
+	format := image.Format()
+	item := arrayfile.Item{
+		Name: name, Type: PixelFormat(format).Pixel(), Shape: image.Shape(), Data: image,
+		Layered: image.Dims() == 3 || image.Layers() > 1, SRGB: format.SRGB,
 	}
-	return arrayfile.Item{Name: name, Type: PixelFormat(image.Format()).Pixel(), Shape: shape, Data: image, Layered: image.Dims() == 3}
+	if image.Dims() == 1 && !item.Layered {
+		item.Shape = []int{1, image.Extent()[0]}
+	}
+	if format.IsPacked() {
+		item.Type, item.Data = layout.Vector(layout.F32, 4), unpacked{image}
+		if strings.HasSuffix(format.Name, "ui") {
+			item.Type = layout.Vector(layout.U16, 4)
+		}
+	}
+	return item
 }
 
-// PixelFormat describes an image's format to package arrayfile.
+// unpacked saves an image whose channels share a word, with a number for each channel.
+type unpacked struct{ image *gpu.Image }
+
+func (u unpacked) Save(ctx context.Context, w io.Writer) error {
+	plain, err := u.image.Device().Stream().WithContext(ctx).Unpacked(u.image)
+	if err != nil {
+		return err
+	}
+	defer plain.Free()
+	return plain.(*gpu.Image).Save(ctx, w)
+}
+
+// PixelFormat describes an image's format to package arrayfile. A packed one has no channels, so nothing loads into it.
 func PixelFormat(f *gpu.Format) arrayfile.PixelFormat {
-	return arrayfile.PixelFormat{Name: f.Name, Channels: f.Channels, Scalar: f.Scalar, Normalized: f.Normalized}
+	format := arrayfile.PixelFormat{Name: f.Name, Channels: f.Channels, Scalar: f.Scalar, Normalized: f.Normalized}
+	if f.IsPacked() {
+		format.Channels = 0
+	}
+	return format
 }

@@ -250,3 +250,21 @@ test("a model in shards, with its metadata", function(file)
   vk.save(index, {weight_map = {a = first}}, {as = "json"})
   refuses("not a file in its folder", vk.load, index)
 end)
+
+test("images with layers, a gamma or packed channels", function(file)
+  local floats, png, array = file ".exr", file ".png", file ".npy"
+  for _, format in ipairs {"rgba8_srgb", "r11f_g11f_b10f", "rgb10_a2"} do
+    local image = vk.image(format, {2, 1}):fill(format == "r11f_g11f_b10f" and 0.25 or {0.25, 0.25, 0.25, 1})
+    vk.save(floats, image)
+    vk.assert_close(vk.load(floats):read(), {0.25, 0.25, 0.25, 1, 0.25, 0.25, 0.25, 1}, {atol = 0.002})
+  end
+  local srgb = vk.load(fixture "alpha.png", {format = "rgba8_srgb"})
+  vk.save(png, srgb)
+  assert(srgb.format == "rgba8_srgb" and vk.load(png):bytes() == vk.load(fixture "alpha.png"):bytes())
+  refuses("cannot load as format 'rgb10_a2'", vk.load, png, {out = vk.image("rgb10_a2", {2, 1})})
+  local layers = vk.image("rgba8", {2, 1}, {layers = 3})
+  refuses("but out is", vk.load, png, {out = layers})
+  refuses("a picture holds one layer", vk.save, png, layers)
+  vk.save(array, layers)
+  is(table.concat(vk.peek(array).shape, " "), "3 1 2 4")
+end)
