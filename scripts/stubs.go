@@ -39,7 +39,8 @@ func (all definitions) pythonClass(class *definition) string {
 	text := fmt.Sprintf("\nclass %s(%s):\n%s", name, base, docstring("    ", class.doc))
 	var seen []string
 	for _, field := range all.fieldsOf(class) {
-		if name := pythonName(field.bareName()); !slices.Contains(seen, name) && !slices.Contains([]string{"values", "items", "keys"}, name) {
+		// A table's position is no attribute, and a dict keeps three names for its methods.
+		if name := pythonName(field.bareName()); name[0] != '[' && !slices.Contains(append(seen, "values", "items", "keys"), name) {
 			seen, text = append(seen, name), text+fmt.Sprintf("    %s: %s\n", name, all.pythonType(field.typ, false))
 		}
 	}

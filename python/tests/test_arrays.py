@@ -103,3 +103,12 @@ def test_a_script_gets_buffers(vk, tmp_path):
     doubled, name = vk.run(tmp_path / "double.lua", 2, x=np.float32([1, 2]))
     same(doubled, np.float32([2, 4]))
     assert name == "f32"
+
+
+def test_pytorch(vk):
+    torch = pytest.importorskip("torch", reason="PyTorch is too large to install for every run")
+    tensor = torch.arange(6.0, requires_grad=True).reshape(2, 3).T
+    assert torch.equal(torch.from_dlpack(vk.array(tensor)), tensor)
+    halves = vk.array(tensor.bfloat16())
+    assert halves.type == "bf16" and torch.equal(torch.from_numpy(halves.numpy()), tensor)
+    same(vk.array(torch.tensor([1 + 2j]).conj()), np.float32([[1, -2]]))

@@ -83,6 +83,10 @@ def test_callbacks(vk, saxpy):
     assert vk.recorder().recording is False
 
 
+def test_a_callback_may_return_a_new_object(vk, tmp_path):
+    assert vk.run(script(tmp_path, "return make():sum()"), make=lambda: vk.array("f32", [1, 2])) == 3
+
+
 def test_batched_dispatches_keep_order_and_lose_no_error(vk, saxpy):
     x, y = vk.buffer("f32", 4).fill(1), vk.buffer("f32", 4)
     for step in range(1000):

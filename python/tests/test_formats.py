@@ -83,7 +83,7 @@ def test_radiance(vk, tmp_path):
 @pytest.mark.parametrize("code", ["u1", "u2"])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"compression": "lzw", "predictor": True}, {"compression": "zlib", "tile": (16, 32)}, {"compression": "packbits", "byteorder": ">"}],
+    [{"byteorder": ">"}, {"compression": "lzw", "predictor": True}, {"compression": "zlib", "tile": (16, 32)}, {"compression": "packbits"}],
 )
 def test_tiff(vk, tmp_path, code, options):
     path, top = tmp_path / "a.tif", np.iinfo(code).max
@@ -148,7 +148,8 @@ def test_gguf(vk, tmp_path):
     loaded, info = vk.load(path), vk.peek(path)
     for tensor in gguf.GGUFReader(path).tensors:
         same(loaded[tensor.name], tensor.data)
-        assert tensor.name == "plain" or (info[tensor.name].stored, info[tensor.name].stored_shape) == (tensor.name, list(tensor.shape[::-1]))
+        if tensor.name != "plain":
+            assert (info[tensor.name].stored, info[tensor.name].stored_shape) == (tensor.name, list(tensor.shape[::-1]))
     decode = vk.glsl("""
         #extension GL_EXT_shader_explicit_arithmetic_types : require
         struct Block { float16_t d; int8_t q[32]; };

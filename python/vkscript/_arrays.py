@@ -19,8 +19,9 @@ _PR_SET_PTRACER = 0x59616D61
 
 def describe(value: Any) -> tuple[NDArray[Any], Any]:
     """Returns an array or a CPU tensor as row-major bytes in this machine's order, and its type for the runtime."""
-    if type(value).__module__.partition(".")[0] == "torch":
-        torch, value = sys.modules["torch"], value.detach().resolve_conj().resolve_neg()
+    torch = sys.modules.get("torch")
+    if torch and isinstance(value, torch.Tensor):
+        value = value.detach().resolve_conj().resolve_neg()
         if value.dtype == torch.bfloat16:
             return describe(value.view(torch.int16).numpy())[0], "bf16"
     if np.ma.is_masked(value):

@@ -14,7 +14,7 @@ import time
 import weakref
 from collections import Counter, deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,10 +88,9 @@ class Session:
         threading.Thread(target=_send_late, args=(weakref.ref(self), self._alarm), daemon=True).start()
 
     def greet(self) -> Connection:
-        module: Connection
         module, direct = self.exchange("hello", *self._memory.offer())
         self._memory.agree(direct)
-        return module
+        return cast(Connection, module)
 
     def close(self) -> None:
         with self._lock:
@@ -215,14 +214,14 @@ class Session:
             if verb in ("ok", "error"):
                 return message
             if verb == "callback":
-                self._send(self._call_back(message[1], message[2:]))
+                self._call_back(message[1], message[2:])
             elif verb == "forget":
                 for number in message[1]:
                     del self._values.callbacks[number]
             else:
                 getattr(sys, verb).write(message[1])
 
-    def _call_back(self, number: int, args: list[Any]) -> str:
+    def _call_back(self, number: int, args: list[Any]) -> None:
         function = self._values.callbacks[number]
         try:
             result = function(*args[: _most_arguments(function)])
@@ -232,7 +231,7 @@ class Session:
             reply = self._values.encode(("raise", f"{type(error).__name__}: {error}"))
         if self._cut_short:
             raise self._cut_short
-        return reply
+        self._send(reply)  # while the result lives, or its objects would be released ahead of it
 
     def _resume(self) -> None:
         """Stops what the runtime is doing, and drops its answers. A second Ctrl-C meanwhile ends the runtime."""
