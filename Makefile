@@ -8,7 +8,7 @@ BENCH ?=
 
 GO_BUILD = CGO_ENABLED=1 go build -ldflags '-X main.version=$(VERSION)'
 
-.PHONY: build runnable compilers demo test test-compilers test-firefox lint bench windows install uninstall package test-install clean
+.PHONY: build runnable compilers demo test test-compilers test-firefox test-python lint bench windows install uninstall package test-install clean
 .NOTPARALLEL:
 
 build:
@@ -62,8 +62,13 @@ install: $(if $(shell command -v go || test -x bin/vkscript || echo missing),bui
 uninstall:
 	tools/install.sh uninstall "$(DESTDIR)$(PREFIX)"
 
-package: build
+package: runnable
+	@tools/setup.sh python
 	tools/package.sh "$(VERSION)"
+	tools/wheel.sh "$(VERSION)"
+
+test-python: package
+	tools/test-python.sh
 
 test-install: runnable package
 	tools/test-install.sh "$(VERSION)"

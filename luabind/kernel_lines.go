@@ -32,6 +32,10 @@ func (c call) literals() []vm.Literal {
 // locate sets the lines on which a chunk spells out an inline shader, whole or in pieces that were joined.
 // What is in none of its literals is put on the line of the call.
 func locate(source *shader.Source, literals []vm.Literal, callLine int) {
+	if source.Path == "" { // the caller is not Lua, so the shader has only its own lines
+		source.Path = "shader"
+		return
+	}
 	var pieces []vm.Literal
 	for _, literal := range literals {
 		text := strings.TrimSpace(literal.Text)

@@ -119,6 +119,7 @@ func (p docPage) run(introduction, language, text string) {
 		}
 	case language == "text" && prompted.MatchString(text):
 		p.runSession(text)
+	case language == "python": // which python/tests runs
 	case language != "text": // which is a sample of output
 		p.Errorf("no test runs a block of %q:\n%s", language, text)
 	}

@@ -27,7 +27,7 @@ var exampleRuns = map[string]struct {
 }
 
 // runByOtherTests has the folders of TestToyExample and TestLanguagesExamples.
-var runByOtherTests = map[string]bool{"shadertoy": true, "slang": true, "wgsl": true}
+var runByOtherTests = map[string]bool{"notebook": true, "shadertoy": true, "slang": true, "wgsl": true}
 
 func TestExamples(t *testing.T) {
 	t.Parallel()

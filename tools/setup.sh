@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh JOB...   where a JOB is build, run, compilers, test, firefox, lint, bench or windows.
+# Usage: tools/setup.sh JOB...   where a JOB is build, run, compilers, test, firefox, python, lint, bench or windows.
 # Installs what those jobs need and this machine lacks. Where there is no apt, it names the packages and stops.
 set -eu
 cd "$(dirname "$0")/.."
@@ -39,6 +39,8 @@ has_shader_compiler() { [ -n "${VKSCRIPT_SHADERC:-}" ] || has glslc; }
 has_pip() { python3 -m pip --version >/dev/null 2>&1; }
 
 has_firefox() { has firefox-esr || has firefox; }
+
+has_venv() { "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null; }
 
 has_numpy() { python3 -c 'import numpy' 2>/dev/null || /usr/bin/python3 -c 'import numpy' 2>/dev/null; }
 
@@ -88,6 +90,7 @@ note_needs() {
 		need "pip, to fetch Slang" python3-pip python3-pip python-pip python has_pip
 		need "a C compiler" "gcc libc6-dev" gcc gcc gcc has_c_compiler
 		;;
+	python) need "Python with venv, for the wheel" python3-venv python3 python python has_venv ;;
 	firefox) need "Firefox" firefox-esr firefox firefox firefox has_firefox ;;
 	lint)
 		need "the Lua linter" lua-check luacheck luacheck luacheck has luacheck
@@ -140,9 +143,20 @@ mend_shaderc() {
 	(install_packages && tools/link-shaderc.sh) || echo "Going on with glslc, which takes 60 ms more for each reload." >&2
 }
 
+# Only some .exr files need this program, so a failure stops nothing.
+offer_openexr() {
+	! has exrmaketiled && has apt-get || return 0
+	missing="  OpenEXR's programs, for .exr files of other compressions than ZIP\n"
+	packages=" openexr"
+	(install_packages) || echo "Going on without them." >&2
+}
+
 install_tools() {
 	if [ "$1" = build ] || [ "$1" = run ]; then
 		mend_shaderc "$1"
+		[ "$1" = build ] || offer_openexr
+	elif [ "$1" = python ]; then
+		[ -x .tools/python/bin/pip ] || "${PYTHON:-python3}" -m venv .tools/python
 	elif [ "$1" = test ] && has micromamba; then
 		from_conda_forge vulkan shaderc mesa-lavapipe
 	elif [ "$1" = lint ] && has micromamba; then

@@ -2,10 +2,7 @@ package bridge
 
 import (
 	"io"
-	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Output is the messages to the client. Any goroutine may print to it.
@@ -34,7 +31,7 @@ func (s stream) Write(p []byte) (int, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.held = append(s.held, `["`+s.name+`",`...)
-	s.held, _ = jsontext.AppendQuote(s.held, strings.ToValidUTF8(string(p), "\ufffd"))
+	s.held = appendString(s.held, string(p))
 	s.held = append(s.held, "]\n"...)
 	if s.listening {
 		s.flush()

@@ -119,16 +119,12 @@ func (e *encoder) value(value lua.LValue) {
 	case lua.LNumber:
 		e.number(float64(value))
 	case lua.LString:
-		if !utf8.ValidString(string(value)) {
-			e.value(asBytes(string(value)))
-			return
-		}
-		e.text, _ = jsontext.AppendQuote(e.text, value)
+		e.text = appendString(e.text, string(value))
 	case *lua.LTable:
 		e.table(value)
 	case *lua.LUserData:
 		if data, isBytes := value.Value.(bytesValue); isBytes {
-			e.write(`{"$bytes":"` + base64.StdEncoding.EncodeToString([]byte(data)) + `"}`)
+			e.text = appendBytes(e.text, string(data))
 		} else if value == luabind.Null {
 			e.write("null")
 		} else {
@@ -137,6 +133,19 @@ func (e *encoder) value(value lua.LValue) {
 	default:
 		e.object(value)
 	}
+}
+
+// appendString sends a string as text if it is that, and otherwise as bytes.
+func appendString(text []byte, s string) []byte {
+	if !utf8.ValidString(s) {
+		return appendBytes(text, s)
+	}
+	text, _ = jsontext.AppendQuote(text, s)
+	return text
+}
+
+func appendBytes(text []byte, data string) []byte {
+	return append(base64.StdEncoding.AppendEncode(append(text, `{"$bytes":"`...), []byte(data)), `"}`...)
 }
 
 // number writes a whole number as an integer, and spells the rest as Python's json module reads them.

@@ -66,10 +66,17 @@ def test_each_run_is_fresh(vk, tmp_path, capsys, monkeypatch):
     assert capsys.readouterr().out == "nil\t1\nnil\t2\n"
 
 
+def test_bytes_reach_standard_output(vk, capsysbinary):
+    vk.save("-", vk.array("u8", [255, 0, 65]), as_="bin")
+    assert capsysbinary.readouterr().out == b"\xff\x00A"
+
+
 def test_errors_give_the_line(vk, tmp_path):
     (tmp_path / "bad.comp").write_text("#version 450\n\nvoid main() { oops; }\n")
     with pytest.raises(vkscript.Error, match=r"bad\.comp:3"):
         vk.kernel(tmp_path / "bad.comp")
+    with pytest.raises(vkscript.Error, match="shader:2"):
+        vk.glsl("\nvoid main() { oops; }")
     with pytest.raises(vkscript.Error, match=r"script\.lua:2: no"):
         vk.run(script(tmp_path, '\nerror "no"'))
 

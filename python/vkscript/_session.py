@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import inspect
 import itertools
-import json
 import os
 import queue
 import sys
@@ -84,7 +83,7 @@ class Session:
         self._alarm: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._alarm_is_set = False
         self.closed = False
-        weakref.finalize(self, _end_unasked, weakref.ref(self), self._process, self._alarm)
+        weakref.finalize(self, _end_unasked, weakref.ref(self), self._process, self._values, self._alarm)
         threading.Thread(target=_send_late, args=(weakref.ref(self), self._alarm), daemon=True).start()
 
     def greet(self) -> Connection:
@@ -97,7 +96,7 @@ class Session:
             self.send_pending()
             self.closed = True
             self._distrust()
-            problem = _end(self._process, self._alarm)
+            problem = _end(self._process, self._values, self._alarm)
         if problem:
             raise Error(problem.strip())
 
@@ -219,7 +218,7 @@ class Session:
                 for number in message[1]:
                     del self._values.callbacks[number]
             else:
-                getattr(sys, verb).write(message[1])
+                _print(verb, message[1])
 
     def _call_back(self, number: int, args: list[Any]) -> None:
         function = self._values.callbacks[number]
@@ -278,22 +277,33 @@ def _send_late(reference: weakref.ref[Session], alarm: queue.SimpleQueue[None]) 
         del session
 
 
-def _end(process: Process, alarm: queue.SimpleQueue[None]) -> str:
+def _print(name: str, printed: str | bytes) -> None:
+    """Passes on what the runtime wrote to "stdout" or "stderr". What is not text stays as it is, except in a notebook."""
+    stream = getattr(sys, name)
+    if isinstance(printed, bytes) and hasattr(stream, "buffer"):
+        stream.flush()
+        stream.buffer.write(printed)
+    else:
+        stream.write(printed if isinstance(printed, str) else printed.decode(errors="replace"))
+
+
+def _end(process: Process, values: Values, alarm: queue.SimpleQueue[None]) -> str:
     """Ends the runtime and passes on what it prints. If it fails, returns its messages instead."""
     alarm.put(None)
     lines, code = process.finish()
     problem = ""
     for line in lines:
-        verb, *content = json.loads(line or "[0]")
-        if verb == "stderr" and code:
-            problem += content[0]
-        elif verb in ("stdout", "stderr"):
-            getattr(sys, verb).write(content[0])
+        if line.startswith((b'["stdout"', b'["stderr"')):
+            name, printed = values.decode(line)
+            if name == "stderr" and code:
+                problem += str(printed)
+            else:
+                _print(name, printed)
     return problem or (f"the runtime ended with exit code {code}" if code else "")
 
 
-def _end_unasked(reference: weakref.ref[Session], process: Process, alarm: queue.SimpleQueue[None]) -> None:
+def _end_unasked(reference: weakref.ref[Session], process: Process, values: Values, alarm: queue.SimpleQueue[None]) -> None:
     """Runs when a session is dropped, or the interpreter exits, where no exception can be raised."""
     if session := reference():
         session.send_pending()
-    sys.stderr.write(_end(process, alarm))
+    sys.stderr.write(_end(process, values, alarm))

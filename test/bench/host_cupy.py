@@ -23,8 +23,8 @@ print(*y.get().astype(int))
 saxpy = cp.RawKernel(SOURCE, "saxpy").kernel
 sync = cp.cuda.runtime.deviceSynchronize
 GRID, BLOCK, COUNT = (work.N // 256,), (256,), np.int32(work.N)
-SCALARS = list(np.float32(work.SCALARS))
-X = cp.asarray(np.float32(work.input_values(work.N)))
+SCALARS = list(np.array(work.SCALARS, np.float32))
+X = cp.asarray(np.array(work.input_values(work.N), np.float32))
 
 
 def chain_steps():

@@ -59,7 +59,7 @@ def ascends(x) -> bool:
     return bool(np.all(x[:-1] <= x[1:]))
 
 
-CHECKS = {
+CHECKS: dict[str, Callable[..., object]] = {
     "map": check_map,
     "map_unfused": check_map,
     "sum": lambda got, x: close(got, x.sum()),

@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from io import BufferedReader
+from typing import Any
 from urllib.parse import urlsplit
 
 import harness
@@ -43,7 +44,7 @@ PREVIEW_SECONDS = 3
 
 
 @contextlib.contextmanager
-def running(script: str, flag: str) -> Iterator[subprocess.Popen[str]]:
+def running(script: str, flag: str) -> Iterator[Any]:
     for name, text in SHADERS.items():
         work.scratch(name).write_text(text.replace("VALUE", "0"))
     work.scratch("main.lua").write_text(script)
@@ -110,7 +111,8 @@ def pictures_per_second(image_format: str, texel_bytes: int) -> float:
             )
             while stream.readline().strip():
                 pass
-            times, shades = [], set()
+            times: list[float] = []
+            shades = set()
             while not times or times[-1] - times[0] < PREVIEW_SECONDS:
                 binary, message = read_message(stream, space)
                 if binary:

@@ -130,6 +130,7 @@ def parse_options(rows: list[Row]) -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", metavar="ROW", help="a row or a whole suite (default: all)")
     parser.add_argument("--vkscript", default=str(HERE.parent.parent / "bin" / "vkscript"), metavar="PATH")
     parser.add_argument("--peers", metavar="LIST", help=f"some of {','.join(PEERS)}, or none (default: those installed)")
+    parser.add_argument("--python", action="store_true", help="time vkscript through its Python package (SUITE_python.py)")
     parser.add_argument("--pin", type=int, metavar="CORE", help="run on one core, which steadies a software device")
     parser.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for each process")
     options = parser.parse_intermixed_args()
@@ -158,7 +159,7 @@ def main() -> int:
         os.environ.update(BENCH_VKSCRIPT=options.vkscript, BENCH_SCRATCH=scratch)
         for suite in dict.fromkeys(row.suite for row in rows):
             chosen = [row for row in rows if row.suite == suite]
-            contenders = [Contender(name) for name in ["vkscript"] + options.peers]
+            contenders = [Contender(name) for name in ["python" if options.python else "vkscript"] + options.peers]
             for contender in contenders:
                 run_suite(contender, suite, [row.name for row in chosen], options)
                 if contender.device:
