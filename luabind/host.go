@@ -26,8 +26,9 @@ type HostOptions struct {
 	Device *gpu.Device
 	// Choice chooses the device that the host opens, as for [gpu.Instance.Find].
 	Choice string
-	// Validate is as in [gpu.InstanceOptions].
+	// Validate and Like are as in [gpu.InstanceOptions].
 	Validate func(message string)
+	Like     string
 	// Check, CheckRaces, CheckNaNs and OneQueue are as in [gpu.Options].
 	Check, CheckRaces, CheckNaNs, OneQueue bool
 	// Stdout takes what shaders print; nil is standard output.
@@ -56,7 +57,7 @@ func NewHost(opts HostOptions) *Host {
 	disk := cache.Default()
 	h := &Host{opts: opts, cache: disk, kernels: kernels.NewLoader(disk)}
 	h.devices = devices.NewPool(devices.Options{
-		Default: opts.Device, Instance: gpu.InstanceOptions{Validate: opts.Validate},
+		Default: opts.Device, Instance: gpu.InstanceOptions{Validate: opts.Validate, Like: opts.Like},
 		Configure: h.configure, OnOpen: h.onOpen, OnClose: h.kernels.ForgetDevice,
 	})
 	return h

@@ -32,10 +32,11 @@ type machine struct {
 
 func infoCommand(std streams) *cobra.Command {
 	var asJSON bool
+	var like string
 	command := &cobra.Command{
 		Use: "info", Short: "Show the devices, the shader compilers and the cache", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			host := luabind.NewHost(luabind.HostOptions{})
+			host := luabind.NewHost(luabind.HostOptions{Like: like})
 			m := survey(host)
 			err := host.Close(context.Background())
 			if !asJSON {
@@ -50,6 +51,7 @@ func infoCommand(std streams) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print everything, as JSON")
+	registerLike(command, &like)
 	return command
 }
 

@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -16,6 +18,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vkscript/vkscript/luabind"
+	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/spell"
 )
 
 // grace is what pending work gets after a signal or a time-out.
@@ -24,6 +28,7 @@ const grace = 2 * time.Second
 // sessionFlags are those of every command that runs scripts.
 type sessionFlags struct {
 	device   string
+	like     string
 	timeout  duration
 	validate bool
 	check    checkFlag
@@ -32,9 +37,21 @@ type sessionFlags struct {
 func (f *sessionFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.device, "device", "", "the device's `INDEX` from 0, or part of its name")
+	registerLike(command, &f.like)
 	flags.Var(&f.timeout, "timeout", "stop after this long, such as 30 (seconds), 500ms or 2m")
 	flags.BoolVar(&f.validate, "validate", false, "run the Khronos validation layer; any message fails the run")
 	f.check.register(flags)
+}
+
+func registerLike(command *cobra.Command, like *string) {
+	known := gpu.DescribedDevices()
+	command.Flags().Func("like", "keep to the limits and features of another `DEVICE`: "+strings.Join(known, ", "), func(name string) error {
+		if !slices.Contains(known, name) {
+			return spell.Unknown("device", name, known)
+		}
+		*like = name
+		return nil
+	})
 }
 
 // duration is a flag that takes seconds, as times are everywhere else, or a number with a unit.
@@ -77,6 +94,7 @@ func runSession(std streams, flags *sessionFlags, opts luabind.HostOptions, body
 	s := &session{streams: std}
 	opts.Choice, opts.Stdout = flags.device, std.out
 	opts.Check, opts.CheckRaces, opts.CheckNaNs = flags.check.on, flags.check.races, flags.check.nans
+	opts.Like = flags.like
 	if flags.validate {
 		opts.Validate = func(message string) {
 			s.messages.Add(1)

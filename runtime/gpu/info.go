@@ -26,7 +26,8 @@ type Info struct {
 
 	Limits Limits `json:"limits"`
 	// Features has Vulkan's names in snake_case, subgroup_ before each subgroup operation, and also
-	// push_descriptors, dedicated_allocation, unified_memory and timestamps.
+	// push_descriptors, dedicated_allocation, unified_memory and timestamps. The float controls are among them.
+	// compute_full_subgroups is set only where a kernel can also require a subgroup size.
 	Features            map[string]bool `json:"features"`
 	Subgroup            Subgroup        `json:"subgroup"`
 	CooperativeMatrices []MatrixShape   `json:"cooperative_matrices"`
@@ -182,6 +183,8 @@ func describe(p *vk.Physical) *Info {
 			Media: f.Flags&0x160 != 0, TimestampBits: int(f.TimestampBits),
 		})
 	}
+	maps.Copy(info.Features, p.FloatControls)
+	info.Features["compute_full_subgroups"] = info.Features["compute_full_subgroups"] && p.CanRequireSubgroupSize
 	info.Memory = memoryOf(p.Memory)
 	info.Memory.Unified = memory.IsUnified(info.sharesHostMemory(), info.Memory.Types)
 	info.Features["unified_memory"] = info.Memory.Unified

@@ -22,6 +22,9 @@ type InstanceOptions struct {
 	// Validate turns on the Khronos layer with synchronization validation, and takes each of its messages.
 	// It is called from any goroutine, and must not call into this package.
 	Validate func(message string)
+	// Like narrows every device to the limits and features of another machine's, one of [DescribedDevices].
+	// The empty name stands for $VKSCRIPT_LIKE, or else for none.
+	Like string
 }
 
 // Instance is the connection to the machine's Vulkan drivers.
@@ -44,10 +47,10 @@ func NewInstance(opts InstanceOptions) (*Instance, error) {
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	return newInstance(raw)
+	return newInstance(raw, cmp.Or(opts.Like, os.Getenv("VKSCRIPT_LIKE")))
 }
 
-func newInstance(raw *vk.Instance) (*Instance, error) {
+func newInstance(raw *vk.Instance, like string) (*Instance, error) {
 	physical, err := raw.PhysicalDevices()
 	if err != nil {
 		raw.Destroy()
@@ -55,7 +58,12 @@ func newInstance(raw *vk.Instance) (*Instance, error) {
 	}
 	in := &Instance{Version: raw.Version.String(), Layers: raw.Layers, Extensions: raw.Extensions, vk: raw}
 	for _, p := range physical {
-		if info := describe(p); len(chooseQueues(info.Queues)) > 0 {
+		info, err := describeLike(p, like)
+		if err != nil {
+			raw.Destroy()
+			return nil, err
+		}
+		if len(chooseQueues(info.Queues)) > 0 {
 			in.devices = append(in.devices, info)
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
-const gib = 1 << 30
-
 func TestQueuesOnOtherMachines(t *testing.T) {
 	universal := QueueFamily{Count: 1, Graphics: true, Compute: true, Transfer: true}
 	for name, m := range map[string]struct {

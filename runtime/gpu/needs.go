@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -29,13 +30,9 @@ func checkNeeds(info *Info, module *spirv.Module, shader *spirv.Interface, subgr
 	if major, minor := module.Version(); major > 1 || minor > info.spirvMinor() {
 		return errorOf(ErrUnsupported, "it is SPIR-V %d.%d, but %s takes up to %s", major, minor, info.Name, info.SPIRVVersion)
 	}
-	has := func(name string) bool { return info.Features[name] || slices.Contains(info.Extensions, name) }
-	for _, n := range shader.Needs {
-		if len(n.AnyOf) == 0 {
-			return errorOf(ErrUnsupported, "it needs the SPIR-V capability %s, which is not one that compute kernels can use here", n.Capability)
-		}
-		if !slices.ContainsFunc(n.AnyOf, has) {
-			return errorOf(ErrUnsupported, "it needs the feature %s (for %s), which %s lacks", strings.Join(n.AnyOf, " or "), n.Capability, info.Name)
+	for _, n := range slices.Concat(shader.Needs, module.ExtensionNeeds()) {
+		if !slices.ContainsFunc(n.AnyOf, info.has) {
+			return unmet(info, n)
 		}
 	}
 	limits, local := &info.Limits, shader.LocalSize
@@ -67,6 +64,35 @@ func checkNeeds(info *Info, module *spirv.Module, shader *spirv.Interface, subgr
 		}
 	}
 	return checkSubgroupSize(info, subgroupSize, invocations)
+}
+
+// has tells whether the device has an item of [spirv.Need.AnyOf].
+func (i *Info) has(name string) bool {
+	if minor, isVersion := strings.CutPrefix(name, "vulkan_1_"); isVersion {
+		if n, err := strconv.Atoi(minor); err == nil {
+			return i.VulkanMinor() >= n
+		}
+	}
+	return i.Features[name] || slices.Contains(i.Extensions, name)
+}
+
+func unmet(info *Info, n spirv.Need) error {
+	isOffered := func(name string) bool { return slices.Contains(info.physical.Extensions, name) }
+	isKnown := func(name string) bool {
+		_, isFeature := info.Features[name]
+		return isFeature || strings.HasPrefix(name, "VK_") || strings.HasPrefix(name, "vulkan_1_")
+	}
+	wanted := strings.Join(n.AnyOf, " or ")
+	switch {
+	case len(n.AnyOf) == 0:
+		return errorOf(ErrUnsupported, "it uses SPIR-V's %s, which Vulkan does not allow", n.Capability)
+	case slices.ContainsFunc(n.AnyOf, isOffered):
+		return errorOf(ErrUnsupported, "it needs the extension %s (for %s); open the device with it among the extensions", wanted, n.Capability)
+	case !slices.ContainsFunc(n.AnyOf, isKnown):
+		return errorOf(ErrUnsupported, "it needs the feature %s (for %s), which vkscript does not support", wanted, n.Capability)
+	default:
+		return errorOf(ErrUnsupported, "it needs the feature %s (for %s), which %s lacks", wanted, n.Capability, info.Name)
+	}
 }
 
 func checkSubgroupSize(info *Info, size, invocations int) error {

@@ -32,7 +32,7 @@ func Wrap(handles Handles, opts Options) (*Device, error) {
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	in, err := newInstance(raw)
+	in, err := newInstance(raw, "")
 	if err != nil {
 		return nil, err
 	}

@@ -158,7 +158,7 @@ test("surplus threads never touch other data, at any offset", function()
 end)
 
 test("a binding of bytes covers exactly its slice", function()
-  local k = t.glsl_needing({"storage_buffer8_bit_access"}, [[
+  local k = t.glsl_needing({"storage_buffer8_bit_access", "shader_int8"}, [[
     #extension GL_EXT_shader_8bit_storage : enable
     layout(local_size_x = 16) in;
     layout(binding = 0) buffer Y { uint8_t y[]; };

@@ -46,6 +46,7 @@ end)
 
 vk.test("a type that the shader can only store is guarded too", function()
   local source = "layout(binding = 0) buffer H { float16_t h[]; }; void main() { h[0] = h[at]; }"
+  if not require "support".glsl_needing({"storage_buffer16_bit_access"}, header .. source) then return end
   local h = vk.array("f16", {1, 2.5})
   assert(run(source, {h = h}, 1))
   same(h, {2.5, 2.5})

@@ -181,7 +181,7 @@ test("a buffer must match its binding's layout, and a view overrides", function(
     layout(binding = 3) buffer D { vec3 padded[]; };
     layout(binding = 4) buffer E { Point points[]; };
     layout(binding = 5) buffer F { Other others[]; };
-    layout(binding = 6) buffer G { double doubles[]; };
+    layout(binding = 6) buffer G { int integers[]; };
     layout(binding = 7) buffer H { float four[4]; };
     void main() {}]]
   local x = vk.buffer("f32", 12)
@@ -190,7 +190,7 @@ test("a buffer must match its binding's layout, and a view overrides", function(
   assert(k:type "points" == k:type "others" and k:type "padded".size == 16)
   refuses(function() k(1, {words = x}) end, "'words'", "f32", "u32")
   refuses(function() k(1, {words = x:view "i32"}) end, "'words'", "i32", "u32")
-  refuses(function() k(1, {doubles = x}) end, "'doubles'", "f32", "f64")
+  refuses(function() k(1, {integers = x:view "u16"}) end, "'integers'", "u16", "i32")
   refuses(function() k(1, {padded = x}) end, "'padded'")
   refuses(function() k(1, {quads = x:slice(0, 6)}) end, "'quads'")
   refuses(function() k(1, {four = x:slice(0, 3)}) end, "'four'")

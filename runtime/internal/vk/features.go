@@ -47,6 +47,7 @@ var featureGroups = []featureGroup{
 	{1000335000, Version13, "VK_EXT_image_robustness", 0, "robust_image_access"},
 	{1000225002, Version13, "VK_EXT_subgroup_size_control", 0, "subgroup_size_control compute_full_subgroups"},
 	{1000280000, Version13, "VK_KHR_shader_integer_dot_product", 0, "shader_integer_dot_product"},
+	{1000276000, Version13, "VK_EXT_shader_demote_to_helper_invocation", 0, "shader_demote_to_helper_invocation"},
 	{1000163000, 0, "VK_KHR_portability_subset", 0, "- portability_events"},
 	{1000286000, 0, "VK_EXT_robustness2", 0, "robust_buffer_access2 robust_image_access2 null_descriptor"},
 	{1000260000, 0, "VK_EXT_shader_atomic_float", 0, `shader_buffer_float32_atomics shader_buffer_float32_atomic_add
@@ -63,21 +64,28 @@ var featureGroups = []featureGroup{
 	{1000336000, 0, "VK_KHR_workgroup_memory_explicit_layout", 0, `workgroup_memory_explicit_layout
 		workgroup_memory_explicit_layout_scalar_block_layout workgroup_memory_explicit_layout8_bit_access
 		workgroup_memory_explicit_layout16_bit_access`},
+	{1000201000, 0, "VK_NV_compute_shader_derivatives", 0, "compute_derivative_group_quads compute_derivative_group_linear"},
+	{1000209000, 0, "VK_INTEL_shader_integer_functions2", 0, "shader_integer_functions2"},
+	{1000497000, 0, "VK_ARM_shader_core_builtins", 230, "shader_core_builtins"},
+	{1000269000, 0, "VK_KHR_pipeline_executable_properties", 0, "pipeline_executable_info"},
 	{1000154000, 0, "VK_NV_shader_sm_builtins", 0, "shader_sm_builtins"},
 	{1000249000, 0, "VK_NV_cooperative_matrix", 0, "cooperative_matrix_nv cooperative_matrix_robust_buffer_access_nv"},
 	{1000506000, 0, "VK_KHR_cooperative_matrix", 255, "cooperative_matrix cooperative_matrix_robust_buffer_access"},
 	{1000416000, 0, "VK_KHR_shader_subgroup_rotate", 276, "shader_subgroup_rotate shader_subgroup_rotate_clustered"},
 	{1000434000, 0, "VK_KHR_shader_maximal_reconvergence", 276, "shader_maximal_reconvergence"},
+	{1000235000, 0, "VK_KHR_shader_quad_control", 276, "shader_quad_control"},
 	{1000544000, 0, "VK_KHR_shader_expect_assume", 276, "shader_expect_assume"},
 	{1000528000, 0, "VK_KHR_shader_float_controls2", 276, "shader_float_controls2"},
 	{1000563000, 0, "VK_NV_shader_atomic_float16_vector", 278, "shader_float16_vector_atomics"},
 	{1000564000, 0, "VK_EXT_shader_replicated_composites", 286, "shader_replicated_composites"},
+	{1000201000, 0, "VK_KHR_compute_shader_derivatives", 295, "compute_derivative_group_quads compute_derivative_group_linear"},
 	{1000593000, 0, "VK_NV_cooperative_matrix2", 300, `cooperative_matrix_workgroup_scope cooperative_matrix_flexible_dimensions
 		cooperative_matrix_reductions cooperative_matrix_conversions cooperative_matrix_per_element_operations
 		cooperative_matrix_tensor_addressing cooperative_matrix_block_loads`},
 	{1000491000, 0, "VK_NV_cooperative_vector", 307, "cooperative_vector cooperative_vector_training"},
 	{1000141000, 0, "VK_KHR_shader_bfloat16", 311, "shader_bfloat16_type shader_bfloat16_dot_product shader_bfloat16_cooperative_matrix"},
 	{1000567000, 0, "VK_EXT_shader_float8", 317, "shader_float8 shader_float8_cooperative_matrix"},
+	{1000579000, 0, "VK_KHR_shader_fma", 329, "shader_fma_float16 shader_fma_float32 shader_fma_float64"},
 }
 
 // Extensions that the runtime asks about by name.
@@ -92,6 +100,8 @@ var plainExtensions = []featureGroup{
 	{extension: PushDescriptor}, {extension: CalibratedTimestamps}, {extension: memoryBudget},
 	{extension: "VK_KHR_portability_subset"}, {extension: "VK_NV_shader_subgroup_partitioned"},
 	{extension: "VK_EXT_shader_subgroup_ballot"}, {extension: "VK_EXT_shader_subgroup_vote"},
+	{extension: "VK_AMD_shader_ballot"}, {extension: "VK_AMD_shader_trinary_minmax"}, {extension: "VK_AMD_gcn_shader"},
+	{extension: "VK_AMD_gpu_shader_half_float"}, {extension: "VK_AMD_gpu_shader_int16"}, {extension: "VK_AMD_shader_image_load_store_lod"},
 	{extension: "VK_KHR_shader_float_controls", core: Version12},
 	{extension: "VK_KHR_shader_non_semantic_info", core: Version13},
 }
@@ -110,20 +120,26 @@ func (p *Physical) offers(group featureGroup) bool {
 	return !tooNew && slices.Contains(p.Extensions, group.extension)
 }
 
+// structOf returns the first group with the same struct. An extension that took over from a vendor's shares that one's.
+func structOf(group featureGroup) int {
+	return slices.IndexFunc(featureGroups, func(other featureGroup) bool { return other.sType == group.sType })
+}
+
 func (p *Physical) queryFeatures() {
 	structs := make([]physicalDeviceFeatures2, len(featureGroups))
 	for i, group := range featureGroups {
 		structs[i].sType = group.sType
-		if i > 0 && p.offers(group) {
+		offersStruct := func(other featureGroup) bool { return other.sType == group.sType && p.offers(other) }
+		if i > 0 && i == structOf(group) && slices.ContainsFunc(featureGroups, offersStruct) {
 			structs[0].chain(&structs[i].header)
 		}
 	}
 	p.instance.fn.GetPhysicalDeviceFeatures2.call(p.Handle, uintptr(unsafe.Pointer(&structs[0])), 0, 0, 0, 0)
 	p.Features = map[string]bool{}
-	for i, group := range featureGroups {
+	for _, group := range featureGroups {
 		for member, name := range strings.Fields(group.names) {
 			if name != "-" {
-				p.Features[name] = structs[i].values[member] != 0
+				p.Features[name] = structs[structOf(group)].values[member] != 0
 			}
 		}
 	}
@@ -151,7 +167,7 @@ func featureChain(features map[string]bool) *header {
 				structs[i].values[member] = 1
 			}
 		}
-		if i > 0 && slices.Contains(structs[i].values[:], 1) {
+		if i > 0 && i == structOf(group) && slices.Contains(structs[i].values[:], 1) {
 			structs[0].chain(&structs[i].header)
 		}
 	}

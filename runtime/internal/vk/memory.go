@@ -60,11 +60,17 @@ func (d *Device) Requirements(r Resource) Requirements {
 	dedicated := memoryDedicatedRequirements{header: header{sType: vulkan.StructureTypeMemoryDedicatedRequirements}}
 	out := memoryRequirements2{header: header{vulkan.StructureTypeMemoryRequirements2, unsafe.Pointer(&dedicated)}}
 	ask.call(d.Handle, uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&out)), 0, 0, 0)
+	if imposed := d.Physical.imposed; imposed != nil {
+		out.typeBits = 1<<imposed.TypeCount - 1
+	}
 	return Requirements{out.size, out.alignment, out.typeBits, dedicated.prefers != 0, dedicated.requires != 0}
 }
 
 // Allocate allocates memory, dedicated to a resource unless that is zero.
 func (d *Device) Allocate(size int, memoryType int, dedicated Resource) (DeviceMemory, error) {
+	if d.Physical.imposed != nil {
+		memoryType = 0
+	}
 	info := memoryAllocateInfo{header{sType: vulkan.StructureTypeMemoryAllocateInfo}, uint64(size), uint32(memoryType)}
 	if d.addresses {
 		flags := &memoryAllocateFlagsInfo{header{sType: vulkan.StructureTypeMemoryAllocateFlagsInfo}, uint32(vulkan.MemoryAllocateDeviceAddressBit), 0}

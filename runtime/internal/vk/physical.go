@@ -19,6 +19,7 @@ type Physical struct {
 	DriverInfo    string
 	Extensions    []string
 	Features      map[string]bool
+	FloatControls map[string]bool // properties, which need no enabling
 	Families      []QueueFamily
 	Matrices      []MatrixShape
 	Memory
@@ -30,10 +31,12 @@ type Physical struct {
 	RobustStorageAlignment                                                           uint64 // bindings are bounded in steps of this
 
 	instance *Instance
+	imposed  *Memory // see ImposeMemory
 }
 
 // What Physical lists.
 type (
+	DeviceType  = vulkan.PhysicalDeviceType
 	QueueFamily = queueFamilyProperties
 	MatrixShape = cooperativeMatrixProperties
 )
@@ -114,6 +117,7 @@ func (p *Physical) queryProperties() {
 		driver       physicalDeviceDriverProperties
 		subgroup     physicalDeviceSubgroupProperties
 		sizeControl  physicalDeviceSubgroupSizeControlProperties
+		floats       physicalDeviceFloatControlsProperties
 		push         physicalDevicePushDescriptorProperties
 		maintenance3 physicalDeviceMaintenance3Properties
 		maintenance4 physicalDeviceMaintenance4Properties
@@ -129,6 +133,7 @@ func (p *Physical) queryProperties() {
 	ask(true, &subgroup.header, vulkan.StructureTypePhysicalDeviceSubgroupProperties)
 	ask(true, &maintenance3.header, vulkan.StructureTypePhysicalDeviceMaintenance3Properties)
 	ask(p.offers(featureGroup{core: Version12, extension: "VK_KHR_driver_properties"}), &driver.header, vulkan.StructureTypePhysicalDeviceDriverProperties)
+	ask(p.offers(featureGroup{core: Version12, extension: "VK_KHR_shader_float_controls"}), &floats.header, vulkan.StructureTypePhysicalDeviceFloatControlsProperties)
 	ask(p.Features["subgroup_size_control"], &sizeControl.header, vulkan.StructureTypePhysicalDeviceSubgroupSizeControlProperties)
 	ask(p.Features["maintenance4"], &maintenance4.header, vulkan.StructureTypePhysicalDeviceMaintenance4Properties)
 	ask(p.Features["robust_buffer_access2"], &robustness.header, vulkan.StructureTypePhysicalDeviceRobustness2Properties)
@@ -142,10 +147,30 @@ func (p *Physical) queryProperties() {
 	p.MaxPushDescriptors = push.most
 	p.MaxAllocationSize, p.MaxBufferSize = maintenance3.maxAllocationSize, maintenance4.maxBufferSize
 	p.RobustStorageAlignment = robustness.storageAlignment
+	p.FloatControls = map[string]bool{}
+	for kind, name := range []string{"signed_zero_inf_nan_preserve", "denorm_preserve", "denorm_flush_to_zero", "rounding_mode_rte", "rounding_mode_rtz"} {
+		for width, bits := range []string{"16", "32", "64"} {
+			p.FloatControls["shader_"+name+"_float"+bits] = floats.controls[kind][width] != 0
+		}
+	}
+}
+
+// ImposeMemory makes a device whose only memory type serves every purpose, as a software device's does, report other
+// heaps and types. All of them are then allocated from that one. It is false for any other device.
+func (p *Physical) ImposeMemory(memory Memory) bool {
+	const localMappedAndCached = 15
+	if p.TypeCount != 1 || p.Types[0].Flags != localMappedAndCached {
+		return false
+	}
+	p.Memory, p.imposed = memory, &memory
+	return true
 }
 
 // QueryMemory reads the heaps and memory types, with the budgets as they are now.
 func (p *Physical) QueryMemory() Memory {
+	if p.imposed != nil {
+		return *p.imposed
+	}
 	properties := physicalDeviceMemoryProperties2{header: header{sType: vulkan.StructureTypePhysicalDeviceMemoryProperties2}}
 	budget := physicalDeviceMemoryBudgetProperties{header: header{sType: vulkan.StructureTypePhysicalDeviceMemoryBudgetProperties}}
 	if slices.Contains(p.Extensions, memoryBudget) {

@@ -90,6 +90,11 @@ type (
 		header
 		minSize, maxSize, maxSubgroups, stages uint32
 	}
+	physicalDeviceFloatControlsProperties struct {
+		header
+		independence [2]uint32
+		controls     [5][3]uint32 // by kind, and then by width
+	}
 	physicalDevicePushDescriptorProperties struct {
 		header
 		most uint32
