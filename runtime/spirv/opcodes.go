@@ -68,7 +68,11 @@ const (
 	opCopyObject                        opcode = 83
 	opSampledImage                      opcode = 86
 	opImageSampleImplicitLod            opcode = 87
+	opImageSampleExplicitLod            opcode = 88
+	opImageSampleDrefExplicitLod        opcode = 90
+	opImageSampleProjDrefExplicitLod    opcode = 94
 	opImageFetch                        opcode = 95
+	opImageGather                       opcode = 96
 	opImageDrefGather                   opcode = 97
 	opImageRead                         opcode = 98
 	opImageWrite                        opcode = 99
@@ -77,6 +81,7 @@ const (
 	opImageQuerySize                    opcode = 104
 	opImageQueryLevels                  opcode = 106
 	opImageQuerySamples                 opcode = 107
+	opConvertFToU                       opcode = 109
 	opConvertSToF                       opcode = 111
 	opConvertUToF                       opcode = 112
 	opUConvert                          opcode = 113
@@ -123,6 +128,12 @@ const (
 	opSLessThan                         opcode = 177
 	opULessThanEqual                    opcode = 178
 	opSLessThanEqual                    opcode = 179
+	opFOrdEqual                         opcode = 180
+	opFOrdNotEqual                      opcode = 182
+	opFOrdLessThan                      opcode = 184
+	opFOrdGreaterThan                   opcode = 186
+	opFOrdLessThanEqual                 opcode = 188
+	opFOrdGreaterThanEqual              opcode = 190
 	opShiftRightLogical                 opcode = 194
 	opShiftRightArithmetic              opcode = 195
 	opShiftLeftLogical                  opcode = 196
