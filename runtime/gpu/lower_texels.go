@@ -1,7 +1,6 @@
 package gpu
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -19,20 +18,44 @@ func (p *imageParts) copiesByKernel(info *Info) bool {
 		return false
 	}
 	integers := info.physical.Format(p.format.asIntegers().vk)
-	return info.Features["shader_storage_image_write_without_format"] &&
+	return info.Features["shader_storage_image_write_without_format"] && info.Features["shader_storage_image_extended_formats"] &&
 		integers.Sampled && integers.Storage && integers.UniformTexels && integers.StorageTexels
+}
+
+// texelCopy is a copy with an image on one side or both.
+type texelCopy struct {
+	picture, buffer span    // the buffer is empty between two images
+	item            *Format // as which the buffer is viewed
+}
+
+// planTexelCopy packs narrow texels into words where the rows allow it, since a card is bound by the number of
+// texel operations long before it is by their bytes.
+func planTexelCopy(dst, src span) texelCopy {
+	c := texelCopy{picture: dst, buffer: src}
+	if dst.image == nil {
+		c.picture, c.buffer = src, dst
+	} else if src.image != nil {
+		c.buffer = span{}
+	}
+	c.item = c.picture.image.format.asIntegers()
+	if texel := c.item.TexelSize(); texel < 4 && c.buffer.size > 0 && c.buffer.offset%4 == 0 && int(c.picture.threadGrid()[0])*texel%4 == 0 {
+		c.item = formats()[[...]string{1: "rgba8ui", 2: "rg16ui"}[texel]]
+	}
+	return c
 }
 
 // copiesTexels tells whether a copy with an image on one side or both runs as a kernel.
 func (l *lowering) copiesTexels(dst, src span) bool {
-	texel := cmp.Or(dst.image, src.image).format.TexelSize()
-	suits := func(s span) bool {
-		if s.image != nil {
-			return s.image.kernelCopies && s.image.Dims == cmp.Or(dst.image, src.image).Dims
-		}
-		return s.offset%texel == 0 && l.asTexels(s, texel).size/texel <= min(l.d.info.Limits.MaxTexelBufferElements, math.MaxInt32)
+	if !l.prefersKernel(dst) || !l.prefersKernel(src) {
+		return false
 	}
-	return l.prefersKernel(dst) && l.prefersKernel(src) && suits(dst) && suits(src)
+	c := planTexelCopy(dst, src)
+	if c.buffer.size == 0 {
+		return dst.image.kernelCopies && src.image.kernelCopies && dst.image.Dims == src.image.Dims
+	}
+	item := c.item.TexelSize()
+	return c.picture.image.kernelCopies && c.buffer.offset%item == 0 &&
+		l.asTexels(c.buffer, item).size/item <= min(l.d.info.Limits.MaxTexelBufferElements, math.MaxInt32)
 }
 
 // asTexels widens a buffer's span to a start at which it can be viewed as texels.
@@ -51,24 +74,22 @@ type texelSide struct {
 }
 
 func (l *lowering) copyTexels(dst, src span) error {
-	picture := dst
-	if dst.image == nil {
-		picture = src
-	}
-	format, grid := picture.image.format.asIntegers(), picture.threadGrid()
+	c := planTexelCopy(dst, src)
+	grid, texels := c.picture.threadGrid(), uint32(c.item.TexelSize()/c.picture.image.format.TexelSize())
+	grid[0] /= texels
 	for _, s := range []span{dst, src} {
 		l.d.pool.BoundTexelViews(s.Allocation)
 	}
-	from, err := l.texelSideOf(src, format, false)
+	from, err := l.texelSideOf(src, c.item, false)
 	if err != nil {
 		return err
 	}
-	to, err := l.texelSideOf(dst, format, true)
+	to, err := l.texelSideOf(dst, c.item, true)
 	if err != nil {
 		return err
 	}
-	push := []uint32{grid[0], grid[1], uint32(from.first + to.first)}
-	p, err := l.d.builtins.pipeline("", from.name+"_to_"+to.name+"_"+shapeNames[picture.image.Dims], 4*len(push), from.kind, to.kind)
+	push := []uint32{grid[0], grid[1], uint32(from.first + to.first), texels}
+	p, err := l.d.builtins.pipeline("", from.name+"_to_"+to.name+"_"+shapeNames[c.picture.image.Dims], 4*len(push), from.kind, to.kind)
 	if err == nil {
 		groups := [3]uint32{groupsFor(int(grid[0]), texelTileWidth), groupsFor(int(grid[1]), texelTileHeight), grid[2]}
 		l.emitBuiltin(p, groups, push, from.span, to.span, from.descriptor, to.descriptor)
@@ -76,18 +97,18 @@ func (l *lowering) copyTexels(dst, src span) error {
 	return err
 }
 
-func (l *lowering) texelSideOf(s span, format *Format, written bool) (texelSide, error) {
+func (l *lowering) texelSideOf(s span, item *Format, written bool) (texelSide, error) {
 	imageKind, bufferKind := vk.SampledImage, vk.UniformTexelBuffer
 	if written {
 		imageKind, bufferKind = vk.StorageImage, vk.StorageTexelBuffer
 	}
 	if s.image != nil {
 		view, err := l.d.pool.ImageView(s.Allocation, vk.ViewSpec{
-			Region: s.toRegion(), Format: format.vk, Dims: s.image.Dims, Arrayed: s.image.Dims < 3, Storage: written,
+			Region: s.toRegion(), Format: s.image.format.asIntegers().vk, Dims: s.image.Dims, Arrayed: s.image.Dims < 3, Storage: written,
 		})
 		return texelSide{s, "image", imageKind, vk.ImageDescriptor(view, 0), 0}, err
 	}
-	texels := l.asTexels(s, format.TexelSize())
-	view, err := l.d.pool.TexelView(s.Allocation, format.vk, texels.offset, texels.size, l.views)
-	return texelSide{texels, "buffer", bufferKind, vk.TexelDescriptor(view), (s.offset - texels.offset) / format.TexelSize()}, err
+	texels := l.asTexels(s, item.TexelSize())
+	view, err := l.d.pool.TexelView(s.Allocation, item.vk, texels.offset, texels.size, l.views)
+	return texelSide{texels, "buffer", bufferKind, vk.TexelDescriptor(view), (s.offset - texels.offset) / item.TexelSize()}, err
 }

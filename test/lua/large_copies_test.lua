@@ -40,7 +40,7 @@ end)
 
 test("large copies with images keep every bit", function()
   for _, format in ipairs{"r8", "r16f", "rgba8_srgb", "r11g11b10", "r32f", "rgba16f", "rgba32f"} do
-    for _, shape in ipairs{{{301, 223}, {}}, {{70, 37, 27}, {}}, {{262, 342}, {layers = 3, mips = 2}}} do
+    for _, shape in ipairs{{{301, 223}, {}}, {{68, 37, 27}, {}}, {{262, 342}, {layers = 3, mips = 2}}} do
       local function new_image()
         local image = vk.image(format, shape[1], shape[2])
         return image:level(image.levels - 1)
@@ -49,8 +49,9 @@ test("large copies with images keep every bit", function()
       local bytes, offset = DATA:gsub("[0a]", {["0"] = "\255", a = "\127"}):sub(1, image.size), format == "r32f" and 3 or 16
       local buffer = vk.buffer("raw", offset + image.size + 1)
       image:copy(buffer:slice(offset, image.size):write(bytes))
-      buffer:fill(0):slice(1, image.size):copy(new_image():copy(image))
-      assert(buffer:bytes() == "\0" .. bytes .. ("\0"):rep(offset), tostring(image))
+      local back = format == "rgba16f" and 1 or 0
+      buffer:fill(0):slice(back, image.size):copy(new_image():copy(image))
+      assert(buffer:bytes() == ("\0"):rep(back) .. bytes .. ("\0"):rep(offset + 1 - back), tostring(image))
     end
   end
 end)

@@ -1,20 +1,28 @@
 #version 450
 #extension GL_EXT_samplerless_texture_functions : require
-// Copies texels to, from or between images, all viewed as unsigned integers. A group moves 64 by 8 of them.
+// Copies texels to, from or between images, all viewed as unsigned integers. A group moves 64 by 8 items.
+// An item is a texel, or where texels are narrow the 2 or 4 in a row that make one texel of the buffer.
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(push_constant) uniform Copy {
-    uint width, height;
-    uint first; // the buffer's first texel
+    uint width, height; // in items
+    uint first;         // the buffer's first item
+    int texels;         // in an item
 };
 
 int indexOf(ivec3 p) { return int(first + (p.z * height + p.y) * width + p.x); }
 
 #ifdef FROM_IMAGE
 layout(binding = 0) uniform JOIN(utexture, SHAPE) src;
-uvec4 load(ivec3 p) { return texelFetch(src, p, 0); }
+uvec4 load(ivec3 p) {
+    p.x *= texels;
+    uvec4 value = texelFetch(src, p, 0);
+    if (texels > 1) value.y = texelFetch(src, p + ivec3(1, 0, 0), 0).x;
+    if (texels > 2) value.zw = uvec2(texelFetch(src, p + ivec3(2, 0, 0), 0).x, texelFetch(src, p + ivec3(3, 0, 0), 0).x);
+    return value;
+}
 #else
 layout(binding = 0) uniform utextureBuffer src;
 uvec4 load(ivec3 p) { return texelFetch(src, indexOf(p)); }
@@ -22,7 +30,15 @@ uvec4 load(ivec3 p) { return texelFetch(src, indexOf(p)); }
 
 #ifdef TO_IMAGE
 layout(binding = 1) uniform writeonly JOIN(uimage, SHAPE) dst;
-void store(ivec3 p, uvec4 value) { imageStore(dst, p, value); }
+void store(ivec3 p, uvec4 value) {
+    p.x *= texels;
+    imageStore(dst, p, value);
+    if (texels > 1) imageStore(dst, p + ivec3(1, 0, 0), value.yyyy);
+    if (texels > 2) {
+        imageStore(dst, p + ivec3(2, 0, 0), value.zzzz);
+        imageStore(dst, p + ivec3(3, 0, 0), value.wwww);
+    }
+}
 #else
 layout(binding = 1) uniform writeonly uimageBuffer dst;
 void store(ivec3 p, uvec4 value) { imageStore(dst, indexOf(p), value); }

@@ -29,6 +29,7 @@ type collector struct {
 	heapSize int    // of the part of Go's heap that has pointers
 	took     time.Duration
 	raised   int // the allowance that has proved necessary to keep a card busy
+	ended    time.Time
 	running  *collection
 
 	sinceCycle weak.Pointer[[32]byte] // becomes nil when Go collects
@@ -84,13 +85,20 @@ func (p *Pool) collectAhead(request int) {
 	}
 }
 
-// collectFor waits for a collection, for a request that the cache cannot meet. A card can write gigabytes in the
-// millisecond that one takes. If it has run out of work meanwhile, speed comes first, and the allowance is doubled.
+// collectFor waits for a collection, for a request that the cache cannot meet.
+//
+// A card can write gigabytes in the millisecond that one takes. So if it has run out of work meanwhile, and waiting
+// takes a large share of the program's time, speed comes first and the allowance is doubled.
 func (p *Pool) collectFor(request int) {
-	c, before := &p.collector, p.liveBytes
-	allowed := p.allowance(c.kept.bytes)
+	c, before, start := &p.collector, p.liveBytes, time.Now()
+	allowed, worked := p.allowance(c.kept.bytes), start.Sub(c.ended)
 	p.awaitCollection(request)
-	if p.config.OwnMemory && before-p.liveBytes > allowed/8 && !p.queues.IsBusy() {
+	bearable := worked / 3
+	if c.raised > 0 { // the bound is given up already
+		bearable = worked / 32
+	}
+	foundGarbage := before-p.liveBytes > allowed/8
+	if p.config.OwnMemory && foundGarbage && time.Since(start) > bearable && !p.queues.IsBusy() {
 		c.raised = min(2*allowed, p.mostGarbage())
 	}
 }
@@ -121,6 +129,7 @@ func (p *Pool) startCollection(request int) {
 func (p *Pool) endCollection() {
 	c, running := &p.collector, p.collector.running
 	c.took, c.running = <-running.done, nil
+	c.ended = time.Now()
 	// What was made meanwhile may be garbage too, which this run could not see.
 	unseen := amount{max(0, p.liveBytes-running.from.bytes), max(0, len(p.live)-running.from.count)}
 	p.sweep()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"testing"
+	"time"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -76,7 +77,13 @@ type fakeQueues struct{ *fakeDevice }
 func (f fakeQueues) IsIdle(*submit.History) bool           { return !f.busy }
 func (f fakeQueues) UsedSinceBarrier(*submit.History) bool { return false }
 func (f fakeQueues) IsBusy() bool                          { return !f.starved }
-func (f fakeQueues) Flush()                                {}
+
+// Flush comes before each wait for a collection, which it makes a long one for a device that starves.
+func (f fakeQueues) Flush() {
+	if f.starved {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
 
 func (f fakeQueues) AfterLastUse(_ *submit.History, destroy func()) {
 	if f.busy {

@@ -127,7 +127,7 @@ func TestLoopsThatDropTheirResults(t *testing.T) {
 func TestACardThatStarvesGetsMoreRoomUpToAnEighth(t *testing.T) {
 	r := newRig(t, cardWithWindow)
 	r.device.starved = true
-	for range 300 {
+	for range 200 {
 		r.leased(16 * mib)
 	}
 	if held := r.blocks.reserved; held < 256*mib || held > gib+gib/4 {
