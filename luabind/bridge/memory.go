@@ -2,12 +2,12 @@ package bridge
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
-	"runtime"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/vkscript/vkscript/runtime/arrayfile"
 )
 
 // probe is what the client keeps at the address that it gives in "hello".
@@ -39,32 +39,17 @@ func (m *clientMemory) reader(address, size int) io.ReaderAt {
 	return io.NewSectionReader(m.space, int64(address), int64(size))
 }
 
-func (m *clientMemory) writer(address, size int) io.Writer {
-	return &memoryWriter{m.space, int64(address), int64(address + size)}
+// fill writes an array at an address, on several cores where its source can, since one cannot keep up with a card's bus.
+func (m *clientMemory) fill(ctx context.Context, address int, source arrayfile.Source) error {
+	w := io.NewOffsetWriter(m.space, int64(address))
+	if parallel, ok := source.(parallelSource); ok {
+		return parallel.SaveAt(ctx, w)
+	}
+	return source.Save(ctx, w)
 }
 
-// memoryWriter splits large writes over several cores, since one cannot keep up with a card's bus.
-type memoryWriter struct {
-	space     io.WriterAt
-	next, end int64
-}
-
-func (w *memoryWriter) Write(p []byte) (int, error) {
-	const smallestPiece, mostPieces = 512 << 10, 8
-	if int64(len(p)) > w.end-w.next {
-		return 0, errors.New("the array is too small")
-	}
-	start, piece := w.next, max(smallestPiece, len(p)/min(mostPieces, runtime.GOMAXPROCS(0))+1)
-	w.next += int64(len(p))
-	var others errgroup.Group
-	for offset := piece; offset < len(p); offset += piece {
-		others.Go(func() error {
-			_, err := w.space.WriteAt(p[offset:min(offset+piece, len(p))], start+int64(offset))
-			return err
-		})
-	}
-	_, err := w.space.WriteAt(p[:min(piece, len(p))], start)
-	return len(p), errors.Join(err, others.Wait())
+type parallelSource interface {
+	SaveAt(context.Context, io.WriterAt) error
 }
 
 // sharedFile is the path of the file. It is opened for each use, so that the client may delete it.

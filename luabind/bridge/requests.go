@@ -175,10 +175,10 @@ func (s *Server) describe(o operands) (results []lua.LValue, err error) {
 	return results, err
 }
 
-// read(value, address, size) waits for a buffer or an image, and writes it into the client's memory.
+// read(value, address) waits for a buffer or an image, and writes it into the client's memory.
 func (s *Server) read(o operands) ([]lua.LValue, error) {
 	return nil, s.withArray(o.at(0), func(ctx context.Context, item arrayfile.Item) error {
-		return item.Data.Save(ctx, s.memory.writer(o.number(1), o.number(2)))
+		return s.memory.fill(ctx, o.number(1), item.Data)
 	})
 }
 

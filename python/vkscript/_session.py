@@ -143,7 +143,7 @@ class Session:
             dtype = _arrays.dtype_of(element)
             fits = out is not None and (out.dtype, out.shape) == (dtype, tuple(shape)) and out.flags.carray
             array = out if fits and out is not None else np.empty(shape, dtype)
-            self._memory.fill(array, lambda address: self.exchange("read", source, address, array.nbytes))
+            self._memory.fill(array, lambda address: self.exchange("read", source, address))
         if out is not None and not fits:
             np.copyto(out, array, casting="safe")
         return array if out is None else out

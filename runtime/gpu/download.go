@@ -55,6 +55,14 @@ func (r *resource) Save(ctx context.Context, w io.Writer) error {
 	})
 }
 
+// SaveAt is Save for a destination that takes pieces in any order, from several goroutines.
+func (r *resource) SaveAt(ctx context.Context, w io.WriterAt) error {
+	return r.download(ctx, false, func(offset int, piece []byte) error {
+		_, err := w.WriteAt(piece, int64(offset))
+		return err
+	})
+}
+
 func (r *resource) download(ctx context.Context, inOrder bool, fn visitor) error {
 	d, s := r.dev, r.span
 	if err := d.mu.Enter(); err != nil {
