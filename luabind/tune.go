@@ -156,6 +156,8 @@ func (t *tuning) Compile(ctx context.Context, i int) (_ string, err error) {
 	return fmt.Sprint(spec.Key(), v.source.Stamps()), err
 }
 
+func (t *tuning) Usage(i int) (gpu.Usage, error) { return t.variants[i].loaded.Usage() }
+
 // arguments are what fn and check get.
 func (t *tuning) arguments(i int) []lua.LValue {
 	v := &t.variants[i]
@@ -196,6 +198,11 @@ func (t *tuning) result(e tune.Entry) lua.LValue {
 		row.RawSetString("problem", lua.LString(e.Problem))
 	} else {
 		row.RawSetString("median", lua.LNumber(e.Median.Seconds()))
+	}
+	if e.Usage != (gpu.Usage{}) {
+		row.RawSetString("registers", lua.LNumber(e.Usage.Registers))
+		row.RawSetString("spill_bytes", lua.LNumber(e.Usage.SpillBytes))
+		row.RawSetString("shared_bytes", lua.LNumber(e.Usage.SharedBytes))
 	}
 	return row
 }

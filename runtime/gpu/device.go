@@ -21,6 +21,7 @@ type Device struct {
 	opts         Options
 	main         *Stream
 	writers      atomic.Pointer[WriterLog] // nil unless one is open
+	profiled     atomic.Bool
 
 	mu         deviceLock // guards all below
 	queues     *submit.Queues
@@ -137,6 +138,7 @@ func (d *Device) Trim(ctx context.Context) error {
 // Profile has every later command timed, and hands the timings to sink as the work finishes, at the latest by the
 // next Sync. The sink must not call into this package. A nil sink ends profiling.
 func (d *Device) Profile(sink func([]Timing)) error {
+	d.profiled.Store(sink != nil)
 	return d.setTiming(sink != nil, func() { d.queues.Profile(sink) })
 }
 

@@ -14,6 +14,7 @@ import (
 type pipeline struct {
 	submit.Pipeline
 	*spirv.Instrumented
+	spec      vk.PipelineSpec
 	reporters map[Site]uint32 // the numbers by which its dispatches sign their reports
 	warned    bool            // that its buffers are too large to check
 }
@@ -160,19 +161,34 @@ func (d *Device) compile(name string, code *spirv.Instrumented, spec vk.Pipeline
 	if d.info.Features["push_descriptors"] {
 		spec.PushLimit = d.info.Limits.MaxPushDescriptors
 	}
-	key := cache.NewKey("pipeline", string(code.Code), fmt.Sprint(spec, d.info.physical.Properties.PipelineCacheUUID,
+	spec.Code, spec.Statistics = code.Code, d.profiled.Load() && d.reportsUsage()
+	handle, usage, err := d.createPipeline(spec)
+	if err != nil {
+		return nil, err
+	}
+	d.vk.Name(handle, name)
+	return &pipeline{Pipeline: submit.Pipeline{Handle: handle, Kernel: name, Usage: usage}, Instrumented: code, spec: spec}, nil
+}
+
+// createPipeline has the driver compile the code, with the help of what it made of it in an earlier run.
+func (d *Device) createPipeline(spec vk.PipelineSpec) (*vk.Pipeline, Usage, error) {
+	withoutCode := spec
+	withoutCode.Code = nil
+	key := cache.NewKey("pipeline", string(spec.Code), fmt.Sprint(withoutCode, d.info.physical.Properties.PipelineCacheUUID,
 		d.info.VendorID, d.info.DeviceID, d.info.DriverVersion, d.info.Features["robust_buffer_access2"]))
-	spec.Code = code.Code
 	spec.Cache, _ = d.opts.Cache.Get(key)
 	handle, compiled, err := d.vk.NewPipeline(spec)
 	if err != nil {
-		return nil, fmt.Errorf("the driver cannot compile it: %w", err)
+		return nil, Usage{}, fmt.Errorf("the driver cannot compile it: %w", err)
 	}
 	if len(compiled) > 0 {
 		d.opts.Cache.Put(key, compiled)
 	}
-	d.vk.Name(handle, name)
-	return &pipeline{Pipeline: submit.Pipeline{Handle: handle, Kernel: name}, Instrumented: code}, nil
+	if !spec.Statistics {
+		return handle, Usage{}, nil
+	}
+	statistics, _ := d.vk.Statistics(handle) // a kernel can run without them
+	return handle, usageOf(statistics), nil
 }
 
 func (d *Device) destroyPipeline(p *pipeline) {

@@ -30,6 +30,7 @@ type row struct {
 	commands, calls int // on a device, and on the host
 	device, host    time.Duration
 	bytes, barriers int
+	usage           gpu.Usage             // the most of any kernel in the row
 	durations       map[time.Duration]int // how often each occurred on a device, to the three digits that are shown
 }
 
@@ -73,6 +74,10 @@ func (p *Profile) addTimings(device int, deviceName string, timings []gpu.Timing
 		}
 		r := p.row(name, t.Label)
 		r.commands, r.device, r.bytes, r.barriers = r.commands+1, r.device+t.Duration, r.bytes+t.Bytes, r.barriers+t.Barriers
+		r.usage = gpu.Usage{
+			Registers: max(r.usage.Registers, t.Usage.Registers), SpillBytes: max(r.usage.SpillBytes, t.Usage.SpillBytes),
+			SharedBytes: max(r.usage.SharedBytes, t.Usage.SharedBytes),
+		}
 		r.durations[threeDigits(t.Duration)]++
 		if p.trace != nil {
 			p.trace.command(device, deviceName, name, t)

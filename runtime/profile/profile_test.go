@@ -39,6 +39,17 @@ func TestTable(t *testing.T) {
 	}
 }
 
+func TestUsageAddsColumns(t *testing.T) {
+	p := New()
+	p.addTimings(0, "gpu", []gpu.Timing{
+		{Kernel: "blur", Usage: gpu.Usage{Registers: 40, SharedBytes: 2048}}, {Kernel: "blur", Usage: gpu.Usage{Registers: 32, SpillBytes: 16}},
+	})
+	columns, cells := p.Table()
+	if got := fmt.Sprintf("%q", [][]string{columns[9:], cells[0][9:]}); got != `[["registers" "spills" "shared"] ["40" "16 B" "2.00 KiB"]]` {
+		t.Error("got", got)
+	}
+}
+
 func TestManyTimingsStaySmall(t *testing.T) {
 	p := New()
 	for i := range 200_001 {

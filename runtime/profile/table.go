@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/units"
 )
 
@@ -21,6 +22,7 @@ const mostDeviceRows, mostHostRows = 40, 8
 const textColumns = 2
 
 // Table returns the rows by their time on the device, then those of the host alone, and then the total.
+// It has columns for registers, spills and shared memory only where a driver has reported them.
 func (p *Profile) Table() (columns []string, cells [][]string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -33,10 +35,15 @@ func (p *Profile) Table() (columns []string, cells [][]string) {
 		split = len(rows)
 	}
 	total := sum("total", rows)
-	for _, r := range slices.Concat(shorten(rows[:split], mostDeviceRows), shorten(rows[split:], mostHostRows), []*row{total}) {
-		cells = append(cells, r.cells(total.device))
+	columns = []string{"name", "label", "calls", "device", "median", "share", "bytes", "barriers", "host"}
+	hasUsage := slices.ContainsFunc(rows, func(r *row) bool { return r.usage != gpu.Usage{} })
+	if hasUsage {
+		columns = append(columns, "registers", "spills", "shared")
 	}
-	return []string{"name", "label", "calls", "device", "median", "share", "bytes", "barriers", "host"}, cells
+	for _, r := range slices.Concat(shorten(rows[:split], mostDeviceRows), shorten(rows[split:], mostHostRows), []*row{total}) {
+		cells = append(cells, r.cells(total.device)[:len(columns)])
+	}
+	return columns, cells
 }
 
 func shorten(rows []*row, most int) []*row {
@@ -70,6 +77,9 @@ func (r *row) cells(totalDevice time.Duration) []string {
 		when(r.bytes > 0, units.Bytes(r.bytes)),
 		when(r.commands > 0, strconv.Itoa(r.barriers)),
 		when(r.calls > 0, units.Time(r.host)),
+		when(r.usage.Registers > 0, strconv.Itoa(r.usage.Registers)),
+		when(r.usage.SpillBytes > 0, units.Bytes(r.usage.SpillBytes)),
+		when(r.usage.SharedBytes > 0, units.Bytes(r.usage.SharedBytes)),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/units"
 )
 
@@ -40,10 +41,17 @@ func (r Ranking) String() string {
 		if problem, _, _ := strings.Cut(e.Problem, "\n"); problem != "" {
 			fmt.Fprintf(table, "   -\t%s\t%s\n", e.Name, problem)
 		} else {
-			fmt.Fprintf(table, "%4d\t%s\t%8s %6.2fx  spread %.1f%%\n", i+1, e.Name, units.Time(e.Median),
-				float64(max(e.Median, 1))/float64(max(r[0].Median, 1)), 100*e.Spread)
+			fmt.Fprintf(table, "%4d\t%s\t%8s %6.2fx  spread %.1f%%%s\n", i+1, e.Name, units.Time(e.Median),
+				float64(max(e.Median, 1))/float64(max(r[0].Median, 1)), 100*e.Spread, usageCells(e.Usage))
 		}
 	}
 	_ = table.Flush() // a Builder takes all
 	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func usageCells(u gpu.Usage) string {
+	if u == (gpu.Usage{}) {
+		return ""
+	}
+	return fmt.Sprintf("\t%d registers\t%s spilled\t%s shared", u.Registers, units.Bytes(u.SpillBytes), units.Bytes(u.SharedBytes))
 }

@@ -23,12 +23,14 @@ import (
 // A variant that is hopeless times slower than the best so far gets only a few runs.
 const hopeless = 2
 
-// Variants are the candidates, known by their index. Only Compile is called from several goroutines.
+// Variants are the candidates, known by their index. Only Compile and Usage are called from several goroutines.
 type Variants interface {
 	// Names says what sets each apart, such as "TILE=16 local_size=64".
 	Names() []string
 	// Compile prepares a variant, and returns a text that changes whenever its source does.
 	Compile(ctx context.Context, i int) (source string, err error)
+	// Usage returns what a compiled variant takes of the device.
+	Usage(i int) (gpu.Usage, error)
 	// Record records the work to time with a compiled variant.
 	Record(i int) (*gpu.CommandBuffer, error)
 	// Check is called after a variant's work has run. It returns why the variant is wrong, or an error that ends tuning.
@@ -51,6 +53,7 @@ type Entry struct {
 	Name    string
 	Median  time.Duration
 	Spread  float64
+	Usage   gpu.Usage
 	Problem string
 }
 
@@ -169,6 +172,9 @@ func (s *search) compileAll(ctx context.Context) error {
 					return context.Cause(ctx)
 				}
 				_, err := s.variants.Compile(ctx, i)
+				if err == nil {
+					e.Usage, err = s.variants.Usage(i)
+				}
 				return e.excuse(err)
 			})
 		}

@@ -41,6 +41,9 @@ function vk.bench(fn, opts) end
 ---@field opts vk.KernelOptions the variant's, as for `kernel:with`
 ---@field median? number seconds, for a variant that ran and passed
 ---@field problem? string why another is out
+---@field registers? integer of each thread; this and the next two only where the driver reports them
+---@field spill_bytes? integer of each thread
+---@field shared_bytes? integer of each group
 
 ---Times every combination of options, and returns the fastest variant that passes its check. The choice is remembered.
 ---@param kernel vk.Kernel

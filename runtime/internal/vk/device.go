@@ -28,6 +28,7 @@ type deviceFunctions struct {
 	CreateDescriptorSetLayout, CreatePipelineLayout, CreateComputePipelines, CreateDescriptorPool, ResetDescriptorPool,
 	CreateDescriptorUpdateTemplate, DestroyDescriptorUpdateTemplate, AllocateDescriptorSets, UpdateDescriptorSetWithTemplate,
 	ResetCommandPool, BeginCommandBuffer, EndCommandBuffer, ResetQueryPool, GetCalibratedTimestampsEXT,
+	GetPipelineExecutableStatisticsKHR,
 	CmdBindPipeline, CmdBindDescriptorSets, CmdPushDescriptorSetWithTemplateKHR, CmdPushConstants,
 	CmdDispatch, CmdDispatchIndirect, CmdFillBuffer, CmdClearColorImage, CmdCopyBuffer, CmdCopyBufferToImage, CmdCopyImageToBuffer,
 	CmdPipelineBarrier, CmdSetEvent, CmdResetEvent, CmdWaitEvents, CmdResetQueryPool, CmdWriteTimestamp proc

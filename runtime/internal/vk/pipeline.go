@@ -65,6 +65,7 @@ type PipelineSpec struct {
 	PushLimit    int // the most descriptors that may be pushed; 0 takes every set from a pool
 	SubgroupSize uint32
 	FullGroups   bool
+	Statistics   bool   // for Device.Statistics
 	Cache        []byte // what an earlier creation returned, if anything
 }
 
@@ -189,6 +190,9 @@ func (d *Device) compile(p *Pipeline, spec PipelineSpec) ([]byte, error) {
 		header{sType: vulkan.StructureTypePipelineShaderStageCreateInfo}, 0, computeStage,
 		as[uintptr](module), dynlib.CString(spec.Entry), specialization(spec.Constants),
 	}}
+	if spec.Statistics {
+		info.flags = captureStatistics
+	}
 	if spec.FullGroups {
 		info.stage.flags = uint32(vulkan.PipelineShaderStageCreateRequireFullSubgroupsBit)
 	}

@@ -249,9 +249,20 @@ type (
 		header
 		size uint32
 	}
+	pipelineExecutableInfo struct {
+		header
+		pipeline uintptr
+		_        uint32
+	}
+	pipelineExecutableStatistic struct {
+		header
+		name, _ [256]byte
+		format  uint32
+		value   int64
+	}
 	computePipelineCreateInfo struct {
 		header
-		_         uint32
+		flags     uint32
 		stage     pipelineShaderStageCreateInfo
 		layout, _ uintptr
 		_         int32

@@ -30,6 +30,7 @@ var structs = []any{
 	memoryBarrier{}, bufferMemoryBarrier{}, imageMemoryBarrier{}, submitInfo{}, timelineSemaphoreSubmitInfo{},
 	semaphoreCreateInfo{}, semaphoreTypeCreateInfo{}, semaphoreWaitInfo{}, calibratedTimestampInfo{}, debugUtilsLabel{},
 	debugUtilsObjectNameInfo{}, debugUtilsMessengerCreateInfo{}, debugUtilsMessengerCallbackData{}, validationFeatures{},
+	pipelineExecutableInfo{}, pipelineExecutableStatistic{},
 }
 
 // vulkanHeader is vulkan_core.h: the Vulkan SDK's if there is one, and else the older one that goki is built on.

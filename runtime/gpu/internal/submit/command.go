@@ -58,6 +58,14 @@ type Command struct {
 type Pipeline struct {
 	Handle *vk.Pipeline
 	Kernel string // the name of a user's kernel; "" for the runtime's own
+	Usage  Usage
+}
+
+// Usage is what a kernel's code takes of the device.
+type Usage struct {
+	Registers   int // of each thread
+	SpillBytes  int // of each thread: the slow memory for what its registers do not hold
+	SharedBytes int // of each group
 }
 
 // Sync is the rarely needed part of a barrier or an event command.

@@ -10,6 +10,7 @@ import (
 type Timing struct {
 	Kind     string // dispatch, fill, update, copy, or replay for all of a timed submission
 	Kernel   string // of a dispatch
+	Usage    Usage  // of that kernel, if it was loaded while the device was profiled
 	Label    string // nested labels are joined by "/"
 	Site     Site
 	Queue    int
@@ -155,7 +156,7 @@ func (p *profiler) timingsOf(b *batch, ticks []uint64, start time.Time) []Timing
 			Start: start.Add(q.between(ticks[0], ticks[n])), Duration: q.between(ticks[n], ticks[n+1]),
 		}
 		if c.Kind == Dispatch {
-			t.Kernel = c.Pipeline.Kernel
+			t.Kernel, t.Usage = c.Pipeline.Kernel, c.Pipeline.Usage
 		}
 		timings, *barriers = append(timings, t), 0
 	}
