@@ -1,10 +1,11 @@
-// Threads past the end of the text read zero, so they count nothing.
+// Counts the line breaks in a text, with one atomic addition for each subgroup.
 layout(local_size_x = 256) in;
 
 readonly buffer Text { uint8_t text[]; };
 buffer Count { uint lines; };
 
 void main() {
-    uint found = subgroupAdd(uint(uint(text[gl_GlobalInvocationID.x]) == 10));
+    uint at = gl_GlobalInvocationID.x;
+    uint found = subgroupAdd(uint(at < text.length() && uint(text[at]) == 10));
     if (subgroupElect() && found > 0) atomicAdd(lines, found);
 }

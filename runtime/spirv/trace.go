@@ -2,6 +2,7 @@ package spirv
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/trace"
@@ -66,7 +67,8 @@ func (r *rewriter) newTracer() observer {
 	// Nothing may stand between a branch and its merge instruction, so the branch is logged before that.
 	var previous *instruction
 	for in := range r.reachedCode() {
-		if in.op == opSwitch || in.op == opBranchConditional && !joinsConditions[in.arg(1)] && !joinsConditions[in.arg(2)] {
+		hasCases := in.op == opSwitch && len(in.args) > 2 // compilers use one with none as a block to break out of
+		if hasCases || in.op == opBranchConditional && !joinsConditions[in.arg(1)] && !joinsConditions[in.arg(2)] {
 			if previous.op == opSelectionMerge || previous.op == opLoopMerge {
 				t.branches[previous] = in
 			} else {
@@ -138,6 +140,9 @@ func (t *tracer) after(in *instruction) {
 // log writes a step, with the words that its name needs and then its value.
 func (t *tracer) log(kind trace.Kind, words []uint32, name func([]uint32) string, value uint32) {
 	file, _ := t.def(t.place.file).text(0)
+	if file == "" && len(t.out.source) > 0 { // the compiler's own code, such as naga's clearing of shared memory
+		return
+	}
 	step := trace.Step{Kind: kind, File: file, Line: int(t.place.line), Type: t.flatType(t.typeOf(value))}
 	if step.Type != nil {
 		words = append(words, t.flatten(value, t.typeOf(value))...)
@@ -175,7 +180,7 @@ func (k *Instrumented) DecodeTrace(scratch []byte, thread [3]uint32) *trace.Trac
 	if w.at(traceEnded) == 0 {
 		return nil
 	}
-	out := &trace.Trace{Thread: thread, Source: k.source}
+	out := &trace.Trace{Thread: thread, Source: maps.Clone(k.source)}
 	for at, end := traceLog, traceLog+int(w.at(traceUsed)); at < min(end, len(w)/4) && int(w.at(at)) < len(k.traced); {
 		site := k.traced[w.at(at)]
 		step, words := site.step, w.slice(at+1, site.words-1)
@@ -185,5 +190,6 @@ func (k *Instrumented) DecodeTrace(scratch []byte, thread [3]uint32) *trace.Trac
 		out.Steps, at = append(out.Steps, step), at+site.words
 	}
 	out.Dropped = int(w.at(traceSteps)) - len(out.Steps)
+	out.ReadMissingSource()
 	return out
 }

@@ -3,6 +3,7 @@ package trace
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -17,7 +18,7 @@ type Trace struct {
 	Thread  [3]uint32 // its gl_GlobalInvocationID
 	Steps   []Step
 	Dropped int             // steps that came after the trace was full
-	Source  map[Line]string // the shader's text, if its SPIR-V has it
+	Source  map[Line]string // the shader's text
 }
 
 // Line is a line of a source file, counted from 1.
@@ -68,6 +69,26 @@ func (s Step) String() string {
 		return "ASSERTION FAILED"
 	}
 	return "-> " + s.Value()
+}
+
+// ReadMissingSource adds to Source the files of which it lacks a step's line: Slang leaves no text in its SPIR-V.
+// A file that cannot be read is shown by its line numbers alone.
+func (t *Trace) ReadMissingSource() {
+	const largestFile = 16 << 20
+	tried := map[string]bool{}
+	for _, step := range t.Steps {
+		if _, known := t.Source[Line{step.File, step.Line}]; known || tried[step.File] {
+			continue
+		}
+		tried[step.File] = true
+		if info, err := os.Stat(step.File); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
+			continue
+		}
+		text, _ := os.ReadFile(step.File)
+		for i, line := range strings.Split(string(text), "\n") {
+			t.Source[Line{step.File, i + 1}] = strings.TrimSuffix(line, "\r")
+		}
+	}
 }
 
 // Row is a line of source, and the steps that the thread made there before it went to another.
