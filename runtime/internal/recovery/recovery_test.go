@@ -102,7 +102,7 @@ func TestWatchOpensALostDeviceAgain(t *testing.T) {
 	await("opening the device again")
 	await("lost again")
 	save("0")
-	await("run 3 gives 8")
+	await("run 2 gives 8") // the run that lost the device in its first frame was undone
 }
 
 func TestThePromptOpensALostDeviceAgain(t *testing.T) {
