@@ -15,6 +15,7 @@ vk.loop(function()
   last = values
   vk.show(x)
 end, {fps = 50})`)
+	p.expectPictures(1)
 	const some = `.entry[aria-label=some]`
 	p.expect(`$("`+some+`").value + $$(":invalid").length + text(".refusal").replaceAll("|", "")`, "30")
 
@@ -56,6 +57,7 @@ end, {fps = 50})`
 
 func pagePointer(t *testing.T, b *browser) {
 	p := b.open(t, watched, "main.lua", steeredScript)
+	p.expectPictures(1)
 	cell := func(x, y float64) place { return p.at(".steered .canvas", (x+0.5)/8, (y+0.5)/8) }
 	p.mouse(moveTo(cell(1, 2)), press(0), moveTo(cell(6, 3)), release(0))
 	p.await("down at 1,2 from 1,2", "up at 6,3 from 1,2")
@@ -85,7 +87,7 @@ func pageTouch(t *testing.T, b *browser) {
   vk.show(vk.range("u32", 64):view("u32", {8, 8}), {name = name})
 end`)
 	p.resize(390, 700)
-	p.expect(`$$(".label").filter((e) => e.textContent).length`, "4")
+	p.expectPictures(4)
 	at := func(across, down float64) object { return moveTo(p.at(".canvas", across, down)) }
 	p.act(finger("one", at(0.3, 0.3), press(0), release(0)))
 	p.expectText(".readout:not(:empty)", "row 2, column 2: 18")

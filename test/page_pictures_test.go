@@ -18,6 +18,12 @@ func (b *browser) openEmpty(t *testing.T) tab {
 	return p
 }
 
+// expectPictures waits until so many are drawn, and the page has settled round them.
+func (p tab) expectPictures(count int) {
+	p.Helper()
+	p.expect(`$$(".label:not(:empty)").length`, fmt.Sprint(count))
+}
+
 func (p tab) expectReadout(across, down float64, want string) {
 	p.Helper()
 	p.mouse(moveTo(place{}), moveTo(p.at(".canvas", across, down))) // a mouse that stays where it is sends nothing

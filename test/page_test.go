@@ -14,11 +14,11 @@ func TestPage(t *testing.T) {
 		name string
 		run  func(*testing.T, *browser)
 	}{
-		{"end", pageEnd}, {"pause", pagePause}, {"failed frame", pageFailedFrame}, {"broken shaders", pageBrokenShaders},
+		{"end", pageEnd}, {"lost connection", pageLostConnection}, {"pause", pagePause}, {"failed frame", pageFailedFrame}, {"broken shaders", pageBrokenShaders},
 		{"layout", pageLayout}, {"values", pageValues}, {"ticks", pageTicks}, {"lone NaNs", pageLoneNaNs},
 		{"charts", pageCharts}, {"slices", pageSlices}, {"saving", pageSaving},
 		{"controls", pageControls}, {"pointer", pagePointer}, {"touch", pageTouch},
-		{"trace in a loop", pageTraceInALoop}, {"trace by a rerun", pageTraceByARerun},
+		{"trace in a loop", pageTraceInALoop}, {"trace by a rerun", pageTraceByARerun}, {"trace of a toy", pageTraceOfAToy},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.run(t, b) })
 	}
@@ -54,16 +54,26 @@ end, {fps = 20})`
 	}
 }
 
+func pageLostConnection(t *testing.T, b *browser) {
+	p := b.open(t, watched, "main.lua", `vk.loop(function() vk.show(vk.buffer("f32", 2)) end, {fps = 20})`)
+	p.evaluate(`await new Promise((closed, _, {prototype} = WebSocket, {send} = prototype) => prototype.send = function () {
+		prototype.send = send;
+		this.addEventListener("close", closed);
+		this.close();
+	})`)
+	p.expect(`text("#state") + (text("#frames") > `+p.evaluate(`text("#frames")`)+` + 3)`, "runningtrue")
+}
+
 func pagePause(t *testing.T, b *browser) {
 	p := b.open(t, watched, "main.lua", `local k, y = vk.kernel "k.comp", vk.buffer("f32", {1, 2})
 vk.loop(function(frame)
   k(1, {y = y})
   vk.show(y, {range = {-vk.param("low", 1, {min = 1, max = 9, step = 1}), frame}})
 end, {fps = 20})`, "k.comp", liveShader("", "1.0"))
-	// The scale's upper end is the picture's frame. The counter may be that of the next, which has begun.
+	// The scale's upper end is the picture's frame.
 	p.expect(`text("#frames") > 2`, "true")
 	p.expect(`await (async () => {
-		for (let i = 0; i < 20; i++, await drawn()) if (text("#frames") < +text(".high") - 1) return "lags";
+		for (let i = 0; i < 20; i++, await drawn()) if (text("#frames") < +text(".high")) return "lags";
 	})()`, "undefined")
 	p.typeKeys(" ")
 	p.expectText("#state", "paused")
@@ -108,8 +118,7 @@ vk.loop(function() a(1, {y = y}) b(1, {y = y}) vk.show(y) end, {fps = 20})`, "a.
 	p.save("b.comp", broken)
 	p.expect(`text("#reload").includes("b.comp")`, "true")
 	p.save("a.comp", liveShader("", "2.0"))
-	p.expectText("#reload", "could not reload b.comp, which holds back a.comp; the last good version keeps running")
-	p.expect(`text("#error").startsWith("b.comp:")`, "true")
+	p.expect(`text("#error").startsWith("b.comp:") && /a\.comp.*b\.comp|b\.comp.*a\.comp/.test(text("#reload"))`, "true")
 	p.save("b.comp", good)
 	p.expectText("#state", "running")
 }
@@ -141,7 +150,7 @@ vk.loop(function()
   vk.show(volume:view("f32", {1024, 3}), {name = "particles", as = "scatter", channel = 2})
 end, {fps = 5})`
 	p := b.open(t, watched+" --profile", "main.lua", script)
-	p.expect(`$$("figure").length + " " + $("#profile").hidden`, "5 false")
+	p.expect(`$$("figure").length + " " + $("#profile").hidden + " " + (text("#frames") > 1)`, "5 false true")
 	p.save("main.lua", `error(("x"):rep(200) .. [[`+markup+`]])`)
 	p.expectText("#state", "error")
 	for _, width := range []int{1280, 390} {

@@ -42,6 +42,7 @@ vk.loop(function(frame)
   commands:submit()
   for name, value in pairs {filled = filled, recorded = recorded, still = still} do vk.show(value, {name = name}) end
 end, {fps = 20})`, "k.comp", addOneByParity)
+	p.expectPictures(4)
 	p.trace("early", "Thread (4, 0, 0) of k.comp wrote it")
 	p.expectText("#state", "paused")
 	p.expect(`text("#trace-summary").endsWith("main.lua:8.")`, "true")
@@ -61,6 +62,7 @@ vk.show(volume, {name = "volume"})
 vk.show(vk.map("x * 2", {x = vk.range("f32", 9):view("f32", {3, 3})}), {name = "mapped"})
 vk.show(vk.array("f32", {{1}}), {name = "given"})`)
 	p.await("stays up")
+	p.expectPictures(3)
 	for _, slider := range []string{".axis .slider", ".axis + .axis .slider"} {
 		p.mouse(moveTo(p.at(slider, 0.95, 0.5)), press(0), release(0))
 	}
@@ -76,4 +78,12 @@ vk.show(vk.array("f32", {{1}}), {name = "given"})`)
 	p.trace("mapped", "at main.lua:5")
 	p.trace("given", "the host wrote it")
 	p.interrupt()
+}
+
+func pageTraceOfAToy(t *testing.T, b *browser) {
+	p := b.open(t, "toy image.glsl --size 3x3 --fps 10", "image.glsl", mainImage("O = vec4(fwidth(U), U);"))
+	p.expectPictures(1)
+	p.trace("image", "Thread")
+	p.expect(`$$(".file").length + text(".file") + text(".source").includes("O = vec4(fwidth(U), U);")`, "1image.glsltrue")
+	p.expect(`text(".steps").includes("O = {1, 1, 1.5, 1.5}") && !text("#trace").includes("toy_")`, "true")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/vkscript/vkscript/cmd/vkscript/toy"
 	"github.com/vkscript/vkscript/luabind"
 	"github.com/vkscript/vkscript/runtime/arrayfile"
+	"github.com/vkscript/vkscript/runtime/shadertoy"
 	"github.com/vkscript/vkscript/runtime/video"
 )
 
@@ -58,6 +59,7 @@ func toyCommand(std streams) *cobra.Command {
 			}
 			return profile.runSession(std, &flags, luabind.HostOptions{}, func(ctx context.Context, s *session) error {
 				return live.withPreview(ctx, s, args[0], func(options luabind.ScriptOptions) error {
+					options.Live.Panel.TidyTrace = shadertoy.TidyTrace
 					return live.runBody(ctx, s, options, own.Run)
 				})
 			})

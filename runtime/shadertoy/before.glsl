@@ -1,4 +1,5 @@
-// What Shadertoy puts before a shader. rewrite.go gives some of the shader's words the prefix toy_.
+// What Shadertoy puts before a shader. rewrite.go gives some of the shader's words the prefix toy_, and a trace hides
+// the variables that have it.
 #extension GL_EXT_null_initializer : require
 #extension GL_KHR_shader_subgroup_basic : require
 #ifdef TOY_EXCHANGE_IN_QUAD
@@ -58,13 +59,13 @@ vec4 toy_derivative(vec4 value, uint axis) {
   return (toy_thread & axis) == 0u ? other - value : value - other;
 }
 #define TOY_DERIVATIVES(T, widened) \
-  T toy_dFdx(T v) { return T(toy_derivative(widened, 1u)); } \
-  T toy_dFdy(T v) { return T(toy_derivative(widened, 2u)); } \
-  T toy_fwidth(T v) { return abs(toy_dFdx(v)) + abs(toy_dFdy(v)); }
-TOY_DERIVATIVES(float, vec4(v))
-TOY_DERIVATIVES(vec2, v.xyxy)
-TOY_DERIVATIVES(vec3, v.xyzx)
-TOY_DERIVATIVES(vec4, v)
+  T toy_dFdx(T toy_v) { return T(toy_derivative(widened, 1u)); } \
+  T toy_dFdy(T toy_v) { return T(toy_derivative(widened, 2u)); } \
+  T toy_fwidth(T toy_v) { return abs(toy_dFdx(toy_v)) + abs(toy_dFdy(toy_v)); }
+TOY_DERIVATIVES(float, vec4(toy_v))
+TOY_DERIVATIVES(vec2, toy_v.xyxy)
+TOY_DERIVATIVES(vec3, toy_v.xyzx)
+TOY_DERIVATIVES(vec4, toy_v)
 
 // A compute shader's own texture() always reads level 0.
 float toy_level(sampler2D s, vec2 at) {
@@ -72,8 +73,8 @@ float toy_level(sampler2D s, vec2 at) {
   vec2 texel = at * vec2(textureSize(s, 0));
   return log2(max(max(length(toy_dFdx(texel)), length(toy_dFdy(texel))), 1e-20));
 }
-vec4 toy_texture(sampler2D s, vec2 at, float bias) { return textureLod(s, at, toy_level(s, at) + bias); }
-vec4 toy_texture(sampler2D s, vec2 at) { return toy_texture(s, at, 0.0); }
+vec4 toy_texture(sampler2D s, vec2 toy_at, float toy_bias) { return textureLod(s, toy_at, toy_level(s, toy_at) + toy_bias); }
+vec4 toy_texture(sampler2D s, vec2 toy_at) { return toy_texture(s, toy_at, 0.0); }
 
 void toy_store(vec4 colour) {
   ivec2 size = imageSize(toy_target);

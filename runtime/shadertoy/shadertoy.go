@@ -8,10 +8,12 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/shader"
+	"github.com/vkscript/vkscript/runtime/trace"
 )
 
 var (
@@ -20,6 +22,9 @@ var (
 	//go:embed after.glsl
 	after string
 )
+
+// beforeLabel is the file name of the lines of before.glsl.
+const beforeLabel = "<shadertoy>"
 
 // File is a tab of Shadertoy's editor.
 type File struct{ Path, Text string }
@@ -40,9 +45,12 @@ func (p Pass) GLSL(device *gpu.Info) (string, error) {
 	if p.Buffer {
 		text.WriteString("#define TOY_BUFFER\n")
 	}
-	text.WriteString(before)
+	text.WriteString("#line 1 \"" + beforeLabel + "\"\n" + before)
 	var r rewriter
 	for _, file := range p.Files {
+		if strings.ContainsRune(file.Text, 0) {
+			return "", fmt.Errorf("%s holds zero bytes, so it is binary or UTF-16; save it as UTF-8", file.Path)
+		}
 		fmt.Fprintf(&text, "#line 1 \"%s\"\n%s\n\n", file.label(), r.rewrite(file.Text))
 	}
 	own := p.Files[len(p.Files)-1]
@@ -93,4 +101,14 @@ func Explain(err error, files []File) error {
 		explained.Diagnostics = append(explained.Diagnostics, d)
 	}
 	return explained
+}
+
+// TidyTrace takes what this package has added out of a pass's trace.
+func TidyTrace(t *trace.Trace) {
+	t.Steps = slices.DeleteFunc(t.Steps, func(step trace.Step) bool {
+		return step.File == beforeLabel || strings.HasPrefix(step.Name, ownPrefix)
+	})
+	for line, text := range t.Source {
+		t.Source[line] = strings.ReplaceAll(text, ownPrefix, "")
+	}
 }

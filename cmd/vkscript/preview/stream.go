@@ -118,13 +118,13 @@ func (c *connection) sendTrace(ctx context.Context) error {
 
 // sendRound sends the new pictures and the count of frames, unless the page has them.
 func (c *connection) sendRound(ctx context.Context) (sent bool, err error) {
-	next := round{c.viewer.Frames()}
 	count, err := c.viewer.Receive(func(format panel.Format, data []byte) error {
 		if err := c.write(ctx, update{Picture: &format}); err != nil {
 			return err
 		}
 		return c.socket.Write(ctx, websocket.MessageBinary, data)
 	})
+	next := round{c.viewer.Frames()}
 	if err != nil || count == 0 && next == c.round {
 		return false, err
 	}

@@ -7,10 +7,15 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/vkscript/vkscript/runtime/trace"
 )
 
 // Panel is safe on any goroutine.
 type Panel struct {
+	// TidyTrace, if it is set before the script starts, edits each trace before that is shown.
+	TidyTrace func(*trace.Trace)
+
 	settings map[string]string // from the command line
 	woken    chan struct{}
 	rerun    chan string
@@ -49,6 +54,7 @@ type Status struct {
 	Reload   string   `json:"reload"` // the latest reload's line
 	Looping  bool     `json:"looping"`
 	Paused   bool     `json:"paused"`
+	Halted   bool     `json:"halted"`   // the frame that was running at the pause has ended
 	Outdated bool     `json:"outdated"` // something has changed that the pictures will show only after another frame
 	Ended    bool     `json:"ended"`    // the program has, for good; Error says why
 	Timing   Timing   `json:"timing"`
@@ -217,7 +223,7 @@ func (p *Panel) DropUnused() {
 
 // Pause holds the loop between frames, or lets it go on.
 func (p *Panel) Pause(paused bool) {
-	p.update(func() { p.status.Paused, p.steps = paused, 0 })
+	p.update(func() { p.status.Paused, p.status.Halted, p.steps = paused, paused && p.status.Halted, 0 })
 	signal(p.woken)
 }
 
@@ -233,6 +239,10 @@ func (p *Panel) Turn() (paused, step bool) {
 	defer p.mutex.Unlock()
 	if p.steps == 0 {
 		p.pursueSearch()
+	}
+	if p.status.Paused && !p.status.Halted {
+		p.status.Halted = true
+		p.announceStatus()
 	}
 	step = p.steps > 0
 	if step {

@@ -2,7 +2,6 @@ package panel
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -122,6 +121,9 @@ func (p *Panel) endSearch() {
 	p.search = nil
 	s.log.Close()
 	if s.write != nil && s.write.Trace != nil {
+		if p.TidyTrace != nil {
+			p.TidyTrace(s.write.Trace)
+		}
 		s.Rows = rowsOf(s.write.Trace)
 	}
 	s.tell(s.summary(p.frames - 1))
@@ -153,16 +155,13 @@ func (s *search) summary(frame int) string {
 }
 
 func rowsOf(t *trace.Trace) (rows []TraceRow) {
-	all, files := t.Rows(), sourceFiles{}
+	all := t.Rows()
 	for i, row := range all {
 		if i >= keptRows && i < len(all)-keptRows {
 			if i == keptRows {
 				rows = append(rows, TraceRow{File: fmt.Sprintf("%d rows are left out", len(all)-2*keptRows)})
 			}
 			continue
-		}
-		if row.Text == "" {
-			row.Text = files.text(row.Line)
 		}
 		var steps []string
 		for _, step := range row.Steps {
@@ -171,18 +170,4 @@ func rowsOf(t *trace.Trace) (rows []TraceRow) {
 		rows = append(rows, TraceRow{row.File, row.Number, row.Text, strings.Join(steps, "; ")})
 	}
 	return rows
-}
-
-// sourceFiles has the lines of files that a shader names in #line, and whose text its SPIR-V lacks.
-type sourceFiles map[string][]string
-
-func (f sourceFiles) text(line trace.Line) string {
-	if f[line.File] == nil {
-		text, _ := os.ReadFile(line.File) // a trace is of use without its source too
-		f[line.File] = strings.Split(string(text), "\n")
-	}
-	if lines := f[line.File]; line.Number >= 1 && line.Number <= len(lines) {
-		return strings.TrimRight(lines[line.Number-1], "\r")
-	}
-	return ""
 }

@@ -9,6 +9,7 @@ import { Picture } from "./picture.js";
  * @property {string} reload
  * @property {boolean} looping
  * @property {boolean} paused
+ * @property {boolean} halted
  * @property {boolean} outdated
  * @property {boolean} ended
  * @property {{frame: number, device: number}} timing in nanoseconds
@@ -22,9 +23,8 @@ import { Picture } from "./picture.js";
 /**
  * @typedef {object} Listener
  * @property {(status: Status) => void} status
- * @property {(picture: Picture) => void} picture
  * @property {(trace: import("./trace.js").Trace) => void} trace
- * @property {(frames: number) => void} round
+ * @property {(pictures: Picture[], frames: number) => void} round they are shown together
  * @property {() => void} lost the connection, with no word that the program has ended
  */
 
@@ -50,12 +50,14 @@ export function acknowledgeRound() {
 export function connect(listener) {
   /** @type {import("./picture.js").Format} */
   let format;
+  /** @type {Picture[]} */
+  const pictures = [];
   let ended = false;
   roundsOwed = 0;
   socket = new WebSocket(`ws://${location.host}${location.pathname}socket`);
   socket.binaryType = "arraybuffer";
   socket.onmessage = ({ data }) => {
-    if (typeof data !== "string") return listener.picture(new Picture(format, data));
+    if (typeof data !== "string") return pictures.push(new Picture(format, data));
     const update = JSON.parse(data);
     if (update.picture) format = update.picture;
     if (update.trace) listener.trace(update.trace);
@@ -65,7 +67,7 @@ export function connect(listener) {
     }
     if (update.round) {
       roundsOwed++;
-      listener.round(update.round.frames);
+      listener.round(pictures.splice(0), update.round.frames);
     }
   };
   socket.onclose = () => {

@@ -38,11 +38,12 @@ function arrange() {
 }
 
 /** @param {Status} status */
-function stateOf({ ended, error, looping, paused }) {
+function stateOf({ ended, error, looping, paused, halted }) {
   if (ended) return error ? "failed" : "ended";
   if (!connected) return "disconnected";
   if (error) return "error";
-  return !looping ? "idle" : paused ? "paused" : "running";
+  if (!looping) return "idle";
+  return halted ? "paused" : paused ? "pausing" : "running";
 }
 
 /** @param {Status} status */
@@ -137,9 +138,9 @@ setInterval(() => {
 
 connect({
   status: takeStatus,
-  picture: (picture) => viewNamed(picture.format.name).show(picture),
   trace: takeTrace,
-  round(frames) {
+  round(pictures, frames) {
+    for (const picture of pictures) viewNamed(picture.format.name).show(picture);
     byId("timing").hidden = frames === 0;
     setText(byId("frames"), String(frames - 1));
   },
