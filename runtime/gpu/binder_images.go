@@ -110,18 +110,21 @@ func (b *binder) chooseSampler(entry *bound) error {
 			if image.picture == nil || b.code.slots[image.slot].place() != s.Image || s.Image == s.Sampler && image != entry {
 				continue
 			}
-			images, image.compared = append(images, image.picture), image.compared || s.Compares
-			if s.Compares {
-				if err := image.picture.checkComparable(); err != nil {
-					return err
-				}
-			}
+			images = append(images, image.picture)
 		}
 	}
 	if compares && plain {
 		return errors.New("the shader samples through it both with a comparison and without, which takes two samplers")
 	}
-	spec, err := entry.sampling.specFor(images, compares || !plain && entry.sampling.Compare != CompareDefault)
+	how := entry.sampling
+	if how.Compare != CompareDefault && plain {
+		return errors.New("the sampler compares, but the shader gives it no reference, as a shadow sampler or SampleCmp does")
+	}
+	if compares {
+		how.Compare = cmp.Or(how.Compare, CompareLessEqual)
+		entry.comparison = how.comparison()
+	}
+	spec, err := how.specFor(images)
 	if err == nil {
 		entry.sampler, err = b.d.sampler(spec)
 	}
@@ -136,9 +139,6 @@ func (l *lowering) imageDescriptor(b *bound, slot *slot) (vk.Descriptor, error) 
 	spec := vk.ViewSpec{
 		Region: m.region, Format: m.format.vk, Dims: m.Dims(),
 		Arrayed: slot.Image.Arrayed, Cube: slot.Image.Cube, Storage: slot.Kind == spirv.StorageImage,
-	}
-	if m.image.isDepth() {
-		spec.Format = m.image.Format
 	}
 	view, err := l.d.pool.ImageView(m.Allocation, spec)
 	return vk.ImageDescriptor(view, b.sampler), err

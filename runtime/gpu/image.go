@@ -167,7 +167,7 @@ func (s span) toRegion() vk.Region {
 	level := sort.SearchInts(p.starts, s.offset+1) - 1
 	layer := p.layerBytes(level)
 	return vk.Region{
-		Level: uint8(level), Levels: 1, Layer: uint32((s.offset - p.starts[level]) / layer), Layers: uint32(s.size / layer), Depth: p.isDepth(),
+		Level: uint8(level), Levels: 1, Layer: uint32((s.offset - p.starts[level]) / layer), Layers: uint32(s.size / layer),
 	}
 }
 

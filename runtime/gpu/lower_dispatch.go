@@ -69,11 +69,6 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 			l.d.pool.BoundTexelViews(b.Allocation)
 		}
 		switch slot := &code.slots[b.slot]; {
-		case b.compared && !b.image.support.Compared:
-			b.picture, err = l.asDepth(b.picture)
-			if err == nil {
-				b.span = b.picture.span
-			}
 		case !slot.Used || slot.alignment == 0:
 		case b.storage == nil:
 			b.span, err = l.stage(o.data[slot.dataOffset:][:slot.dataSize])

@@ -21,13 +21,14 @@ type pipeline struct {
 
 // variant tells apart the pipelines of one kernel.
 type variant struct {
-	purpose purpose
-	split   bool
-	wide    bool   // see widen.go
-	formats string // of the images that declare none, on a device that must be told
-	lengths string // of its unsized arrays of descriptors
-	empty   string // the buffers that are empty, on a device that can only bind a byte in their place
-	shifts  string // see lower_slices.go
+	purpose     purpose
+	split       bool
+	wide        bool   // see widen.go
+	formats     string // of the images that declare none, on a device that must be told
+	lengths     string // of its unsized arrays of descriptors
+	empty       string // the buffers that are empty, on a device that can only bind a byte in their place
+	shifts      string // see lower_slices.go
+	comparisons string // of its shadow samplers
 }
 
 var descriptorTypes = [...]vk.DescriptorType{
@@ -47,13 +48,18 @@ func (c *kernelCode) pipelineFor(needs pipelineNeeds, bindings []bound) (*pipeli
 		if b.size == 0 && slot.Kind == spirv.StorageBuffer && !slot.IsArray && !c.dev.info.Features["null_descriptor"] {
 			needs.empty = append(needs.empty, [2]uint32{slot.Set, slot.Binding.Binding})
 		}
+		if b.comparison != nil {
+			if err := needs.noteComparison(slot, *b.comparison); err != nil {
+				return nil, fmt.Errorf("%s: %w", c.name, err)
+			}
+		}
 		if c.needsFormats && slot.Used && slot.Image.Format == "" && (slot.Kind == spirv.StorageImage || slot.Kind == spirv.StorageTexelBuffer) {
 			if err := needs.noteFormat(slot, b); err != nil {
 				return nil, fmt.Errorf("%s: %w", c.name, err)
 			}
 		}
 	}
-	if needs.purpose == toRun && needs.wide == c.plainIsWide() && !needs.split && !c.unsized && needs.empty == nil && needs.formats == nil && needs.shifts == nil {
+	if needs.purpose == toRun && needs.wide == c.plainIsWide() && !needs.split && !c.unsized && needs.empty == nil && needs.formats == nil && needs.shifts == nil && needs.comparisons == nil {
 		return c.plain, nil
 	}
 	if c.unsized {
@@ -81,6 +87,7 @@ type pipelineNeeds struct {
 	lengths     []int                // by slot
 	empty       [][2]uint32
 	shifts      []shift
+	comparisons map[spirv.Place]spirv.Comparison
 }
 
 func (n *pipelineNeeds) variant() variant {
@@ -88,7 +95,21 @@ func (n *pipelineNeeds) variant() variant {
 	if n.formats != nil || n.lengths != nil || n.empty != nil { // printing is too slow for the common cases
 		key.formats, key.lengths, key.empty = fmt.Sprint(n.formats), fmt.Sprint(n.lengths), fmt.Sprint(n.empty)
 	}
+	if n.comparisons != nil {
+		key.comparisons = fmt.Sprint(n.comparisons)
+	}
 	return key
+}
+
+func (n *pipelineNeeds) noteComparison(slot *slot, comparison spirv.Comparison) error {
+	if earlier, has := n.comparisons[slot.place()]; has && earlier != comparison {
+		return fmt.Errorf("the shadow samplers of '%s' must all compare and filter alike", slot.name)
+	}
+	if n.comparisons == nil {
+		n.comparisons = map[spirv.Place]spirv.Comparison{}
+	}
+	n.comparisons[slot.place()] = comparison
+	return nil
 }
 
 func (n *pipelineNeeds) noteFormat(slot *slot, b *bound) error {
@@ -129,6 +150,12 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 		module, err = module.WithImageFormats(func(set, binding uint32) string { return needs.formats[[2]uint32{set, binding}] })
 		if err != nil {
 			return nil, errorOf(ErrUnsupported, "%v, for which %s lacks the feature", err, d.info.Name)
+		}
+	}
+	if needs.comparisons != nil {
+		module, err = module.WithComparisons(c.shader.Entry, needs.comparisons)
+		if err != nil {
+			return nil, err
 		}
 	}
 	if needs.shifts != nil {

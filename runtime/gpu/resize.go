@@ -106,6 +106,8 @@ func checkResize(dst, src *Image, filter Filter) error {
 		return errors.New("they need the same number of dimensions and of layers")
 	case dst.overlaps(src.span):
 		return errors.New("they overlap")
+	case !src.image.Sampled || !dst.image.Storage:
+		return errorOf(ErrUnsupported, "kernels on %s cannot read the one format or write the other", src.dev.info.Name)
 	case from.isFloat() && to.isFloat():
 		return nil
 	case filter == FilterLinear:
@@ -157,15 +159,9 @@ func (r Recorder) dispatchResize(dst, src *Image, filter Filter) error {
 		return err
 	}
 	from, to := src.threadGrid(), dst.threadGrid()
-	values := [8]uint32{from[0], from[1], from[2], 0, to[0], to[1], to[2], 0} // as in resize.comp
-	if filter == FilterNearest {
-		values[3] = 1
-	}
-	if dst.format.SRGB {
-		values[7] = 1
-	}
 	return r.From(layout.Go).Dispatch(k, Threads(int(to[0]), int(to[1]), int(to[2])), Args{
-		"0.0": src, "0.1": dst.imageView(dst.format.stored(), dst.region), "push_constant": string(AsBytes(values[:])),
+		"source": src, "destination": dst.imageView(dst.format.stored(), dst.region),
+		"from": from, "to": to, "nearest": filter == FilterNearest, "toSRGB": dst.format.SRGB,
 	})
 }
 

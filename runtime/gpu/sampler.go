@@ -2,11 +2,11 @@ package gpu
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
 // Filter is how a sampler reads between texels, or between mip levels.
@@ -75,31 +75,32 @@ func (m *Image) Sampled(filter Filter, wrap WrapMode) (*Sampled, error) {
 
 // With pairs the image with a sampler.
 func (m *Image) With(sampler Sampler) (*Sampled, error) {
-	if _, err := sampler.specFor([]*Image{m}, sampler.Compare != CompareDefault); err != nil {
+	if _, err := sampler.specFor([]*Image{m}); err != nil {
 		return nil, err
 	}
 	return &Sampled{m, sampler}, nil
 }
 
-// specFor settles the defaults of a sampler through which a shader reads these images, comparing or not.
-func (s Sampler) specFor(images []*Image, compares bool) (spec vk.SamplerSpec, err error) {
-	switch {
-	case max(s.Filter, s.MipFilter) > FilterLinear || slices.Max(s.Wrap[:]) > WrapBorder || s.Compare > CompareAlways:
+func (s Sampler) comparison() *spirv.Comparison {
+	return &spirv.Comparison{Op: int(s.Compare - CompareNever), Linear: s.Filter != FilterNearest, LinearLevels: cmp.Or(s.MipFilter, s.Filter) != FilterNearest}
+}
+
+// specFor settles the defaults of a sampler through which a shader reads these images.
+func (s Sampler) specFor(images []*Image) (spec vk.SamplerSpec, err error) {
+	if max(s.Filter, s.MipFilter) > FilterLinear || slices.Max(s.Wrap[:]) > WrapBorder || s.Compare > CompareAlways {
 		return spec, fmt.Errorf("the sampler %+v has an unknown filter, wrap or comparison", s)
-	case s.Compare != CompareDefault && !compares:
-		return spec, errors.New("the sampler compares, but the shader gives it no reference, as a shadow sampler or SampleCmp does")
-	}
-	mipFilter := cmp.Or(s.MipFilter, s.Filter)
-	spec = vk.SamplerSpec{Linear: s.Filter != FilterNearest, LinearLevels: mipFilter != FilterNearest, Compares: compares}
-	if compares {
-		spec.Compare = vk.CompareOp(cmp.Or(s.Compare, CompareLessEqual) - CompareNever)
 	}
 	for axis, wrap := range s.Wrap {
 		spec.Wrap[axis] = [...]vk.AddressMode{vk.Clamp, vk.Repeat, vk.Mirror, vk.Border}[wrap]
 	}
+	if s.Compare != CompareDefault {
+		return spec, nil // the shader filters; see spirv.Comparison
+	}
+	mipFilter := cmp.Or(s.MipFilter, s.Filter)
+	spec.Linear, spec.LinearLevels = s.Filter != FilterNearest, mipFilter != FilterNearest
 	for _, m := range images {
 		spec.Integer = !m.format.isFloat()
-		if m.image.support.Linear || compares { // the results of comparisons can always be filtered
+		if m.image.support.Linear {
 			continue
 		}
 		if s.Filter == FilterLinear || mipFilter == FilterLinear {

@@ -124,16 +124,10 @@ func (s *scheduler) replay(q *submit.Queue, submission *Submission) (err error) 
 	return nil
 }
 
-// layoutBarrier puts an image into the general layout, where it stays. Its contents are lost.
-func layoutBarrier(image *storage) submit.Command {
-	c := submit.NewBarrier(hazard.Everything, hazard.Everything)
-	c.Sync = &submit.Sync{Ranges: []vk.Range{{Resource: image.Resource, Region: vk.Region{Depth: image.image.isDepth()}, Fresh: true}}}
-	return c
-}
-
-// setLayout readies a new image.
+// setLayout puts a new image into the general layout, where it stays.
 func (s *scheduler) setLayout(image *storage) {
-	c := layoutBarrier(image)
+	c := submit.NewBarrier(hazard.Everything, hazard.Everything)
+	c.Sync = &submit.Sync{Ranges: []vk.Range{{Resource: image.Resource, Fresh: true}}}
 	s.d.queues.Main().Record(&c, appendUses(nil, []access{image.whole().as(hazard.BarrierFreeWrite)}), false)
 }
 

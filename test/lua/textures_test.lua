@@ -195,8 +195,44 @@ test("shadow samplers compare", function()
   cube:layer(4):fill(1)
   same(evaluate("uniform textureCube m; uniform samplerShadow s;", "textureGather(samplerCubeShadow(m, s), vec3(0, 0, 1), 0.5)",
     {m = cube, s = vk.sampler{compare = "less"}}), {1, 1, 1, 1})
-  refuses(function() evaluate("uniform sampler2DShadow s;", both, {s = vk.image("rgba8", {2, 2})}) end, "r32f")
   refuses(function() evaluate("uniform sampler2D s;", "textureLod(s, vec2(0), 0)", {s = cube:layer(0):sampled{compare = "less"}}) end, "reference")
+end)
+
+test("shadow samplers filter, wrap and choose levels as others do", function()
+  -- Depths of 0 and 1 pass a comparison with a half as they are, so a plain sampler gives the same.
+  local function random_bits(size, opts)
+    local image = vk.image("rgba8", size, opts)
+    for level = 0, image.levels - 1 do
+      image:level(level):write(t.list(image:level(level).size, function(i) return (i * i + level) % 7 % 2 end))
+    end
+    return image
+  end
+  local flat, cube = random_bits({8, 4}, {mips = true, layers = 2}), random_bits({4, 4}, {cube = true})
+  for _, case in ipairs{
+    {"2D", flat:layer(1), "textureLod(s, vec3(p.xy, 0.5), 1.5)", "textureLod(m, p.xy, 1.5)"},
+    {"2D", flat:layer(0), "textureLodOffset(s, vec3(p.xy, 0.5), 1, ivec2(-2, 1))", "textureLodOffset(m, p.xy, 1, ivec2(-2, 1))"},
+    {"2D", flat:layer(0), "textureProjLod(s, vec4(p.xy, 2, 4), 0)", "textureLod(m, p.xy / 4, 0)"},
+    {"2DArray", flat, "textureGrad(s, vec4(p.xy, 1, 0.5), vec2(0.25, 0), vec2(0))", "textureLod(m, vec3(p.xy, 1), 1)"},
+    {"1D", random_bits(8), "textureLod(s, vec3(p.x, 0, 0.5), 0)", "textureLod(m, p.x, 0)"},
+    {"Cube", cube, "texture(s, vec4(p.x < 0 ? p * vec3(3, 0.4, 0) - vec3(1, 0, 0) : vec3(p.xy, 2), 0.5))",
+      "textureLod(m, p.x < 0 ? p * vec3(3, 0.4, 0) - vec3(1, 0, 0) : vec3(p.xy, 2), 0)"},
+  } do
+    local k = vk.glsl(([[
+      layout(local_size_x = 16) in;
+      uniform sampler%sShadow s; uniform sampler%s m;
+      buffer Got { float got[]; }; buffer Want { float want[]; };
+      void main() {
+        uint i = gl_GlobalInvocationID.x;
+        vec3 p = fract(vec3(0.1137, 0.3719, 0.6173) * float(i + 1)) * vec3(2.5, 2.5, 1) - vec3(1.25, 1.25, 0);
+        got[i] = %s;
+        want[i] = %s.r;
+      }]]):format(case[1], case[1], case[3], case[4]))
+    for _, how in ipairs{{wrap = {"repeat", "border"}}, {filter = "nearest", mip_filter = "linear", wrap = "mirror"}} do
+      local got, want = vk.buffer("f32", 32), vk.buffer("f32", 32)
+      k(32, {s = case[2]:sampled(how), m = case[2]:sampled(how), got = got, want = want})
+      vk.assert_close(got, want, {atol = 0.03})
+    end
+  end
 end)
 
 test("a texel buffer has the format that is named, or that of its rows", function()

@@ -51,16 +51,12 @@ func (d *Device) NewImage(spec ImageSpec) (Image, error) {
 // Region is some levels of some layers of an image. With no levels it is all of the image.
 type Region struct {
 	Level, Levels uint8
-	Depth         bool // the image has a depth format
 	Layer, Layers uint32
 }
 
 func (r Region) vulkan() imageSubresourceRange {
 	const remaining = ^uint32(0)
-	aspect := uint32(vulkan.ImageAspectColorBit)
-	if r.Depth {
-		aspect = uint32(vulkan.ImageAspectDepthBit)
-	}
+	const aspect = uint32(vulkan.ImageAspectColorBit)
 	if r.Levels == 0 {
 		return imageSubresourceRange{aspect, 0, remaining, 0, remaining}
 	}
@@ -133,32 +129,24 @@ const (
 	Border = vulkan.SamplerAddressModeClampToBorder
 )
 
-// CompareOp is a VkCompareOp.
-type CompareOp = vulkan.CompareOp
-
 // SamplerSpec describes a sampler.
 type SamplerSpec struct {
 	Linear, LinearLevels bool // within a level, and between two
 	Integer              bool // of the border
 	Wrap                 [3]AddressMode
-	Compares             bool
-	Compare              CompareOp
 }
 
 // NewSampler creates a sampler.
 func (d *Device) NewSampler(spec SamplerSpec) (Sampler, error) {
 	info := &vulkan.SamplerCreateInfo{
 		SType: vulkan.StructureTypeSamplerCreateInfo, AddressModeU: spec.Wrap[0], AddressModeV: spec.Wrap[1], AddressModeW: spec.Wrap[2],
-		MaxLod: vulkan.LodClampNone, CompareOp: spec.Compare,
+		MaxLod: vulkan.LodClampNone,
 	}
 	if spec.Linear {
 		info.MagFilter, info.MinFilter = vulkan.FilterLinear, vulkan.FilterLinear
 	}
 	if spec.LinearLevels {
 		info.MipmapMode = vulkan.SamplerMipmapModeLinear
-	}
-	if spec.Compares {
-		info.CompareEnable = vulkan.True
 	}
 	if spec.Integer {
 		info.BorderColor = vulkan.BorderColorIntTransparentBlack

@@ -181,22 +181,16 @@ func (p *Physical) QueryMemory() Memory {
 }
 
 // FormatSupport tells what a format can be used for.
-type FormatSupport struct{ Sampled, Linear, Storage, Compared, UniformTexels, StorageTexels bool }
+type FormatSupport struct{ Sampled, Linear, Storage, UniformTexels, StorageTexels bool }
 
 // Format asks what the device can do with a format.
 func (p *Physical) Format(format Format) FormatSupport {
-	const depthComparison = 1 << 33
 	features := formatProperties2{header: header{sType: vulkan.StructureTypeFormatProperties2}}
-	more := formatProperties3{header: header{sType: vulkan.StructureTypeFormatProperties3}}
-	if p.offers(featureGroup{core: Version13, extension: "VK_KHR_format_feature_flags2"}) {
-		features.chain(&more.header)
-	}
 	p.instance.fn.GetPhysicalDeviceFormatProperties2.call(p.Handle, uintptr(format), uintptr(unsafe.Pointer(&features)), 0, 0, 0)
 	return FormatSupport{
 		Sampled:       features.optimal&vulkan.FormatFeatureSampledImageBit != 0,
 		Linear:        features.optimal&vulkan.FormatFeatureSampledImageFilterLinearBit != 0,
 		Storage:       features.optimal&vulkan.FormatFeatureStorageImageBit != 0,
-		Compared:      more.optimal&depthComparison != 0,
 		UniformTexels: features.buffer&vulkan.FormatFeatureUniformTexelBufferBit != 0,
 		StorageTexels: features.buffer&vulkan.FormatFeatureStorageTexelBufferBit != 0,
 	}

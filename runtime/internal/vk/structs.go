@@ -132,10 +132,6 @@ type (
 		header
 		_, optimal, buffer vulkan.FormatFeatureFlagBits
 	}
-	formatProperties3 struct {
-		header
-		_, optimal, _ uint64
-	}
 )
 
 // Memory and images.
@@ -371,7 +367,7 @@ type (
 	debugUtilsMessengerCallbackData struct {
 		_       header
 		_       uint32
-		_       *byte
+		id      *byte
 		_       int32
 		message *byte
 		_       [6]uint64 `vk:"opaque"`

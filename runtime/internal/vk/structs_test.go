@@ -19,7 +19,7 @@ var structs = []any{
 	physicalDeviceSubgroupProperties{}, physicalDeviceSubgroupSizeControlProperties{}, physicalDevicePushDescriptorProperties{},
 	physicalDeviceMaintenance3Properties{}, physicalDeviceMaintenance4Properties{}, physicalDeviceRobustness2Properties{},
 	physicalDeviceFloatControlsProperties{}, physicalDeviceMemoryProperties2{}, physicalDeviceMemoryBudgetProperties{}, queueFamilyProperties{},
-	cooperativeMatrixProperties{}, formatProperties2{}, formatProperties3{}, bufferMemoryRequirementsInfo2{},
+	cooperativeMatrixProperties{}, formatProperties2{}, bufferMemoryRequirementsInfo2{},
 	memoryRequirements2{}, memoryDedicatedRequirements{}, memoryAllocateInfo{}, memoryAllocateFlagsInfo{},
 	memoryDedicatedAllocateInfo{}, mappedMemoryRange{}, bufferDeviceAddressInfo{}, imageSubresourceRange{},
 	imageViewCreateInfo{}, imageViewUsageCreateInfo{}, descriptorSetLayoutBinding{}, descriptorSetLayoutCreateInfo{},

@@ -19,9 +19,13 @@ func synchronizationValidation() *header {
 // listeners maps an instance's handle to the function that takes its validation messages.
 var listeners sync.Map
 
+// loadersMistake is the id of a warning that no program can avoid. While a device is created, a loader that is older
+// than the driver looks up one of the driver's instance functions as if it were the device's.
+const loadersMistake = "WARNING-vkGetDeviceProcAddr-device"
+
 var messageCallback = sync.OnceValue(func() uintptr {
 	return purego.NewCallback(func(_, _ uintptr, data *debugUtilsMessengerCallbackData, instance uintptr) uintptr {
-		if listener, ok := listeners.Load(instance); ok {
+		if listener, ok := listeners.Load(instance); ok && (data.id == nil || dynlib.GoString(data.id) != loadersMistake) {
 			listener.(func(string))(dynlib.GoString(data.message))
 		}
 		return 0

@@ -2,21 +2,22 @@
 # Compiles each variant of the kernels in this folder into spv/.
 set -eu
 
-# compile NAME SOURCE [-DMACRO...]
+# compile NAME SOURCE [FLAG...]
 compile() {
 	name=$1
 	shift
-	glslc -O --target-env=vulkan1.1 "$@" -o "spv/$name.spv"
+	glslc --target-env=vulkan1.1 "$@" -o "spv/$name.spv"
 }
 
 mkdir -p spv
-compile copy copy.comp
-compile widen widen.comp
+compile copy copy.comp -O
+compile widen widen.comp -O
 for shape in 2DArray 3D; do
-	compile "image_to_buffer_$shape" copy_texels.comp -DSHAPE=$shape -DFROM_IMAGE
-	compile "buffer_to_image_$shape" copy_texels.comp -DSHAPE=$shape -DTO_IMAGE
-	compile "image_to_image_$shape" copy_texels.comp -DSHAPE=$shape -DFROM_IMAGE -DTO_IMAGE
+	compile "image_to_buffer_$shape" copy_texels.comp -O -DSHAPE=$shape -DFROM_IMAGE
+	compile "buffer_to_image_$shape" copy_texels.comp -O -DSHAPE=$shape -DTO_IMAGE
+	compile "image_to_image_$shape" copy_texels.comp -O -DSHAPE=$shape -DFROM_IMAGE -DTO_IMAGE
 done
+# These bind by name, which optimizing would strip.
 for shape in 1DArray 2DArray 3D; do
 	compile "resize_float_$shape" resize.comp -DSHAPE=$shape -DSHAPE_$shape
 	compile "resize_int_$shape" resize.comp -DSHAPE=$shape -DSHAPE_$shape -DINTEGER=i

@@ -18,13 +18,13 @@
 #endif
 
 layout(local_size_x = 16, local_size_y = 8) in;
-layout(binding = 0) uniform TYPE(JOIN(texture, SHAPE)) src;
-layout(binding = 1) uniform writeonly TYPE(JOIN(image, SHAPE)) dst;
+layout(binding = 0) uniform TYPE(JOIN(texture, SHAPE)) source;
+layout(binding = 1) uniform writeonly TYPE(JOIN(image, SHAPE)) destination;
 layout(push_constant) uniform Resize {
     uvec3 from;
     uint nearest;
     uvec3 to;
-    uint toSRGB; // dst is an sRGB image, viewed as its stored values
+    uint toSRGB; // the destination is an sRGB image, viewed as its stored values
 };
 
 #ifndef INTEGER
@@ -40,7 +40,7 @@ vec4 mean(uvec3 p) {
                 uvec3 i = uvec3(x, y, z), covered = min(hi, (i + 1) * texel) - max(lo, i * texel);
                 // A GPU's x / x may miss 1, and a conversion must not change the values.
                 vec3 share = mix(vec3(covered) / vec3(2 * radius), vec3(1), equal(covered, 2 * radius));
-                sum += share.x * share.y * share.z * texelFetch(src, AT(clamp(i, uvec3(1), from) - 1), 0);
+                sum += share.x * share.y * share.z * texelFetch(source, AT(clamp(i, uvec3(1), from) - 1), 0);
             }
         }
     }
@@ -58,10 +58,10 @@ void main() {
     if (any(greaterThanEqual(p, to))) return;
     uvec3 centre = (2 * p + 1) * from / (2 * to);
 #ifdef INTEGER
-    imageStore(dst, AT(p), texelFetch(src, AT(centre), 0));
+    imageStore(destination, AT(p), texelFetch(source, AT(centre), 0));
 #else
-    vec4 value = nearest != 0 ? texelFetch(src, AT(centre), 0) : mean(p);
+    vec4 value = nearest != 0 ? texelFetch(source, AT(centre), 0) : mean(p);
     if (toSRGB != 0) value.rgb = encodeSRGB(value.rgb);
-    imageStore(dst, AT(p), value);
+    imageStore(destination, AT(p), value);
 #endif
 }
