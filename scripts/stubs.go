@@ -132,7 +132,7 @@ func (all definitions) pythonType(typ string, given bool) string {
 		return "_b.str"
 	case d != nil && d.alias != "":
 		return all.pythonType(d.alias, given)
-	case d != nil && !(given && all.isPlain(d) && len(d.fields) > 0):
+	case d != nil && (!given || !all.isPlain(d) || len(d.fields) == 0): // a plain table is given as any dict
 		return d.name
 	}
 	return "_t.Any"

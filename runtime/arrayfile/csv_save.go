@@ -64,7 +64,8 @@ func (e element) asText(run []byte, column, width int, separator byte) []byte {
 	for data := range slices.Chunk(run, e.size) {
 		for _, number := range e.numbers {
 			text = append(appendNumber(text, data[number.Offset:], number.Scalar), separator)
-			if column++; column == width {
+			column++
+			if column == width {
 				text[len(text)-1], column = '\n', 0
 			}
 		}

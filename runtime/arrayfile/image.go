@@ -85,11 +85,14 @@ func openImage(ctx context.Context, f *File) ([]*Array, error) {
 	return []*Array{a}, nil
 }
 
+// pictureError words a decoder's error. Decoders report data that ends early as a fault in it.
 func pictureError(err error) error {
-	if cutShort(err) == errCutShort || err == png.FormatError("not enough pixel data") || err == jpeg.FormatError("short Huffman data") {
-		return errCutShort
+	_, inPNG := errors.AsType[png.FormatError](err)
+	_, inJPEG := errors.AsType[jpeg.FormatError](err)
+	if inPNG || inJPEG {
+		return fmt.Errorf("the picture is damaged or cut short (%w)", err)
 	}
-	return err
+	return cutShort(err)
 }
 
 func (f *File) describePicture(ctx context.Context) (p picture, err error) {

@@ -105,7 +105,8 @@ type unzipped struct {
 func (u *unzipped) ReadAt(p []byte, offset int64) (n int, err error) {
 	if u.r == nil || offset < u.position {
 		u.release()
-		if u.r, err = u.member.Open(); err != nil {
+		u.r, err = u.member.Open()
+		if err != nil {
 			return 0, damaged(err)
 		}
 	}

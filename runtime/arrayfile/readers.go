@@ -119,7 +119,8 @@ func (s *spool) spill() (err error) {
 	if s.file != nil {
 		return nil
 	}
-	if s.file, err = os.CreateTemp("", "vkscript-*"); err != nil {
+	s.file, err = os.CreateTemp("", "vkscript-*")
+	if err != nil {
 		return err
 	}
 	_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; Windows refuses, and Close removes it there

@@ -61,7 +61,8 @@ func (f *File) readTensors(content *io.SectionReader) ([]*Array, error) {
 			return nil, fmt.Errorf("its header is damaged: array '%s' is at bytes %d to %d, but the one before ends at %d",
 				entry.name, entry.Offsets[0], entry.Offsets[1], end)
 		}
-		if end = entry.Offsets[1]; end > have {
+		end = entry.Offsets[1]
+		if end > have {
 			return nil, fmt.Errorf("%w: array '%s' ends at byte %d of the data, which has %d", errCutShort, entry.name, end, have)
 		}
 		arrays[i] = &Array{Name: entry.name}
