@@ -21,7 +21,7 @@ type tileRule struct {
 }
 
 func tileRuleFor(info *Info) tileRule {
-	rule := tileRule{width: 8, row: 5, spread: 6}
+	rule := tileRule{width: 8, row: 6, spread: 6}
 	if info.isSoftware() { // which spends time on idle threads too
 		rule = tileRule{width: 6, row: 5, spread: 3}
 	}

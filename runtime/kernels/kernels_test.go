@@ -63,6 +63,17 @@ func TestLoadFollowsIncludes(t *testing.T) {
 	}
 }
 
+func TestLoadFollowsTheWorkingDirectory(t *testing.T) {
+	device := setUp(t)
+	t.Setenv("VKSCRIPT_CACHE", t.TempDir())
+	for value := range uint32(2) {
+		t.Chdir(t.TempDir())
+		write(t, "k.comp", storeValue)
+		write(t, "value.glsl", fmt.Sprint("#define VALUE ", value+1))
+		expectStored(t, must(Load(t.Context(), device, "k.comp")), value+1)
+	}
+}
+
 func TestSwap(t *testing.T) {
 	device, loader := setUp(t), NewLoader(nil)
 	write(t, "k.comp", storeValue)

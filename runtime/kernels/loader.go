@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -67,6 +68,13 @@ func Load(ctx context.Context, device *gpu.Device, path string) (*gpu.Kernel, er
 
 // Load returns a shader's kernel. [Loader.Prepare] follows its files for as long as the kernel lives.
 func (l *Loader) Load(ctx context.Context, device *gpu.Device, spec Spec) (*gpu.Kernel, error) {
+	if !spec.Source.Inline { // a Go program may change its working directory
+		path, err := filepath.Abs(spec.Source.Path)
+		if err != nil {
+			return nil, err
+		}
+		spec.Source.Path = path
+	}
 	return l.own.Load(ctx, l.own.Shader(device, spec))
 }
 

@@ -2,7 +2,6 @@ package shader
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -35,7 +34,7 @@ func (h hlslFront) prepare(r *request) (job, error) {
 			return h.throughGlslang(ctx, p, old)
 		}
 		code, err := h.throughSlang(ctx, p)
-		if errors.As(err, new(*Error)) && r.options.Packing == "" && ctx.Err() == nil {
+		if err != nil && r.options.Packing == "" && ctx.Err() == nil {
 			if code, oldErr := h.throughGlslang(ctx, p, old); oldErr == nil {
 				return code, nil
 			}
@@ -52,7 +51,7 @@ func (h hlslFront) throughGlslang(ctx context.Context, p *program, work *glslang
 	if err := p.refuseMiscompiled(module); err != nil {
 		return nil, err
 	}
-	return module.Edit().Rebind(bindHLSL(module)).RepairHLSL().RepairIntegerMath().FreeImageFormats().Code(), nil
+	return module.Edit().Rebind(bindHLSL(module)).RepairHLSL().RepairArithmetic().FreeImageFormats().Code(), nil
 }
 
 func (h hlslFront) throughSlang(ctx context.Context, p *program) (code []byte, err error) {

@@ -208,7 +208,7 @@ func (p *program) finishSlang(module *spirv.Module) *spirv.Editor {
 		free = max(free, r.Binding+1)
 	}
 	return module.Edit().DropEntries(isKeeper).Rebind(resources).BindUnbound(free).
-		MarkByteBuffers(words).MarkBooleans(booleans).RepairIntegerMath()
+		MarkByteBuffers(words).MarkBooleans(booleans).RepairArithmetic()
 }
 
 func offer(entries []string) string {

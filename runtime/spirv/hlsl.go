@@ -39,23 +39,35 @@ const (
 	extendedFma  = 50
 )
 
-// RepairIntegerMath mends two intrinsics that compilers of HLSL give the wrong instruction: mad of integers, for
-// which Slang takes that for floats, and abs of an unsigned integer.
-func (e *Editor) RepairIntegerMath() *Editor {
-	var code []*instruction
+// RepairArithmetic mends what compilers of HLSL and Slang leave to instructions that do not give it: mad of
+// integers, abs of an unsigned integer, and the remainder of a negative number, which Vulkan leaves undefined
+// for integers.
+func (e *Editor) RepairArithmetic() *Editor {
+	b := &e.b
 	for _, in := range e.parts[functionsPart] {
-		component, _ := e.b.shapeOf(e.b.def(in.typ))
+		component, n := b.shapeOf(b.def(in.typ))
+		step := func(op opcode, args ...uint32) uint32 { return b.compute(op, in.typ, args...) }
+		finish := func(op opcode, args ...uint32) { b.put(&instruction{op, in.typ, in.id, args}) }
+		onIntegers := component.op == opTypeInt && b.extendedSet(in) == "GLSL.std.450"
 		switch {
-		case component.op != opTypeInt || e.b.extendedSet(in) != "GLSL.std.450":
-		case in.arg(1) == extendedFma:
-			product := &instruction{opIMul, in.typ, e.b.newID(), []uint32{in.arg(2), in.arg(3)}}
-			code, in = append(code, product), &instruction{opIAdd, in.typ, in.id, []uint32{product.id, in.arg(4)}}
-		case in.arg(1) == extendedSAbs && !isSigned(component):
-			in = &instruction{opCopyObject, in.typ, in.id, []uint32{in.arg(2)}}
+		case onIntegers && in.arg(1) == extendedFma:
+			finish(opIAdd, step(opIMul, in.arg(2), in.arg(3)), in.arg(4))
+		case onIntegers && in.arg(1) == extendedSAbs && !isSigned(component):
+			finish(opCopyObject, in.arg(2))
+		case in.op == opSRem:
+			finish(opISub, in.arg(0), step(opIMul, step(opSDiv, in.arg(0), in.arg(1)), in.arg(1)))
+		case in.op == opFRem: // between positive numbers, drivers agree
+			signedAs := func(value, model uint32) uint32 {
+				negative := b.compute(opFOrdLessThan, b.vectorType(b.boolType(), n), model, b.null(in.typ))
+				return step(opSelect, negative, step(opFSub, b.null(in.typ), value), value)
+			}
+			x, y := in.arg(0), in.arg(1)
+			finish(opCopyObject, signedAs(step(opFRem, signedAs(x, x), signedAs(y, y)), x))
+		default:
+			b.put(in)
 		}
-		code = append(code, in)
 	}
-	e.parts[functionsPart] = code
+	e.parts[functionsPart], b.code = b.code, nil
 	return e
 }
 

@@ -100,7 +100,8 @@ func (b *builder) playOneGroup(entry entryPoint, binding uint32) {
 	ones := b.uvec3(one, one, one)
 
 	// The thread's index holds its place in the tile, with x in the lowest bits.
-	index, width := input(word, builtInLocalInvocationIndex), b.components(bits, word, 3)
+	// LocalInvocationIndex is the same number, but lavapipe is slow to work it out.
+	index, width := b.arith(opCompositeExtract, input(vector, builtInLocalInvocationID), 0), b.components(bits, word, 3)
 	lowBits := b.arith(opIAdd, width[0], width[1])
 	shifted := each(opShiftRightLogical, b.uvec3(index, index, index), b.uvec3(b.number(0), width[0], lowBits))
 	inTile := each(opBitwiseAnd, shifted, each(opISub, each(opShiftLeftLogical, ones, bits), ones))

@@ -193,7 +193,7 @@ func (m *Module) holdsWords(variable uint32) bool {
 // unwrapBlock finishes the description of a variable's block.
 func (m *Module) unwrapBlock(b *Block, variable uint32) {
 	// The name of a lone value, such as a uniform f32, is its member's, so that it takes a value as well as a buffer.
-	if m.madeUpBlocks && b.Type.Size > 0 && len(b.Type.Fields) == 1 && b.Type.Fields[0].Name == b.Name {
+	if (m.generator == generatorNaga || m.generator == generatorSlang) && b.Type.Size > 0 && len(b.Type.Fields) == 1 && b.Type.Fields[0].Name == b.Name {
 		b.Name = ""
 	}
 	switch {

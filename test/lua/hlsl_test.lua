@@ -18,9 +18,12 @@ local function evaluate(cases)
   local body, o = HEAD, vk.buffer("f32", #cases)
   for index, case in ipairs(cases) do body = body .. ("o[%d] = %s;\n"):format(index - 1, case[1]) end
   hlsl(body .. "}")(1, {o = o, n = t.word(), b = vk.buffer("u32", 4), zero = 0})
-  for index, case in ipairs(cases) do
-    assert(math.abs(o:get(index - 1) - case[2]) < 1e-4, ("%s is %s, not %s"):format(case[1], o:get(index - 1), case[2]))
+  local wrong = {}
+  for index, got in ipairs(o:read()) do
+    local close = math.abs(got - cases[index][2]) < 1e-4
+    if not close then wrong[#wrong + 1] = ("%s is %s, not %s"):format(cases[index][1], got, cases[index][2]) end
   end
+  assert(#wrong == 0, table.concat(wrong, "; "))
 end
 
 test("intrinsics and operators follow HLSL's rules, not GLSL's", function()
@@ -30,7 +33,7 @@ test("intrinsics and operators follow HLSL's rules, not GLSL's", function()
     {"-7.5 % 2.0", -1.5}, {"i(-7) % 3", -1}, {"sign(f(-2.5)) / 2", 0}, {"ldexp(f(3), 2.0)", 12}, {"lit(f(0.5), 0.5, 2).z", 0.25},
     {"((float2x2)3)[0][1]", 3}, {"select(float2(f(1), -1) > 0, float2(1, 2), float2(3, 4)).y", 4},
     {"and(bool2(true, f(1) > 0), bool2(true, false)).y", 0}, {"or(bool2(false, f(1) > 0), bool2(false, false)).y", 1},
-    {"(half)f(2049)", 2049}, {"(min16int)i(-3)", -3},
+    {"(int2(i(7), 0) % i(-3)).x", 1}, {"(float2(f(7.5), 0) % f(-2)).x", 1.5}, {"(half)f(2049)", 2049}, {"(min16int)i(-3)", -3},
   }
 end)
 
