@@ -8,7 +8,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
-	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
 
 // builtins is the runtime's own kernels, each compiled at its first use. Their sources are in internal/builtin.
@@ -28,7 +28,7 @@ func (b *builtins) pipeline(title, name string, pushBytes int, types ...vk.Descr
 	for i, kind := range types {
 		spec.Bindings = append(spec.Bindings, vk.Binding{Binding: uint32(i), Count: 1, Type: kind})
 	}
-	p, err := b.d.compile(title, &spirv.Instrumented{Code: builtin.Code(name)}, spec)
+	p, err := b.d.compile(title, &instrument.Shader{Code: builtin.Code(name)}, spec)
 	if err != nil {
 		return nil, err
 	}

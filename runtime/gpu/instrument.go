@@ -9,10 +9,11 @@ import (
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
 
 // instrument adds to a shader what the device and its options ask for, or what an inspection needs.
-func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindings []vk.Binding) (*spirv.Instrumented, error) {
+func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindings []vk.Binding) (*instrument.Shader, error) {
 	const slack = 64 // for whatever a driver puts between shared variables
 	info, opts := c.dev.info, &c.dev.opts
 	how := c.dev.instrumentation(bindings)
@@ -24,18 +25,18 @@ func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindi
 	} else {
 		how.Trace, how.FindWriter, how.ConfineShared = needs.purpose == toTrace, needs.purpose == toFindWriter, true
 	}
-	shader, err := module.Instrument(c.shader.Entry, how)
+	shader, err := instrument.Rewrite(module, c.shader.Entry, how)
 	if err == nil && how.SharedRaces && checkDescriptors(info, slices.Concat(bindings, hiddenBindings(shader))) != nil {
 		how.SharedRaces = false // the shader may have left too few descriptors for just this check
-		return module.Instrument(c.shader.Entry, how)
+		return instrument.Rewrite(module, c.shader.Entry, how)
 	}
 	return shader, err
 }
 
 // instrumentation is what shaders need on this device, so that they are safe and do not fail silently.
-func (d *Device) instrumentation(bindings []vk.Binding) spirv.Instrumentation {
+func (d *Device) instrumentation(bindings []vk.Binding) instrument.Options {
 	has := d.info.Features
-	return spirv.Instrumentation{
+	return instrument.Options{
 		LoopLimit: loopLimit(d.info.Driver), SubgroupArithmetic: has["subgroup_arithmetic"],
 		Guard:         !has["robust_buffer_access2"] || !has["robust_image_access2"],
 		GuardMatrices: !has["cooperative_matrix_robust_buffer_access"],
@@ -61,7 +62,7 @@ func loopLimit(driver string) int {
 }
 
 // hiddenBindings are those that instrumenting added, in the order of bindHidden.
-func hiddenBindings(shader *spirv.Instrumented) (bindings []vk.Binding) {
+func hiddenBindings(shader *instrument.Shader) (bindings []vk.Binding) {
 	if shader.ParamsBinding >= 0 {
 		bindings = append(bindings, vk.Binding{Binding: uint32(shader.ParamsBinding), Count: 1, Type: vk.UniformBuffer})
 	}
@@ -73,7 +74,7 @@ func hiddenBindings(shader *spirv.Instrumented) (bindings []vk.Binding) {
 	return bindings
 }
 
-func (l *lowering) bindHidden(c *submit.Command, p *pipeline, params spirv.Params, e *extras) error {
+func (l *lowering) bindHidden(c *submit.Command, p *pipeline, params instrument.Params, e *extras) error {
 	d := l.d
 	if p.ParamsBinding >= 0 {
 		params.Dispatch, params.Windows, params.Traced = d.reports.idOf(p, l.op.site), e.windows, e.traced

@@ -6,6 +6,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
 
 func (l *lowering) dispatch(o *op) error {
@@ -92,7 +93,7 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *launch, e *extras) error {
 	code, groups := o.kernel.code, g.groups
 	c := submit.Command{Kind: submit.Dispatch, Pipeline: &p.Pipeline, Push: o.data[:code.pushSize], Src: g.indirect.vulkan()}
-	var params spirv.Params
+	var params instrument.Params
 	for axis, limit := range atOnce {
 		c.Groups[axis] = uint32(min(groups[axis]-base[axis], limit))
 		params.BaseGroup[axis], params.GroupCount[axis] = uint32(base[axis]), uint32(groups[axis])

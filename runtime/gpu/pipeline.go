@@ -8,12 +8,13 @@ import (
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
 
 // pipeline is a kernel's code as the driver has compiled it.
 type pipeline struct {
 	submit.Pipeline
-	*spirv.Instrumented
+	*instrument.Shader
 	spec      vk.PipelineSpec
 	reporters map[Site]uint32 // the numbers by which its dispatches sign their reports
 	warned    bool            // that its buffers are too large to check
@@ -184,7 +185,7 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 	return d.compile(c.name, instrumented, spec)
 }
 
-func (d *Device) compile(name string, code *spirv.Instrumented, spec vk.PipelineSpec) (*pipeline, error) {
+func (d *Device) compile(name string, code *instrument.Shader, spec vk.PipelineSpec) (*pipeline, error) {
 	if d.info.Features["push_descriptors"] {
 		spec.PushLimit = d.info.Limits.MaxPushDescriptors
 	}
@@ -194,7 +195,7 @@ func (d *Device) compile(name string, code *spirv.Instrumented, spec vk.Pipeline
 		return nil, err
 	}
 	d.vk.Name(handle, name)
-	return &pipeline{Pipeline: submit.Pipeline{Handle: handle, Kernel: name, Usage: usage}, Instrumented: code, spec: spec}, nil
+	return &pipeline{Pipeline: submit.Pipeline{Handle: handle, Kernel: name, Usage: usage}, Shader: code, spec: spec}, nil
 }
 
 // createPipeline has the driver compile the code, with the help of what it made of it in an earlier run.

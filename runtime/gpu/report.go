@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
-	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
 
 // reports is what instrumented shaders have to say: prints, failed assertions and failed checks.
@@ -54,7 +54,7 @@ func (r *reports) open() error {
 	if r.buffer != nil {
 		return nil
 	}
-	buffer, err := d.newStorage(context.Background(), MemoryDevice, spirv.ReportBytes)
+	buffer, err := d.newStorage(context.Background(), MemoryDevice, instrument.ReportBytes)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (r *reports) betweenKernels(ops ...*op) error {
 }
 
 func emptying(report *storage) *op {
-	return &op{kind: opFill, dst: report.whole().part(0, spirv.ReportHeaderBytes), data: make([]byte, 4), afterAll: true}
+	return &op{kind: opFill, dst: report.whole().part(0, instrument.ReportHeaderBytes), data: make([]byte, 4), afterAll: true}
 }
 
 // take returns the start of the report, and empties it if asked to, with no kernel running between the two.
@@ -121,9 +121,9 @@ func (r *reports) header(ctx context.Context, done submit.Mark) ([]byte, error) 
 	d := r.d
 	buffer := r.buffer
 	if d.info.isSoftware() && buffer.IsMapped() && d.queues.LastUse(&buffer.History) == done {
-		return buffer.whole().mapping()[:spirv.ReportHeaderBytes], d.pool.Invalidate(buffer.Allocation)
+		return buffer.whole().mapping()[:instrument.ReportHeaderBytes], d.pool.Invalidate(buffer.Allocation)
 	}
-	return r.take(ctx, spirv.ReportHeaderBytes, false)
+	return r.take(ctx, instrument.ReportHeaderBytes, false)
 }
 
 // collect prints what shaders have printed, and returns the first fault.
@@ -152,16 +152,16 @@ func (r *reports) collectPrinted(ctx context.Context) error {
 	}
 	said := err == nil && slices.Max(data) != 0
 	if said {
-		data, err = r.take(ctx, spirv.ReportBytes, true)
+		data, err = r.take(ctx, instrument.ReportBytes, true)
 	}
 	if err != nil {
 		r.unread, r.gone = true, append(r.gone, gone...)
 		return err
 	}
 	if said {
-		err = r.announce(spirv.DecodeReport(data, func(id uint32) *spirv.Instrumented {
+		err = r.announce(instrument.DecodeReport(data, func(id uint32) *instrument.Shader {
 			if p := r.reporters[id].pipeline; p != nil {
-				return p.Instrumented
+				return p.Shader
 			}
 			return nil
 		}))
@@ -180,7 +180,7 @@ func (r *reports) print(line string) {
 	}
 }
 
-func (r *reports) announce(report spirv.Report) error {
+func (r *reports) announce(report instrument.Report) error {
 	for _, line := range report.Lines {
 		r.print(line)
 	}

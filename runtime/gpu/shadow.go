@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
 
 // The checks for races keep notes on the memory that a dispatch touches, in a shadow of it. This file gives each
@@ -13,7 +13,7 @@ import (
 // extras is what a dispatch binds for the sake of its instrumentation.
 type extras struct {
 	scratch, groupShadow span
-	windows              []spirv.Window
+	windows              []instrument.Window
 	traced               [3]uint32
 }
 
@@ -32,7 +32,7 @@ func (l *lowering) prepareExtras(o *op, p *pipeline, groupsAtOnce [3]int) (e ext
 	switch {
 	case o.inspection != nil:
 		e.scratch, e.windows = o.inspection.result.span, o.inspection.windowsFor(l.watched(o, p))
-		e.traced, o.inspection.shader = o.inspection.thread, p.Instrumented
+		e.traced, o.inspection.shader = o.inspection.thread, p.Shader
 	case p.ScratchBinding >= 0:
 		e.scratch, e.windows, err = l.bufferShadow(o, p)
 	}
@@ -65,15 +65,15 @@ func (d *Device) groupsAtOnce(p *pipeline, groups [3]int) (most [3]int) {
 }
 
 // bufferShadow returns the zeroed shadow of a dispatch's buffers and images.
-func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []spirv.Window, error) {
+func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []instrument.Window, error) {
 	const budget = 2 << 30
-	var regions []spirv.Region
+	var regions []instrument.Region
 	var storages []*storage
 	for _, b := range l.watched(o, p) {
 		if !slices.Contains(storages, b.storage) {
 			storages = append(storages, b.storage)
 		}
-		regions = append(regions, spirv.Region{
+		regions = append(regions, instrument.Region{
 			Memory: slices.Index(storages, b.storage), Offset: b.offset, Size: b.size + b.padding,
 			TexelBytes: b.texelBytes(), Written: o.kernel.code.slots[b.slot].Writes,
 		})

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/vkscript/vkscript/runtime/layout"
-	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 	"github.com/vkscript/vkscript/runtime/trace"
 )
 
@@ -16,7 +16,7 @@ type inspection struct {
 	thread  [3]uint32 // to trace
 	target  span      // whose writer is wanted
 	result  *Buffer
-	shader  *spirv.Instrumented // which can read the result; nil until the dispatch is lowered
+	shader  *instrument.Shader // which can read the result; nil until the dispatch is lowered
 }
 
 // purpose is what a variant of a kernel is for.
@@ -53,7 +53,7 @@ func (r Recorder) Trace(k *Kernel, size Size, args any, thread [3]uint32) (*trac
 
 func (r *Recorder) trace(k *Kernel, size Size, bind bindFunc, how *inspection) (*trace.Trace, error) {
 	thread := how.thread
-	data, err := r.inspect(k, size, bind, how, spirv.TraceBytes)
+	data, err := r.inspect(k, size, bind, how, instrument.TraceBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (r Recorder) FindWriter(k *Kernel, size Size, args any, target Resource, in
 
 func (r *Recorder) findWriter(k *Kernel, size Size, bind bindFunc, target span) (thread [3]uint32, found bool, err error) {
 	how := &inspection{purpose: toFindWriter, undone: true, target: target}
-	data, err := r.inspect(k, size, bind, how, spirv.WriterBytes)
+	data, err := r.inspect(k, size, bind, how, instrument.WriterBytes)
 	if data == nil {
 		return thread, false, err
 	}
@@ -169,9 +169,9 @@ func (o *op) written() (all []span) {
 }
 
 // windowsFor shows the shader where the target lies in each binding.
-func (how *inspection) windowsFor(watched []bound) (windows []spirv.Window) {
+func (how *inspection) windowsFor(watched []bound) (windows []instrument.Window) {
 	for _, b := range watched {
-		var w spirv.Window
+		var w instrument.Window
 		if unit, start := max(1, b.texelBytes()), how.target.offset-b.offset; b.overlaps(how.target) {
 			w.Start, w.End = uint32(max(0, start)/unit), uint32((start+how.target.size+unit-1)/unit)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
 
 // tileRule shapes a device's tiles. Its numbers are powers of two, given by their exponents.
@@ -126,7 +127,7 @@ func (l *lowering) bindTiling(g *launch, base [3]int) error {
 }
 
 // widen returns the code for wide groups, and adds the binding of its tiling.
-func (c *kernelCode) widen(code *spirv.Instrumented, spec *vk.PipelineSpec) (*spirv.Instrumented, error) {
+func (c *kernelCode) widen(code *instrument.Shader, spec *vk.PipelineSpec) (*instrument.Shader, error) {
 	module, err := spirv.Parse(code.Code)
 	if err != nil {
 		return nil, err

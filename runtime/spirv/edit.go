@@ -3,6 +3,8 @@ package spirv
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
 
 // Resource is a variable that has a binding number. Unlike bindings, resources need not make sense together.
@@ -14,53 +16,55 @@ type Resource struct {
 }
 
 // Resources returns the module's resources, in the order in which it numbers them.
-func (m *Module) Resources() []Resource {
+func (m *Module) Resources() []Resource { return resourcesOf(m.Module) }
+
+func resourcesOf(m *ir.Module) []Resource {
 	var all []Resource
-	for _, in := range m.sections[sectionAnnotations] {
-		if id := in.arg(0); in.setsBinding() {
-			set, binding, _ := m.slotOf(id)
-			all = append(all, Resource{id, m.name(id), set, binding, m.def(id).arg(0) == classUniformConstant})
+	for _, in := range m.Sections[ir.SectionAnnotations] {
+		if id := in.Arg(0); setsBinding(in) {
+			set, binding, _ := m.SlotOf(id)
+			all = append(all, Resource{id, m.Name(id), set, binding, m.Def(id).Arg(0) == ir.ClassUniformConstant})
 		}
 	}
 	return all
 }
 
-func (in *instruction) setsBinding() bool {
-	return in.op == opDecorate && in.arg(1) == decorBinding && len(in.args) == 3
+func setsBinding(in *ir.Instruction) bool {
+	return in.Op == ir.OpDecorate && in.Arg(1) == ir.DecorBinding && len(in.Args) == 3
 }
 
 // Editor makes a changed copy of a module. Its methods return it, so that changes can be chained.
 type Editor struct {
-	b     builder // looks things up in the module as it was, and holds what is added
-	parts [sectionCount + 1][]*instruction
+	b     ir.Builder // looks things up in the module as it was, and holds what is added
+	parts [ir.SectionCount + 1][]*ir.Instruction
 }
 
 // functionsPart follows the sections in Editor.parts.
-const functionsPart = sectionCount
+const functionsPart = ir.SectionCount
 
 // Edit starts a copy of the module.
 func (m *Module) Edit() *Editor {
-	e := &Editor{b: newBuilder(m)}
-	for i, section := range m.sections {
+	e := &Editor{b: ir.NewBuilder(m.Module)}
+	for i, section := range m.Sections {
 		e.parts[i] = slices.Clone(section)
 	}
-	for _, f := range m.functions {
-		e.parts[functionsPart] = append(e.parts[functionsPart], f.body...)
+	for _, f := range m.Functions {
+		e.parts[functionsPart] = append(e.parts[functionsPart], f.Body...)
 	}
 	return e
 }
 
 // Code returns the copy.
 func (e *Editor) Code() []byte {
-	var all []*instruction
-	for i, added := range e.b.added {
+	var all []*ir.Instruction
+	for i, added := range e.b.Added {
 		all = append(append(all, e.parts[i]...), added...)
 	}
-	return e.b.encode(e.b.nextID, slices.Concat(all, e.parts[functionsPart], e.b.helpers))
+	return e.b.Encode(e.b.NextID, slices.Concat(all, e.parts[functionsPart], e.b.Helpers))
 }
 
 // replace puts what change returns in the place of each instruction of a part; nil removes it.
-func (e *Editor) replace(part int, change func(*instruction) *instruction) *Editor {
+func (e *Editor) replace(part int, change func(*ir.Instruction) *ir.Instruction) *Editor {
 	kept := e.parts[part][:0]
 	for _, in := range e.parts[part] {
 		if changed := change(in); changed != nil {
@@ -73,31 +77,33 @@ func (e *Editor) replace(part int, change func(*instruction) *instruction) *Edit
 
 // RenameEntry names the entry point of a module that has only one.
 func (e *Editor) RenameEntry(name string) *Editor {
-	return e.replace(sectionHeading, func(in *instruction) *instruction {
-		if in.op != opEntryPoint {
+	return e.replace(ir.SectionHeading, func(in *ir.Instruction) *ir.Instruction {
+		if in.Op != ir.OpEntryPoint {
 			return in
 		}
-		_, afterName := in.text(2)
-		return &instruction{op: in.op, args: slices.Concat(in.args[:2], textWords(name), in.args[afterName:])}
+		_, afterName := in.Text(2)
+		return &ir.Instruction{Op: in.Op, Args: slices.Concat(in.Args[:2], ir.TextWords(name), in.Args[afterName:])}
 	})
 }
 
 // DropEntries removes entry points by name. Their functions stay, and are never run.
 func (e *Editor) DropEntries(unwanted func(name string) bool) *Editor {
 	dropped := map[uint32]bool{}
-	return e.replace(sectionHeading, func(in *instruction) *instruction {
-		if name, _ := in.text(2); in.op == opEntryPoint && unwanted(name) {
-			dropped[in.arg(1)] = true
+	return e.replace(ir.SectionHeading, func(in *ir.Instruction) *ir.Instruction {
+		if name, _ := in.Text(2); in.Op == ir.OpEntryPoint && unwanted(name) {
+			dropped[in.Arg(1)] = true
 			return nil
 		}
-		if in.setsMode() && dropped[in.arg(0)] {
+		if setsMode(in) && dropped[in.Arg(0)] {
 			return nil
 		}
 		return in
 	})
 }
 
-func (in *instruction) setsMode() bool { return in.op == opExecutionMode || in.op == opExecutionModeId }
+func setsMode(in *ir.Instruction) bool {
+	return in.Op == ir.OpExecutionMode || in.Op == ir.OpExecutionModeId
+}
 
 // Rebind puts each of the resources at its Binding.
 func (e *Editor) Rebind(resources []Resource) *Editor {
@@ -105,9 +111,9 @@ func (e *Editor) Rebind(resources []Resource) *Editor {
 	for _, r := range resources {
 		bindings[r.ID] = r.Binding
 	}
-	return e.replace(sectionAnnotations, func(in *instruction) *instruction {
-		if binding, given := bindings[in.arg(0)]; given && in.setsBinding() {
-			return in.with(2, binding)
+	return e.replace(ir.SectionAnnotations, func(in *ir.Instruction) *ir.Instruction {
+		if binding, given := bindings[in.Arg(0)]; given && setsBinding(in) {
+			return in.With(2, binding)
 		}
 		return in
 	})
@@ -116,11 +122,11 @@ func (e *Editor) Rebind(resources []Resource) *Editor {
 // BindUnbound gives a binding of set 0 to each resource that has none, as Slang leaves some of its append buffers.
 // Those from first on must be free.
 func (e *Editor) BindUnbound(first uint32) *Editor {
-	for _, variable := range e.b.variables(classUniformConstant, classUniform, classStorageBuffer) {
-		if _, _, bound := e.b.slotOf(variable.id); !bound {
-			e.b.decorate(variable.id, decorBinding, first)
-			if !e.b.has(variable.id, whole, decorSet) {
-				e.b.decorate(variable.id, decorSet, 0)
+	for _, variable := range e.b.Variables(ir.ClassUniformConstant, ir.ClassUniform, ir.ClassStorageBuffer) {
+		if _, _, bound := e.b.SlotOf(variable.ID); !bound {
+			e.b.Decorate(variable.ID, ir.DecorBinding, first)
+			if !e.b.Has(variable.ID, ir.Whole, ir.DecorSet) {
+				e.b.Decorate(variable.ID, ir.DecorSet, 0)
 			}
 			first++
 		}
@@ -130,13 +136,13 @@ func (e *Editor) BindUnbound(first uint32) *Editor {
 
 // RenameFiles changes the names that source lines go by. The keys have forward slashes.
 func (e *Editor) RenameFiles(names map[string]string) *Editor {
-	return e.replace(sectionDebug, func(in *instruction) *instruction {
-		if in.op != opString {
+	return e.replace(ir.SectionDebug, func(in *ir.Instruction) *ir.Instruction {
+		if in.Op != ir.OpString {
 			return in
 		}
-		old, _ := in.text(0)
+		old, _ := in.Text(0)
 		if name, given := names[filepath.ToSlash(old)]; given {
-			return &instruction{op: opString, id: in.id, args: textWords(name)}
+			return &ir.Instruction{Op: ir.OpString, ID: in.ID, Args: ir.TextWords(name)}
 		}
 		return in
 	})

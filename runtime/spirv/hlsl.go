@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
 
 // The kinds of scan over a subgroup.
@@ -18,15 +19,15 @@ const (
 // RepairHLSL mends the instructions that glslang picks by GLSL's rules. In HLSL a remainder has the sign of the
 // dividend, and a prefix sum, product or count leaves out its own lane.
 func (e *Editor) RepairHLSL() *Editor {
-	return e.replace(functionsPart, func(in *instruction) *instruction {
-		isScan := in.op == opGroupNonUniformBallotBitCount || in.op >= opGroupNonUniformIAdd && in.op <= opGroupNonUniformFMul
+	return e.replace(functionsPart, func(in *ir.Instruction) *ir.Instruction {
+		isScan := in.Op == ir.OpGroupNonUniformBallotBitCount || in.Op >= ir.OpGroupNonUniformIAdd && in.Op <= ir.OpGroupNonUniformFMul
 		switch {
-		case in.op == opFMod:
-			return &instruction{opFRem, in.typ, in.id, in.args}
-		case in.op == opSMod:
-			return &instruction{opSRem, in.typ, in.id, in.args}
-		case isScan && in.arg(1) == scanInclusive:
-			return in.with(1, scanExclusive)
+		case in.Op == ir.OpFMod:
+			return &ir.Instruction{Op: ir.OpFRem, Type: in.Type, ID: in.ID, Args: in.Args}
+		case in.Op == ir.OpSMod:
+			return &ir.Instruction{Op: ir.OpSRem, Type: in.Type, ID: in.ID, Args: in.Args}
+		case isScan && in.Arg(1) == scanInclusive:
+			return in.With(1, scanExclusive)
 		default:
 			return in
 		}
@@ -45,42 +46,44 @@ const (
 func (e *Editor) RepairArithmetic() *Editor {
 	b := &e.b
 	for _, in := range e.parts[functionsPart] {
-		component, n := b.shapeOf(b.def(in.typ))
-		step := func(op opcode, args ...uint32) uint32 { return b.compute(op, in.typ, args...) }
-		finish := func(op opcode, args ...uint32) { b.put(&instruction{op, in.typ, in.id, args}) }
-		onIntegers := component.op == opTypeInt && b.extendedSet(in) == "GLSL.std.450"
+		component, n := b.ShapeOf(b.Def(in.Type))
+		step := func(op ir.Opcode, args ...uint32) uint32 { return b.Compute(op, in.Type, args...) }
+		finish := func(op ir.Opcode, args ...uint32) {
+			b.Put(&ir.Instruction{Op: op, Type: in.Type, ID: in.ID, Args: args})
+		}
+		onIntegers := component.Op == ir.OpTypeInt && b.ExtendedSet(in) == "GLSL.std.450"
 		switch {
-		case onIntegers && in.arg(1) == extendedFma:
-			finish(opIAdd, step(opIMul, in.arg(2), in.arg(3)), in.arg(4))
-		case onIntegers && in.arg(1) == extendedSAbs && !isSigned(component):
-			finish(opCopyObject, in.arg(2))
-		case in.op == opSRem:
-			finish(opISub, in.arg(0), step(opIMul, step(opSDiv, in.arg(0), in.arg(1)), in.arg(1)))
-		case in.op == opFRem: // between positive numbers, drivers agree
+		case onIntegers && in.Arg(1) == extendedFma:
+			finish(ir.OpIAdd, step(ir.OpIMul, in.Arg(2), in.Arg(3)), in.Arg(4))
+		case onIntegers && in.Arg(1) == extendedSAbs && !ir.IsSigned(component):
+			finish(ir.OpCopyObject, in.Arg(2))
+		case in.Op == ir.OpSRem:
+			finish(ir.OpISub, in.Arg(0), step(ir.OpIMul, step(ir.OpSDiv, in.Arg(0), in.Arg(1)), in.Arg(1)))
+		case in.Op == ir.OpFRem: // between positive numbers, drivers agree
 			signedAs := func(value, model uint32) uint32 {
-				negative := b.compute(opFOrdLessThan, b.vectorType(b.boolType(), n), model, b.null(in.typ))
-				return step(opSelect, negative, step(opFSub, b.null(in.typ), value), value)
+				negative := b.Compute(ir.OpFOrdLessThan, b.VectorType(b.BoolType(), n), model, b.Null(in.Type))
+				return step(ir.OpSelect, negative, step(ir.OpFSub, b.Null(in.Type), value), value)
 			}
-			x, y := in.arg(0), in.arg(1)
-			finish(opCopyObject, signedAs(step(opFRem, signedAs(x, x), signedAs(y, y)), x))
+			x, y := in.Arg(0), in.Arg(1)
+			finish(ir.OpCopyObject, signedAs(step(ir.OpFRem, signedAs(x, x), signedAs(y, y)), x))
 		default:
-			b.put(in)
+			b.Put(in)
 		}
 	}
-	e.parts[functionsPart], b.code = b.code, nil
+	e.parts[functionsPart], b.Code = b.Code, nil
 	return e
 }
 
 // MatrixProducts yields the file and line of each product of two matrices.
 func (m *Module) MatrixProducts() iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
-		line := &undefined
-		for _, in := range m.instructions() {
-			if in.op == opLine {
+		line := &ir.Undefined
+		for _, in := range m.Instructions() {
+			if in.Op == ir.OpLine {
 				line = in
 			}
-			if in.op == opMatrixTimesMatrix {
-				if file, _ := m.def(line.arg(0)).text(0); !yield(file, int(line.arg(1))) {
+			if in.Op == ir.OpMatrixTimesMatrix {
+				if file, _ := m.Def(line.Arg(0)).Text(0); !yield(file, int(line.Arg(1))) {
 					return
 				}
 			}
@@ -91,12 +94,12 @@ func (m *Module) MatrixProducts() iter.Seq2[string, int] {
 // MovesThreeChannels tells whether the module reads or writes a texel as a vector of three, which glslang does for
 // RWTexture2D<float3> and Vulkan does not allow.
 func (m *Module) MovesThreeChannels() bool {
-	return slices.ContainsFunc(m.instructions(), func(in *instruction) bool {
-		texel := m.def(in.typ)
-		if in.op == opImageWrite {
-			texel = m.typeOf(in.arg(2))
+	return slices.ContainsFunc(m.Instructions(), func(in *ir.Instruction) bool {
+		texel := m.Def(in.Type)
+		if in.Op == ir.OpImageWrite {
+			texel = m.TypeOf(in.Arg(2))
 		}
-		return (in.op == opImageWrite || in.op == opImageRead) && texel.op == opTypeVector && texel.arg(1) == 3
+		return (in.Op == ir.OpImageWrite || in.Op == ir.OpImageRead) && texel.Op == ir.OpTypeVector && texel.Arg(1) == 3
 	})
 }
 
@@ -105,20 +108,20 @@ func (m *Module) MovesThreeChannels() bool {
 // A struct keeps its layout if it has one of the members that the source places itself.
 func (e *Editor) PackAsGlslang(placedBySource []string) *Editor {
 	m := e.b.Module
-	types := m.newTypeReader(nil)
-	offsets := map[target]int{}
-	for _, t := range m.sections[sectionDeclarations] {
-		if t.op != opTypeStruct {
+	types := newTypeReader(m, nil)
+	offsets := map[ir.Target]int{}
+	for _, t := range m.Sections[ir.SectionDeclarations] {
+		if t.Op != ir.OpTypeStruct {
 			continue
 		}
 		rule, end := std430, 0
-		if strings.Contains(m.name(t.id), "std140") {
+		if strings.Contains(m.Name(t.ID), "std140") {
 			rule = std140
 		}
-		moved := map[target]int{}
-		for member := range t.args {
+		moved := map[ir.Target]int{}
+		for member := range t.Args {
 			field, err := types.placeMember(t, member)
-			if err != nil || slices.Contains(placedBySource, m.names[target{t.id, member}]) {
+			if err != nil || slices.Contains(placedBySource, m.Names[ir.Target{ID: t.ID, Member: member}]) {
 				clear(moved)
 				break
 			}
@@ -129,13 +132,13 @@ func (e *Editor) PackAsGlslang(placedBySource []string) *Editor {
 					offset = tight
 				}
 			}
-			moved[target{t.id, member}], end = offset, offset+size
+			moved[ir.Target{ID: t.ID, Member: member}], end = offset, offset+size
 		}
 		maps.Copy(offsets, moved)
 	}
-	return e.replace(sectionAnnotations, func(in *instruction) *instruction {
-		if offset, moves := offsets[target{in.arg(0), int(in.arg(1))}]; moves && in.op == opMemberDecorate && in.arg(2) == decorOffset {
-			return in.with(3, uint32(offset))
+	return e.replace(ir.SectionAnnotations, func(in *ir.Instruction) *ir.Instruction {
+		if offset, moves := offsets[ir.Target{ID: in.Arg(0), Member: int(in.Arg(1))}]; moves && in.Op == ir.OpMemberDecorate && in.Arg(2) == ir.DecorOffset {
+			return in.With(3, uint32(offset))
 		}
 		return in
 	})

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
 
 //go:generate go run ./internal/genregistry $VULKAN_HEADERS/share/vulkan/registry/vk.xml $SPIRV_HEADERS/include/spirv/unified1/spirv.core.grammar.json registry.go
@@ -31,9 +33,9 @@ var floatControls = map[uint32]string{
 
 // Opcodes that matter only for what they need.
 const (
-	opFirstSubgroup, opLastSubgroup opcode = 333, 366
-	opSubgroupRotate                opcode = 4431
-	opReadClock                     opcode = 5056
+	opFirstSubgroup, opLastSubgroup ir.Opcode = 333, 366
+	opSubgroupRotate                ir.Opcode = 4431
+	opReadClock                     ir.Opcode = 5056
 )
 
 // needList has each need once.
@@ -47,32 +49,32 @@ func (l *needList) add(what, anyOf string) {
 }
 
 // needs lists the most specific first, so that a refusal names the very feature that is missing.
-func (m *Module) needs(e entryPoint) []Need {
+func needs(m *ir.Module, e ir.EntryPoint) []Need {
 	var needs needList
-	for _, f := range m.functions {
-		for _, in := range f.body {
-			m.addInstructionNeeds(&needs, in)
+	for _, f := range m.Functions {
+		for _, in := range f.Body {
+			addInstructionNeeds(m, &needs, in)
 		}
 	}
-	for _, in := range m.sections[sectionHeading] {
-		if control := floatControls[in.arg(1)]; in.op == opExecutionMode && in.arg(0) == e.function && control != "" {
-			needs.add("an execution mode", fmt.Sprintf("shader_%s_float%d", control, in.arg(2)))
+	for _, in := range m.Sections[ir.SectionHeading] {
+		if control := floatControls[in.Arg(1)]; in.Op == ir.OpExecutionMode && in.Arg(0) == e.Function && control != "" {
+			needs.add("an execution mode", fmt.Sprintf("shader_%s_float%d", control, in.Arg(2)))
 		}
 	}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(m.capabilities))) {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(m.Capabilities))) {
 		c := capability{name: fmt.Sprint("capability number ", id)}
 		if i := slices.IndexFunc(capabilities[:], func(c capability) bool { return c.id == id }); i >= 0 {
 			c = capabilities[i]
 		}
 		needs.add(c.name, c.anyOf)
 	}
-	if m.localSizeMode(e).op == opExecutionModeId {
+	if m.LocalSizeMode(e).Op == ir.OpExecutionModeId {
 		needs.add("LocalSizeId", "maintenance4")
 	}
-	for _, in := range m.sections[sectionDeclarations] {
-		if scope, _ := m.literal(in.arg(1)); in.op == opTypeCooperativeMatrixKHR && scope == scopeWorkgroup {
+	for _, in := range m.Sections[ir.SectionDeclarations] {
+		if scope, _ := m.Literal(in.Arg(1)); in.Op == ir.OpTypeCooperativeMatrixKHR && scope == ir.ScopeWorkgroup {
 			needs.add("CooperativeMatrixWorkgroupScope", "cooperative_matrix_workgroup_scope")
-		} else if in.op == opVariable && in.arg(0) == classWorkgroup && in.arg(1) != 0 {
+		} else if in.Op == ir.OpVariable && in.Arg(0) == ir.ClassWorkgroup && in.Arg(1) != 0 {
 			needs.add("an initializer of shared memory", "shader_zero_initialize_workgroup_memory")
 		}
 	}
@@ -82,8 +84,8 @@ func (m *Module) needs(e entryPoint) []Need {
 // ExtensionNeeds returns what the module's SPIR-V extensions need. They mostly repeat its capabilities' needs.
 func (m *Module) ExtensionNeeds() []Need {
 	var needs needList
-	for _, in := range m.sections[sectionHeading] {
-		if name, _ := in.text(0); in.op == opExtension && !slices.Contains(informative, name) {
+	for _, in := range m.Sections[ir.SectionHeading] {
+		if name, _ := in.Text(0); in.Op == ir.OpExtension && !slices.Contains(informative, name) {
 			anyOf := ""
 			if i := slices.IndexFunc(extensions[:], func(e extension) bool { return e.name == name }); i >= 0 {
 				anyOf = extensions[i].anyOf
@@ -96,65 +98,65 @@ func (m *Module) ExtensionNeeds() []Need {
 
 // addInstructionNeeds follows the specification's rules for run time (VUID-RuntimeSpirv). One capability covers
 // several features there, and the instruction's types and storage class say which.
-func (m *Module) addInstructionNeeds(needs *needList, in *instruction) {
+func addInstructionNeeds(m *ir.Module, needs *needList, in *ir.Instruction) {
 	switch {
-	case in.op.isAtomic():
-		if feature := m.atomicFeature(in); feature != "" {
+	case in.Op.IsAtomic():
+		if feature := atomicFeature(m, in); feature != "" {
 			needs.add("an atomic operation", feature)
 		}
-	case in.op >= opFirstSubgroup && in.op <= opLastSubgroup || in.op == opSubgroupRotate:
-		isExtended := func(t *instruction) bool {
-			t = m.scalarIn(t)
-			return t.op == opTypeInt && t.arg(0) != 32 || t.op == opTypeFloat && t.arg(0) == 16
+	case in.Op >= opFirstSubgroup && in.Op <= opLastSubgroup || in.Op == opSubgroupRotate:
+		isExtended := func(t *ir.Instruction) bool {
+			t = scalarIn(m, t)
+			return t.Op == ir.OpTypeInt && t.Arg(0) != 32 || t.Op == ir.OpTypeFloat && t.Arg(0) == 16
 		}
 		// A vote gives a boolean, whatever it compares.
-		if result := m.def(in.typ); isExtended(result) || result.op == opTypeBool && isExtended(m.typeOf(in.arg(1))) {
+		if result := m.Def(in.Type); isExtended(result) || result.Op == ir.OpTypeBool && isExtended(m.TypeOf(in.Arg(1))) {
 			needs.add("a subgroup operation on an 8-, 16- or 64-bit type", "shader_subgroup_extended_types")
 		}
-		if in.op == opSubgroupRotate && in.arg(3) != 0 {
+		if in.Op == opSubgroupRotate && in.Arg(3) != 0 {
 			needs.add("a clustered rotation", "shader_subgroup_rotate_clustered")
 		}
-	case in.op == opReadClock:
+	case in.Op == opReadClock:
 		const scopeOfDevice = 1
-		if scope, _ := m.literal(in.arg(0)); scope == scopeOfDevice {
+		if scope, _ := m.Literal(in.Arg(0)); scope == scopeOfDevice {
 			needs.add("reading a clock", "shader_device_clock")
 		} else {
 			needs.add("reading a clock", "shader_subgroup_clock")
 		}
-	case in.op == opFmaKHR:
-		needs.add("OpFmaKHR", fmt.Sprint("shader_fma_float", m.scalarIn(m.def(in.typ)).arg(0)))
+	case in.Op == ir.OpFmaKHR:
+		needs.add("OpFmaKHR", fmt.Sprint("shader_fma_float", scalarIn(m, m.Def(in.Type)).Arg(0)))
 	}
 }
 
-func (m *Module) scalarIn(t *instruction) *instruction {
-	if t.op == opTypeVector {
-		return m.def(t.arg(0))
+func scalarIn(m *ir.Module, t *ir.Instruction) *ir.Instruction {
+	if t.Op == ir.OpTypeVector {
+		return m.Def(t.Arg(0))
 	}
 	return t
 }
 
 // atomicFeature is "" for 32-bit integers, and for vectors, whose capability has a single feature.
-func (m *Module) atomicFeature(in *instruction) string {
+func atomicFeature(m *ir.Module, in *ir.Instruction) string {
 	const classOfTexels = 11
-	pointer := m.typeOf(in.arg(0))
-	place, value := "buffer", m.def(pointer.arg(1))
-	switch pointer.arg(0) {
-	case classWorkgroup:
+	pointer := m.TypeOf(in.Arg(0))
+	place, value := "buffer", m.Def(pointer.Arg(1))
+	switch pointer.Arg(0) {
+	case ir.ClassWorkgroup:
 		place = "shared"
 	case classOfTexels:
 		place = "image"
 	}
 	operation := "atomics"
-	switch in.op {
-	case opAtomicFAddEXT:
+	switch in.Op {
+	case ir.OpAtomicFAddEXT:
 		operation = "atomic_add"
-	case opAtomicFMinEXT, opAtomicFMaxEXT:
+	case ir.OpAtomicFMinEXT, ir.OpAtomicFMaxEXT:
 		operation = "atomic_min_max"
 	}
 	switch {
-	case value.op == opTypeFloat:
-		return fmt.Sprintf("shader_%s_float%d_%s", place, value.arg(0), operation)
-	case value.op == opTypeInt && value.arg(0) == 64:
+	case value.Op == ir.OpTypeFloat:
+		return fmt.Sprintf("shader_%s_float%d_%s", place, value.Arg(0), operation)
+	case value.Op == ir.OpTypeInt && value.Arg(0) == 64:
 		return fmt.Sprintf("shader_%s_int64_atomics", place)
 	default:
 		return ""

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
 
 // A reflector builds one Interface.
 type reflector struct {
-	*usage
+	*ir.Usage
 	types *typeReader
 	out   *Interface
 }
@@ -17,19 +19,20 @@ type reflector struct {
 // Reflect describes an entry point; "" means the only one, or main. constants holds the bits of
 // specialization constants by id, and those that it leaves out keep their defaults.
 func (m *Module) Reflect(entry string, constants map[uint32]uint64) (*Interface, error) {
-	u, err := m.usageOf(entry)
+	u, err := m.UsageOf(entry)
 	if err != nil {
 		return nil, err
 	}
 	r := reflector{
-		usage: u,
-		types: m.newTypeReader(constants),
+		Usage: u,
+		types: newTypeReader(m.Module, constants),
 		out: &Interface{
-			Entry: u.entry.name, Samplings: u.samplings(), Needs: m.needs(u.entry),
-			UsesAddresses: m.declares(capAddresses), StoresAddresses: m.storesAddresses(),
+			Entry: u.Entry.Name, Samplings: samplings(u), Needs: needs(m.Module, u.Entry),
+			UsesAddresses: m.Declares(ir.CapAddresses), StoresAddresses: storesAddresses(m.Module),
 		},
 	}
-	if r.out.LocalSize, err = r.types.localSizeOf(u.entry); err != nil {
+	r.out.LocalSize, err = r.types.LocalSizeOf(u.Entry)
+	if err != nil {
 		return nil, err
 	}
 	for _, step := range []func() error{r.bindings, r.pushConstants, r.sharedMemory, r.localArrays, r.references} {
@@ -37,21 +40,21 @@ func (m *Module) Reflect(entry string, constants map[uint32]uint64) (*Interface,
 			return nil, err
 		}
 	}
-	r.out.Solitary, r.out.ReadsID = r.solitary(), len(m.inputsOf(u.entry)) > 0
+	r.out.Solitary, r.out.ReadsID = r.solitary(), len(inputsOf(m.Module, u.Entry)) > 0
 	return r.out, nil
 }
 
 func (r *reflector) bindings() error {
 	var all []Binding
-	for _, variable := range r.variables(classUniformConstant, classUniform, classStorageBuffer) {
+	for _, variable := range r.Variables(ir.ClassUniformConstant, ir.ClassUniform, ir.ClassStorageBuffer) {
 		if r.ofAnotherEntry(variable) {
 			continue
 		}
 		b, err := r.binding(variable)
 		if err == nil {
 			all = append(all, b)
-		} else if r.roots[variable.id] != 0 {
-			return fmt.Errorf("%s: %w", r.label(variable.id), err)
+		} else if r.Roots[variable.ID] != 0 {
+			return fmt.Errorf("%s: %w", r.Label(variable.ID), err)
 		}
 	}
 	slot := func(a, b Binding) int { return cmp.Or(cmp.Compare(a.Set, b.Set), cmp.Compare(a.Binding, b.Binding)) }
@@ -71,12 +74,12 @@ func (r *reflector) bindings() error {
 }
 
 // ofAnotherEntry tells a parameter that may well be another entry point's, and have the same name as one of ours.
-func (r *reflector) ofAnotherEntry(variable *instruction) bool {
-	if !r.entryParameters[variable.id] || r.roots[variable.id] != 0 {
+func (r *reflector) ofAnotherEntry(variable *ir.Instruction) bool {
+	if !r.EntryParameters[variable.ID] || r.Roots[variable.ID] != 0 {
 		return false
 	}
-	return slices.ContainsFunc(r.sections[sectionDeclarations], func(other *instruction) bool {
-		return other != variable && r.entryParameters[other.id] && r.name(other.id) == r.name(variable.id)
+	return slices.ContainsFunc(r.Sections[ir.SectionDeclarations], func(other *ir.Instruction) bool {
+		return other != variable && r.EntryParameters[other.ID] && r.Name(other.ID) == r.Name(variable.ID)
 	})
 }
 
@@ -112,109 +115,88 @@ func merge(aliases []Binding) (Binding, error) {
 	return out, nil
 }
 
-func (r *reflector) binding(variable *instruction) (b Binding, err error) {
+func (r *reflector) binding(variable *ir.Instruction) (b Binding, err error) {
 	var bound bool
-	if b.Set, b.Binding, bound = r.slotOf(variable.id); !bound {
+	b.Set, b.Binding, bound = r.SlotOf(variable.ID)
+	if !bound {
 		return b, errors.New("it has no binding number")
 	}
 	b.Count = 1
-	if t := r.pointee(variable.id); t.op.isArray() {
+	if t := r.Pointee(variable.ID); t.Op.IsArray() {
 		b.IsArray = true
-		if b.Count, err = r.types.length(t); err != nil {
+		b.Count, err = r.types.Length(t)
+		if err != nil {
 			return b, err
 		}
 	}
-	how := r.roots[variable.id]
-	block := Block{Name: r.name(variable.id), Used: how != 0}
-	switch t := r.resourceType(variable.id); {
-	case variable.arg(0) == classUniformConstant:
+	how := r.Roots[variable.ID]
+	block := Block{Name: r.Name(variable.ID), Used: how != 0}
+	switch t := r.ResourceType(variable.ID); {
+	case variable.Arg(0) == ir.ClassUniformConstant:
 		b.Kind, b.Image, err = r.handle(t)
-	case variable.arg(0) == classUniform && !r.has(t.id, whole, decorBufferBlock):
+	case variable.Arg(0) == ir.ClassUniform && !r.Has(t.ID, ir.Whole, ir.DecorBufferBlock):
 		b.Kind = UniformBuffer
-		block, how, err = r.block(variable.id, std140)
+		block, how, err = r.block(variable.ID, std140)
 	default:
 		b.Kind = StorageBuffer
-		block, how, err = r.block(variable.id, std430)
+		block, how, err = r.block(variable.ID, std430)
 	}
-	how = r.allowed(how, variable.id, whole)
+	how = r.Allowed(how, variable.ID, ir.Whole)
 	writable := b.Kind == StorageBuffer || b.Kind == StorageImage || b.Kind == StorageTexelBuffer
-	b.Used, b.Reads, b.Writes, b.Blocks = block.Used, how&read != 0, writable && how&written != 0, []Block{block}
+	b.Used, b.Reads, b.Writes, b.Blocks = block.Used, how&ir.Read != 0, writable && how&ir.Written != 0, []Block{block}
 	return b, err
 }
 
-func (r *reflector) handle(t *instruction) (BindingKind, Image, error) {
+func (r *reflector) handle(t *ir.Instruction) (BindingKind, Image, error) {
 	kind := SampledImage
-	switch t.op {
-	case opTypeSampler:
+	switch t.Op {
+	case ir.OpTypeSampler:
 		return Sampler, Image{}, nil
-	case opTypeSampledImage:
-		kind, t = CombinedImageSampler, r.def(t.arg(0))
+	case ir.OpTypeSampledImage:
+		kind, t = CombinedImageSampler, r.Def(t.Arg(0))
 	}
-	info := imageOf(t)
-	if t.op != opTypeImage || info.dims == 0 || int(t.arg(6)) >= len(imageFormats) {
+	info := ir.ImageOf(t)
+	if t.Op != ir.OpTypeImage || info.Dims == 0 || int(t.Arg(6)) >= len(imageFormats) {
 		return 0, Image{}, errors.New("only buffers, images and samplers can be bound")
 	}
 	switch {
-	case info.buffer && info.storage:
+	case info.Buffer && info.Storage:
 		kind = StorageTexelBuffer
-	case info.buffer:
+	case info.Buffer:
 		kind = UniformTexelBuffer
-	case info.storage:
+	case info.Storage:
 		kind = StorageImage
 	}
 	return kind, Image{
-		Dims: info.dims, Arrayed: info.arrayed, Multisampled: info.multisampled, Cube: info.cube,
-		Format: imageFormats[t.arg(6)], Scalar: scalarOf(r.def(t.arg(0))),
+		Dims: info.Dims, Arrayed: info.Arrayed, Multisampled: info.Multisampled, Cube: info.Cube,
+		Format: imageFormats[t.Arg(6)], Scalar: ir.ScalarOf(r.Def(t.Arg(0))),
 	}, nil
 }
 
-// imageType is the operands of an OpTypeImage; dims is 0 for those that compute shaders cannot have.
-type imageType struct {
-	dims                                         int
-	cube, buffer, arrayed, multisampled, storage bool
-}
-
-func imageOf(t *instruction) imageType {
-	dim := t.arg(1)
-	info := imageType{
-		cube: dim == dimCube, buffer: dim == dimBuffer,
-		arrayed: t.arg(3) != 0, multisampled: t.arg(4) != 0, storage: t.arg(5) == 2,
-	}
-	switch dim {
-	case dim1D, dimBuffer:
-		info.dims = 1
-	case dim2D, dimCube:
-		info.dims = 2
-	case dim3D:
-		info.dims = 3
-	}
-	return info
-}
-
 // block describes a variable's struct, which the device lays out by the given rule unless a feature allows more.
-func (r *reflector) block(variable uint32, rule int) (Block, access, error) {
-	t := r.blockType(variable)
-	if t.op != opTypeStruct {
+func (r *reflector) block(variable uint32, rule int) (Block, ir.Access, error) {
+	t := r.BlockType(variable)
+	if t.Op != ir.OpTypeStruct {
 		return Block{}, 0, errors.New("it is not a block")
 	}
-	p, err := r.types.place(typeKey{id: t.id})
+	p, err := r.types.place(typeKey{id: t.ID})
 	if err != nil {
 		return Block{}, 0, err
 	}
 	r.needLayout(p, rule)
 	own := *p.declared
 	own.Fields = slices.Clone(own.Fields)
-	b := Block{Type: &own, Used: r.roots[variable] != 0}
-	b.Name, b.TypeName = r.blockNames(variable)
-	own.Name = cmp.Or(b.TypeName, r.declaredName(t), b.Name)
-	var how access
+	b := Block{Type: &own, Used: r.Roots[variable] != 0}
+	b.Name, b.TypeName = r.BlockNames(variable)
+	own.Name = cmp.Or(b.TypeName, r.DeclaredName(t), b.Name)
+	var how ir.Access
 	for i, member := range p.order {
-		used := r.memberAccess(variable, member)
-		own.Fields[i].Name = r.fieldName(variable, member)
+		used := r.MemberAccess(variable, member)
+		own.Fields[i].Name = r.FieldName(variable, member)
 		b.UsedFields = append(b.UsedFields, used != 0)
-		how |= r.allowed(used, t.id, member)
+		how |= r.Allowed(used, t.ID, member)
 	}
-	r.unwrapBlock(&b, variable)
+	unwrapBlock(r.Module, &b, variable)
 	return b, how, nil
 }
 
@@ -233,19 +215,19 @@ func (r *reflector) needLayout(p *placed, rule int) {
 }
 
 func (r *reflector) pushConstants() error {
-	variables := r.variables(classPushConstant)
+	variables := r.Variables(ir.ClassPushConstant)
 	if len(variables) == 0 {
 		return nil
 	}
 	// Each entry point may have its own block.
-	used := slices.DeleteFunc(slices.Clone(variables), func(v *instruction) bool { return r.roots[v.id] == 0 })
+	used := slices.DeleteFunc(slices.Clone(variables), func(v *ir.Instruction) bool { return r.Roots[v.ID] == 0 })
 	if len(used) > 1 {
-		return fmt.Errorf("%s and %s are both push constants, of which an entry point can have one block", r.label(used[0].id), r.label(used[1].id))
+		return fmt.Errorf("%s and %s are both push constants, of which an entry point can have one block", r.Label(used[0].ID), r.Label(used[1].ID))
 	}
-	variable := append(used, variables[0])[0].id
+	variable := append(used, variables[0])[0].ID
 	block, _, err := r.block(variable, std430)
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.label(variable), err)
+		return fmt.Errorf("%s: %w", r.Label(variable), err)
 	}
 	r.out.Push = &block
 	return nil
@@ -253,25 +235,25 @@ func (r *reflector) pushConstants() error {
 
 func (r *reflector) sharedMemory() error {
 	total := footprint{0, 1}
-	for _, variable := range r.variables(classWorkgroup) {
-		if r.roots[variable.id] == 0 {
+	for _, variable := range r.Variables(ir.ClassWorkgroup) {
+		if r.Roots[variable.ID] == 0 {
 			continue
 		}
-		if len(variable.args) > 1 {
+		if len(variable.Args) > 1 {
 			r.need("ZeroInitializeWorkgroupMemory", "shader_zero_initialize_workgroup_memory")
 		}
-		t := r.pointee(variable.id)
-		if r.has(t.id, whole, decorBlock) { // shared blocks overlay each other
-			p, err := r.types.place(typeKey{id: t.id})
+		t := r.Pointee(variable.ID)
+		if r.Has(t.ID, ir.Whole, ir.DecorBlock) { // shared blocks overlay each other
+			p, err := r.types.place(typeKey{id: t.ID})
 			if err != nil {
-				return fmt.Errorf("%s: %w", r.label(variable.id), err)
+				return fmt.Errorf("%s: %w", r.Label(variable.ID), err)
 			}
 			total.size = max(total.size, p.Size)
 			continue
 		}
 		f, err := r.types.footprint(t)
 		if err != nil {
-			return fmt.Errorf("%s: %w", r.label(variable.id), err)
+			return fmt.Errorf("%s: %w", r.Label(variable.ID), err)
 		}
 		total = total.then(f)
 	}
@@ -279,25 +261,26 @@ func (r *reflector) sharedMemory() error {
 	return nil
 }
 
-// localArrays refuses constants that leave any other array without elements, which drivers do not survive.
+// localArrays refuses constants that give any array a length below 1, which would crash the driver. The arrays of
+// blocks and of shared memory have been checked by then, with better messages.
 func (r *reflector) localArrays() error {
-	for _, t := range r.sections[sectionDeclarations] {
-		if t.op == opTypeArray && r.types.values[t.arg(1)] != nil {
-			if _, err := r.types.length(t); err != nil {
-				return fmt.Errorf("%s: %w", r.arrayLabel(t), err)
+	for _, t := range r.Sections[ir.SectionDeclarations] {
+		if t.Op == ir.OpTypeArray && r.types.Values[t.Arg(1)] != nil {
+			if _, err := r.types.Length(t); err != nil {
+				return fmt.Errorf("%s: %w", r.ArrayLabel(t), err)
 			}
 		}
 	}
 	return nil
 }
 
-// references notes the layouts of the blocks that are reached through addresses.
+// references checks which layout rules the blocks behind buffer references need of the device.
 func (r *reflector) references() error {
-	for _, t := range r.sections[sectionDeclarations] {
-		if t.op == opTypePointer && t.arg(0) == classPhysical && r.has(t.arg(1), whole, decorBlock) {
-			p, err := r.types.place(typeKey{id: t.arg(1)})
+	for _, t := range r.Sections[ir.SectionDeclarations] {
+		if t.Op == ir.OpTypePointer && t.Arg(0) == ir.ClassPhysical && r.Has(t.Arg(1), ir.Whole, ir.DecorBlock) {
+			p, err := r.types.place(typeKey{id: t.Arg(1)})
 			if err != nil {
-				return fmt.Errorf("%s: %w", cmp.Or(r.name(t.arg(1)), "a buffer reference"), err)
+				return fmt.Errorf("%s: %w", cmp.Or(r.Name(t.Arg(1)), "a buffer reference"), err)
 			}
 			r.needLayout(p, std430)
 		}

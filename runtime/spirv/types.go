@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
 
 // maxTypeBytes keeps the arithmetic on sizes from overflowing.
@@ -14,28 +15,7 @@ const maxTypeBytes = 1 << 40
 
 var errTooLarge = fmt.Errorf("a type takes more than %d bytes", maxTypeBytes)
 
-// scalarOf is 0 for a type that is no scalar, or that layout has no name for.
-func scalarOf(t *instruction) layout.Scalar {
-	doublings := bits.Len32(t.arg(0) / 16)
-	switch {
-	case t.op == opTypeBool:
-		return layout.Bool
-	case t.op == opTypePointer && t.arg(0) == classPhysical:
-		return layout.Address
-	case isSigned(t):
-		return [...]layout.Scalar{layout.I8, layout.I16, layout.I32, layout.I64}[doublings]
-	case t.op == opTypeInt:
-		return [...]layout.Scalar{layout.U8, layout.U16, layout.U32, layout.U64}[doublings]
-	case t.op != opTypeFloat:
-		return 0
-	case t.arg(0) == 16 && len(t.args) > 1 && t.arg(1) == encodingBFloat16:
-		return layout.BF16
-	}
-	// The host sees 8-bit floats as their bytes.
-	return [...]layout.Scalar{layout.U8, layout.F16, layout.F32, layout.F64}[doublings]
-}
-
-// A placed type has the facts that Vulkan's layout rules turn on.
+// A placed is a type with its offsets, and with what Vulkan's layout rules need to know of it.
 type placed struct {
 	*layout.Type
 	end   int     // of the last byte that holds data
@@ -60,56 +40,56 @@ type typeKey struct {
 
 // A typeReader builds each type once, however often it is nested.
 type typeReader struct {
-	specialization
+	ir.Specialization
 	placed     map[typeKey]*placed
 	shared     map[uint32]footprint
 	alignments map[uint32]int
 }
 
-func (m *Module) newTypeReader(constants map[uint32]uint64) *typeReader {
-	return &typeReader{m.specialize(constants), map[typeKey]*placed{}, map[uint32]footprint{}, m.addressAlignments()}
+func newTypeReader(m *ir.Module, constants map[uint32]uint64) *typeReader {
+	return &typeReader{m.Specialize(constants), map[typeKey]*placed{}, map[uint32]footprint{}, addressAlignments(m)}
 }
 
-func (r *typeReader) placeMember(structure *instruction, member int) (*placed, error) {
-	stride, _ := r.decoration(structure.id, member, decorMatrixStride)
-	return r.place(typeKey{structure.args[member], stride, r.has(structure.id, member, decorRowMajor)})
+func (r *typeReader) placeMember(structure *ir.Instruction, member int) (*placed, error) {
+	stride, _ := r.Decoration(structure.ID, member, ir.DecorMatrixStride)
+	return r.place(typeKey{structure.Args[member], stride, r.Has(structure.ID, member, ir.DecorRowMajor)})
 }
 
 func (r *typeReader) place(key typeKey) (p *placed, err error) {
 	if p := r.placed[key]; p != nil {
 		return p, nil
 	}
-	switch t := r.def(key.id); t.op {
-	case opTypeStruct:
+	switch t := r.Def(key.id); t.Op {
+	case ir.OpTypeStruct:
 		p, err = r.placeStruct(t)
-	case opTypeArray, opTypeRuntimeArray:
+	case ir.OpTypeArray, ir.OpTypeRuntimeArray:
 		p, err = r.placeArray(t, key)
-	case opTypeMatrix:
+	case ir.OpTypeMatrix:
 		p, err = r.placeMatrix(t, key)
-	case opTypeVector:
-		p = placeVector(r.def(t.arg(0)), int(t.arg(1)))
+	case ir.OpTypeVector:
+		p = placeVector(r.Def(t.Arg(0)), int(t.Arg(1)))
 	default:
-		if scalarOf(t) == 0 {
+		if ir.ScalarOf(t) == 0 {
 			return nil, errors.New("it holds a type that has no layout in memory")
 		}
 		p = placeVector(t, 1)
-		if t.op == opTypePointer {
-			p.Align = r.alignments[t.arg(1)]
+		if t.Op == ir.OpTypePointer {
+			p.Align = r.alignments[t.Arg(1)]
 		}
 	}
 	r.placed[key] = p
 	return p, err
 }
 
-func placeVector(component *instruction, n int) *placed {
-	size := int(widthOf(component) / 8)
-	switch component.op {
-	case opTypeBool:
+func placeVector(component *ir.Instruction, n int) *placed {
+	size := int(ir.WidthOf(component) / 8)
+	switch component.Op {
+	case ir.OpTypeBool:
 		size = 4
-	case opTypePointer:
+	case ir.OpTypePointer:
 		size = 8
 	}
-	t := &layout.Type{Kind: layout.KindScalar, Scalar: scalarOf(component), Size: size * n}
+	t := &layout.Type{Kind: layout.KindScalar, Scalar: ir.ScalarOf(component), Size: size * n}
 	if n > 1 {
 		t.Kind, t.Len = layout.KindVector, n
 	}
@@ -117,7 +97,7 @@ func placeVector(component *instruction, n int) *placed {
 	return &placed{Type: t, end: t.Size, align: [2]int{alignment, alignment}, fits: [2]bool{true, true}}
 }
 
-// repeat places t, which is n elements a stride apart.
+// repeat lays out an array or a matrix t, which is n elements a stride apart.
 func repeat(t *layout.Type, element *placed, n int) (*placed, error) {
 	if t.Stride == 0 {
 		return nil, errors.New("an array or matrix has no stride")
@@ -126,7 +106,8 @@ func repeat(t *layout.Type, element *placed, n int) (*placed, error) {
 		return nil, fmt.Errorf("elements of %d bytes lie only %d apart; a specialization constant cannot change a stride",
 			element.end, t.Stride)
 	}
-	if t.Size = n * t.Stride; t.Size > maxTypeBytes {
+	t.Size = n * t.Stride
+	if t.Size > maxTypeBytes {
 		return nil, errTooLarge
 	}
 	p := &placed{Type: t, end: max(0, t.Size-t.Stride+element.end)}
@@ -137,11 +118,11 @@ func repeat(t *layout.Type, element *placed, n int) (*placed, error) {
 	return p, nil
 }
 
-func (r *typeReader) placeMatrix(t *instruction, key typeKey) (*placed, error) {
-	column := r.def(t.arg(0))
-	component := r.def(column.arg(0))
+func (r *typeReader) placeMatrix(t *ir.Instruction, key typeKey) (*placed, error) {
+	column := r.Def(t.Arg(0))
+	component := r.Def(column.Arg(0))
 	matrix := &layout.Type{
-		Kind: layout.KindMatrix, Scalar: scalarOf(component), Len: int(t.arg(1)), Rows: int(column.arg(1)),
+		Kind: layout.KindMatrix, Scalar: ir.ScalarOf(component), Len: int(t.Arg(1)), Rows: int(column.Arg(1)),
 		Stride: int(key.matrixStride), RowMajor: key.rowMajor,
 	}
 	if key.rowMajor {
@@ -150,50 +131,42 @@ func (r *typeReader) placeMatrix(t *instruction, key typeKey) (*placed, error) {
 	return repeat(matrix, placeVector(component, matrix.Rows), matrix.Len)
 }
 
-// length is 0 for an array that is sized at run time.
-func (s specialization) length(array *instruction) (int, error) {
-	if array.op == opTypeRuntimeArray {
-		return 0, nil
-	}
-	return s.count(array.arg(1), "an array's length")
-}
-
-func (r *typeReader) placeArray(t *instruction, key typeKey) (*placed, error) {
-	key.id = t.arg(0)
+func (r *typeReader) placeArray(t *ir.Instruction, key typeKey) (*placed, error) {
+	key.id = t.Arg(0)
 	element, err := r.place(key)
 	if err != nil {
 		return nil, err
 	}
-	n, err := r.length(t)
+	n, err := r.Length(t)
 	if err != nil {
 		return nil, err
 	}
-	stride, _ := r.decoration(t.id, whole, decorArrayStride)
+	stride, _ := r.Decoration(t.ID, ir.Whole, ir.DecorArrayStride)
 	padded := *element.Type
 	padded.Size = int(stride)
 	return repeat(&layout.Type{Kind: layout.KindArray, Len: n, Stride: int(stride), Elem: &padded}, element, n)
 }
 
-func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
+func (r *typeReader) placeStruct(t *ir.Instruction) (*placed, error) {
 	p := &placed{
-		Type:  &layout.Type{Kind: layout.KindStruct, Name: r.name(t.id)},
+		Type:  &layout.Type{Kind: layout.KindStruct, Name: r.Name(t.ID)},
 		align: [2]int{1, 16}, fits: [2]bool{true, true},
 	}
-	offsets := make([]int, len(t.args))
-	for member := range t.args {
-		offset, ok := r.decoration(t.id, member, decorOffset)
+	offsets := make([]int, len(t.Args))
+	for member := range t.Args {
+		offset, ok := r.Decoration(t.ID, member, ir.DecorOffset)
 		if !ok {
-			return nil, fmt.Errorf("member %s has no offset", r.memberName(t.id, member))
+			return nil, fmt.Errorf("member %s has no offset", r.MemberName(t.ID, member))
 		}
 		offsets[member], p.order = int(offset), append(p.order, member)
 	}
 	slices.SortStableFunc(p.order, func(a, b int) int { return offsets[a] - offsets[b] })
 	var free [2]int // where each rule lets the next member start
 	for i, member := range p.order {
-		name, offset := r.memberName(t.id, member), offsets[member]
+		name, offset := r.MemberName(t.ID, member), offsets[member]
 		field, err := r.placeMember(t, member)
 		switch {
-		case err != nil && len(t.args) > 1:
+		case err != nil && len(t.Args) > 1:
 			return nil, fmt.Errorf("%s: %w", name, err)
 		case err != nil:
 			return nil, err
@@ -204,7 +177,7 @@ func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
 			return nil, fmt.Errorf("%s has no length, and is not the last member", name)
 		}
 		p.Fields = append(p.Fields, layout.Field{Name: name, Offset: offset, Type: field.Type})
-		if r.booleans[name] {
+		if r.Booleans[name] {
 			p.Fields[i].Type = asUnsigned(field.Type)
 		}
 		p.Size, p.end = offset+field.Size, offset+field.end
@@ -217,7 +190,7 @@ func (r *typeReader) placeStruct(t *instruction) (*placed, error) {
 			}
 		}
 	}
-	p.declared, p.Type = p.Type, r.unwrap(p.Type)
+	p.declared, p.Type = p.Type, unwrap(r.Module, p.Type)
 	return p, nil
 }
 
@@ -239,26 +212,26 @@ func (f footprint) then(next footprint) footprint {
 }
 
 // footprint follows std430, by which Vulkan counts shared memory against its limit.
-func (r *typeReader) footprint(t *instruction) (footprint, error) {
-	if f, ok := r.shared[t.id]; ok {
+func (r *typeReader) footprint(t *ir.Instruction) (footprint, error) {
+	if f, ok := r.shared[t.ID]; ok {
 		return f, nil
 	}
 	f := footprint{0, 1}
-	switch t.op {
-	case opTypeStruct:
-		for _, member := range t.args {
-			next, err := r.footprint(r.def(member))
+	switch t.Op {
+	case ir.OpTypeStruct:
+		for _, member := range t.Args {
+			next, err := r.footprint(r.Def(member))
 			if err != nil {
 				return f, err
 			}
 			f = f.then(next)
 		}
 		f.size = layout.RoundUp(f.size, f.align)
-	case opTypeArray, opTypeMatrix:
-		element, err := r.footprint(r.def(t.arg(0)))
-		n := int(t.arg(1))
-		if err == nil && t.op == opTypeArray {
-			n, err = r.length(t)
+	case ir.OpTypeArray, ir.OpTypeMatrix:
+		element, err := r.footprint(r.Def(t.Arg(0)))
+		n := int(t.Arg(1))
+		if err == nil && t.Op == ir.OpTypeArray {
+			n, err = r.Length(t)
 		}
 		if err != nil {
 			return f, err
@@ -268,7 +241,7 @@ func (r *typeReader) footprint(t *instruction) (footprint, error) {
 		}
 		f = footprint{n * layout.RoundUp(element.size, element.align), element.align}
 	default:
-		p, err := r.place(typeKey{id: t.id})
+		p, err := r.place(typeKey{id: t.ID})
 		if err != nil {
 			return f, err
 		}
@@ -277,6 +250,6 @@ func (r *typeReader) footprint(t *instruction) (footprint, error) {
 	if f.size > maxTypeBytes {
 		return f, errTooLarge
 	}
-	r.shared[t.id] = f
+	r.shared[t.ID] = f
 	return f, nil
 }

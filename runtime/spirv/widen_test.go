@@ -1,6 +1,10 @@
-package spirv
+package spirv_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/vkscript/vkscript/runtime/spirv/internal/spirvtest"
+)
 
 func TestWhichShadersAreSolitary(t *testing.T) {
 	const head = "#extension GL_KHR_shader_subgroup_arithmetic : enable\nlayout(binding = 0) buffer B { uint y[]; };\n" +
@@ -20,16 +24,16 @@ func TestWhichShadersAreSolitary(t *testing.T) {
 		"bool take() { return atomicCompSwap(y[0], 0, 1) == 0; } void main() { while (!take()) {} }":       false,
 	} {
 		for _, flags := range [][]string{nil, {"-O", "--target-env=vulkan1.2"}} {
-			m := glsl(t, head+source, flags...)
-			if got := reflected(t, m, nil).Solitary; got != want {
+			m := spirvtest.GLSL(t, head+source, flags...)
+			if got := spirvtest.Reflected(t, m, nil).Solitary; got != want {
 				t.Errorf("%s %v: solitary is %v", source, flags, got)
 			} else if got {
 				code, _, err := m.Widened("", 64)
 				if err != nil {
 					t.Fatal(err)
 				}
-				tool(t, code, "spirv-val", "--target-env", "vulkan1.2", "-")
-				if size := reflected(t, parse(t, code), nil).LocalSize; size != [3]uint32{64, 1, 1} {
+				spirvtest.Tool(t, code, "spirv-val", "--target-env", "vulkan1.2", "-")
+				if size := spirvtest.Reflected(t, spirvtest.Parse(t, code), nil).LocalSize; size != [3]uint32{64, 1, 1} {
 					t.Errorf("%s: the widened size is %v", source, size)
 				}
 			}
@@ -38,15 +42,15 @@ func TestWhichShadersAreSolitary(t *testing.T) {
 }
 
 func TestImagesThatSharedATypeGetTheirOwnFormats(t *testing.T) {
-	m := glsl(t, `#extension GL_EXT_shader_image_load_formatted : require
+	m := spirvtest.GLSL(t, `#extension GL_EXT_shader_image_load_formatted : require
 layout(binding = 0) uniform image2D a; layout(binding = 1) uniform image2D b[2]; layout(binding = 2, r8) uniform image2D c;
 void main() { imageStore(b[1], ivec2(0), imageLoad(a, imageSize(b[0])) + imageLoad(c, ivec2(0))); }`)
 	told, err := m.WithImageFormats(func(_, binding uint32) string { return []string{"r8", "rg16f"}[binding] })
 	if err != nil {
 		t.Fatal(err)
 	}
-	tool(t, told.code, "spirv-val", "--target-env", "vulkan1.1", "-")
-	shader := reflected(t, told, nil)
+	spirvtest.Tool(t, told.Code, "spirv-val", "--target-env", "vulkan1.1", "-")
+	shader := spirvtest.Reflected(t, told, nil)
 	if b := shader.Bindings; b[0].Image.Format != "r8" || b[1].Image.Format != "rg16f" || len(shader.Needs) != 0 {
 		t.Errorf("got %+v, which needs %v", b, shader.Needs)
 	}

@@ -9,116 +9,29 @@ import (
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
-
-// Compilers, by their numbers in a module's header.
-const (
-	generatorNaga  = 28
-	generatorSlang = 40
-)
-
-// These are Slang's names for the blocks that gather an entry point's uniform parameters, and the global ones. With
-// a dot, they start the name of each resource among those.
-const entryParameters, globalParameters = "entryPointParams", "globalParams"
-
-// unwrapNames changes the names of Slang's variables and members to those that a user would type.
-func (m *Module) unwrapNames() {
-	if m.generator != generatorSlang {
-		return
-	}
-	declared := map[string]bool{}
-	for _, name := range m.names {
-		declared[name] = true
-	}
-	for at, name := range m.names {
-		if at.member != whole {
-			if name == "__member0" || name == "data" && isSlangWrapper(m.name(at.id)) {
-				m.names[at] = ""
-			}
-			continue
-		}
-		if m.def(at.id).op != opVariable {
-			continue
-		}
-		m.entryParameters[at.id] = strings.HasPrefix(name, entryParameters)
-		// An append or consume buffer is two, which get the names that other HLSL compilers give them.
-		if buffer, is := strings.CutSuffix(name, ".elements"); is && declared[buffer+".counter"] {
-			name = buffer
-		} else if buffer, is := strings.CutSuffix(name, ".counter"); is && declared[buffer+".elements"] {
-			name = buffer + "@count"
-		}
-		if name == entryParameters || name == globalParameters {
-			name = ""
-		}
-		m.names[at] = strings.TrimPrefix(strings.TrimPrefix(name, entryParameters+"."), globalParameters+".")
-	}
-}
-
-func isSlangWrapper(structure string) bool {
-	return strings.HasPrefix(structure, "_Array_") || strings.HasPrefix(structure, "_MatrixStorage_")
-}
-
-// sourceName returns what the source calls a struct.
-func (m *Module) sourceName(structure string) string {
-	switch m.generator {
-	case generatorNaga:
-		return strings.TrimPrefix(structure, "std140_")
-	case generatorSlang:
-		for _, layoutName := range []string{"_std140", "_std430", "_natural", "_scalar", "_default", "_c"} {
-			structure = strings.TrimSuffix(structure, layoutName)
-		}
-		if structure == "GlobalParams" {
-			return "Global" // as glslang calls it
-		}
-		return strings.TrimPrefix(structure, "SLANG_ParameterGroup_")
-	default:
-		return structure
-	}
-}
-
-// declaredName returns the name of a block's struct where that is one of the source's, and else "".
-func (m *Module) declaredName(block *instruction) string {
-	if m.generator != generatorNaga && m.generator != generatorSlang || m.names[target{block.id, 0}] == "" {
-		return ""
-	}
-	return m.sourceName(m.name(block.id))
-}
-
-// wrapsStruct tells a block that naga made only to hold one of the source's structs.
-func (m *Module) wrapsStruct(block *instruction) bool {
-	return m.generator == generatorNaga && block.op == opTypeStruct && len(block.args) == 1 && m.name(block.id) == "" &&
-		m.has(block.id, whole, decorBlock) && m.def(block.args[0]).op == opTypeStruct && m.names[target{block.args[0], 0}] != "col0"
-}
-
-// blockType returns the struct whose members are those of a variable's block.
-func (m *Module) blockType(variable uint32) *instruction {
-	t := m.resourceType(variable)
-	if m.wrapsStruct(t) {
-		return m.def(t.args[0])
-	}
-	return t
-}
 
 // unwrap returns the type that a struct stands for, given one whose fields are unwrapped already.
-func (m *Module) unwrap(t *layout.Type) *layout.Type {
+func unwrap(m *ir.Module, t *layout.Type) *layout.Type {
 	if t.Name == "vk_bf16" && t.Size == 2 { // from <vkscript/bf16.glsl>
 		return layout.Of(layout.BF16)
 	}
-	if t.Kind != layout.KindStruct || m.generator != generatorNaga && m.generator != generatorSlang {
+	if t.Kind != layout.KindStruct || m.Generator != ir.GeneratorNaga && m.Generator != ir.GeneratorSlang {
 		return t
 	}
 	own := *t
-	own.Name = m.sourceName(t.Name)
-	if m.generator == generatorNaga {
+	own.Name = m.SourceName(t.Name)
+	if m.Generator == ir.GeneratorNaga {
 		own.Fields, _ = joinColumns(t.Fields, make([]bool, len(t.Fields)))
 	}
 	if len(own.Fields) != 1 {
 		return &own
 	}
 	switch only := own.Fields[0]; {
-	case m.generator == generatorNaga && only.Name == "":
+	case m.Generator == ir.GeneratorNaga && only.Name == "":
 		return only.Type
-	case m.generator != generatorSlang || !isSlangWrapper(t.Name):
+	case m.Generator != ir.GeneratorSlang || !ir.IsSlangWrapper(t.Name):
 		return &own
 	case strings.HasPrefix(t.Name, "_Array_") || only.Type.Kind != layout.KindArray:
 		return only.Type
@@ -162,9 +75,9 @@ func joinColumns(fields []layout.Field, used []bool) (joined []layout.Field, joi
 
 // spreadGroups replaces each struct among a block's fields by its own fields, as "light.colour", where the source's
 // struct also holds resources, which Slang has moved out as "light.shadow". So all its members go by such paths.
-func (m *Module) spreadGroups(b *Block) {
+func spreadGroups(m *ir.Module, b *Block) {
 	holdsResources := func(path string) bool {
-		return slices.ContainsFunc(m.Resources(), func(r Resource) bool { return strings.HasPrefix(r.Name, path+".") })
+		return slices.ContainsFunc(resourcesOf(m), func(r Resource) bool { return strings.HasPrefix(r.Name, path+".") })
 	}
 	for i := 0; i < len(b.Type.Fields); i++ {
 		outer := b.Type.Fields[i]
@@ -183,26 +96,26 @@ func (m *Module) spreadGroups(b *Block) {
 
 // holdsWords tells Slang's buffers whose type means nothing: counters, and byte buffers, which it declares once
 // for each type that is loaded or stored.
-func (m *Module) holdsWords(variable uint32) bool {
-	name := m.name(variable)
-	sameName := func(r Resource) bool { return r.Name == name && r.ID != variable && !m.entryParameters[r.ID] }
-	return m.generator == generatorSlang && name != "" &&
-		(m.byteBuffers[name] || strings.HasSuffix(name, "@count") || !m.entryParameters[variable] && slices.ContainsFunc(m.Resources(), sameName))
+func holdsWords(m *ir.Module, variable uint32) bool {
+	name := m.Name(variable)
+	sameName := func(r Resource) bool { return r.Name == name && r.ID != variable && !m.EntryParameters[r.ID] }
+	return m.Generator == ir.GeneratorSlang && name != "" &&
+		(m.ByteBuffers[name] || strings.HasSuffix(name, "@count") || !m.EntryParameters[variable] && slices.ContainsFunc(resourcesOf(m), sameName))
 }
 
 // unwrapBlock finishes the description of a variable's block.
-func (m *Module) unwrapBlock(b *Block, variable uint32) {
+func unwrapBlock(m *ir.Module, b *Block, variable uint32) {
 	// The name of a lone value, such as a uniform f32, is its member's, so that it takes a value as well as a buffer.
-	if (m.generator == generatorNaga || m.generator == generatorSlang) && b.Type.Size > 0 && len(b.Type.Fields) == 1 && b.Type.Fields[0].Name == b.Name {
+	if (m.Generator == ir.GeneratorNaga || m.Generator == ir.GeneratorSlang) && b.Type.Size > 0 && len(b.Type.Fields) == 1 && b.Type.Fields[0].Name == b.Name {
 		b.Name = ""
 	}
 	switch {
-	case m.generator == generatorNaga:
+	case m.Generator == ir.GeneratorNaga:
 		b.Type.Fields, b.UsedFields = joinColumns(b.Type.Fields, b.UsedFields)
-	case m.holdsWords(variable) && len(b.Type.Fields) == 1 && b.Type.Size == 0:
+	case holdsWords(m, variable) && len(b.Type.Fields) == 1 && b.Type.Size == 0:
 		b.Type.Fields[0].Type = &layout.Type{Kind: layout.KindArray, Stride: 4, Elem: layout.Of(layout.U32)}
-	case m.generator == generatorSlang:
-		m.spreadGroups(b)
+	case m.Generator == ir.GeneratorSlang:
+		spreadGroups(m, b)
 	}
 }
 
