@@ -28,6 +28,6 @@ func TestCompileWritesWhatLoadsWithoutACompiler(t *testing.T) {
 func TestAMissingCompilerSaysHowToGetIt(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"k.slang", "k.wgsl"} {
-		vkscript(t, withoutCompilers, "inspect", writeFiles(t, name, "")).expect(t, 3, "make compilers")
+		vkscript(t, withoutCompilers, "inspect", writeFiles(t, name, "@compute")).expect(t, 3, "make compilers")
 	}
 }

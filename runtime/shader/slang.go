@@ -129,6 +129,8 @@ func slangArguments(options Options) []string {
 	return arguments
 }
 
+const nothingMarked = "contains no exported symbols"
+
 // Slang's log tells errors apart by number.
 var (
 	entryNotFound = lazyPattern(`error[ \[]E?38000`)
@@ -152,9 +154,20 @@ func (s *slang) compile(ctx context.Context, p *program, arguments []string, ent
 		module, err := p.parseOutput(code)
 		return module, log, err
 	}
+	// whole compiles the entry points that the shader marks, of which there may be none.
+	whole := func() (*spirv.Module, []string, error) {
+		module, log, err := build()
+		if strings.Contains(log, nothingMarked) {
+			return nil, nil, nil
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		return module, module.EntryPoints(), nil
+	}
 	if entry == "" {
-		module, _, err := build()
-		if err != nil || len(module.EntryPoints()) > 0 {
+		module, marked, err := whole()
+		if err != nil || len(marked) > 0 {
 			return module, err
 		}
 		entry = "main"
@@ -164,11 +177,11 @@ func (s *slang) compile(ctx context.Context, p *program, arguments []string, ent
 		return module, err
 	}
 	// Slang does not find an entry point by name if that is also a built-in function's, such as step.
-	module, _, err = build()
+	module, marked, err := whole()
 	if err != nil {
 		return nil, err
 	}
-	if marked := module.EntryPoints(); !slices.Contains(marked, entry) {
+	if !slices.Contains(marked, entry) {
 		return nil, p.fault("%s%s", p.missingEntry, offer(marked))
 	}
 	return p.parseOutput(module.Edit().DropEntries(func(name string) bool { return name != entry }).Code())

@@ -52,6 +52,9 @@ func (w wgslFront) prepare(r *request) (job, error) {
 		return job{}, err
 	}
 	main := p.files[0]
+	if !strings.Contains(main.code, "compute") {
+		return job{}, p.fault("the shader has no @compute function")
+	}
 	overrides, err := p.overrides()
 	if err != nil {
 		return job{}, err

@@ -44,6 +44,7 @@ test("errors give the file and line", function()
   local _, message = pcall(vk.kernel, "shaders/scene.slang", {entry = "fill", defines = {BROKEN = true}})
   assert(message:find "languages/shaders/math/twice%-over%.slang:3: undefined identifier 'oops'", message)
   refuses(function() slang "import gone; void main() {}" end, "gone")
+  refuses(function() vk.glsl("void blur() {}", {language = "slang"}) end, "no function 'main'")
 end)
 
 test("packing = 'd3d' leaves no gaps in a structured buffer", function()

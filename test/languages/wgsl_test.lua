@@ -29,6 +29,7 @@ test("constants set overrides, by name and by id", function()
   refuses(function() k:with{constants = {GIAN = 1}} end, "did you mean 'GAIN'")
   refuses(function() k:with{constants = {WIDTH = 1.5}} end, "WIDTH", "whole")
   refuses(function() k:with{defines = {A = 1}} end, "no macros")
+  refuses(function() vk.glsl("", {language = "wgsl"}) end, "no @compute function")
   refuses(function() k:with{entry = "flil"} end, "flil", "step, fill")
   refuses(function() vk.glsl("override N: u32; @compute @workgroup_size(N) fn f() {}", {language = "wgsl"}) end,
     "'N' has no default")
