@@ -9,6 +9,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv"
+	"github.com/vkscript/vkscript/runtime/texel"
 )
 
 // bindImage takes what is given for an image, a sampler or both.
@@ -68,7 +69,7 @@ func checkImageFormat(m *Image, slot *slot) error {
 	case isStorage && wanted.Format != "" && wanted.Format != name:
 		return fmt.Errorf("the shader takes an image of format %s, got %s; for that, declare it with layout(%s) in GLSL, "+
 			"or [[spv::format_%s]] in HLSL", wanted.Format, m.Signature(), name, strings.ReplaceAll(name, "_", ""))
-	case !m.format.readAs(wanted.Scalar):
+	case !m.format.ReadsAs(wanted.Scalar):
 		return fmt.Errorf("the shader takes texels of %s, got %s", wanted.Scalar, m.Signature())
 	case isStorage && !m.image.Storage, !isStorage && !m.image.Sampled:
 		return errorOf(ErrUnsupported, "%s cannot use %s as a %s", m.dev.info.Name, name, slot.Kind)
@@ -137,9 +138,75 @@ func (s *slot) place() spirv.Place { return spirv.Place{Set: s.Set, Binding: s.B
 func (l *lowering) imageDescriptor(b *bound, slot *slot) (vk.Descriptor, error) {
 	m := b.picture
 	spec := vk.ViewSpec{
-		Region: m.region, Format: m.format.vk, Dims: m.Dims(),
+		Region: m.region, Format: vulkanFormat(m.format), Dims: m.Dims(),
 		Arrayed: slot.Image.Arrayed, Cube: slot.Image.Cube, Storage: slot.Kind == spirv.StorageImage,
 	}
 	view, err := l.d.pool.ImageView(m.Allocation, spec)
 	return vk.ImageDescriptor(view, b.sampler), err
+}
+
+// Texels is a buffer with a format, to bind as a texel buffer.
+type Texels struct {
+	buffer *Buffer
+	format *Format
+}
+
+// Texels names the format in which a shader's texel buffer reads the buffer's bytes.
+func (b *Buffer) Texels(format *Format) (*Texels, error) {
+	if format == nil || !holdsTexels(b.typ, format) {
+		return nil, fmt.Errorf("%s does not hold the channels of that format; to use its bytes, view it as raw", b.Signature())
+	}
+	return &Texels{b, format}, b.checkWholeTexels(format)
+}
+
+func (b *Buffer) checkWholeTexels(format *Format) error {
+	if b.size%format.TexelSize() != 0 {
+		return fmt.Errorf("%s does not make whole texels of %s", b.Signature(), format.Name)
+	}
+	return nil
+}
+
+// impliedFormat is the plain format whose texels are the buffer's vectors, or its rows of 2 or 4 numbers, or else its
+// single numbers. It returns nil if there is none.
+func (b *Buffer) impliedFormat() *Format {
+	size := b.typ.Size
+	if last := len(b.shape) - 1; b.typ.Kind == layout.KindScalar && last > 0 && b.shape[last] > 1 && b.shape[last] <= 4 {
+		size *= b.shape[last]
+	}
+	return texel.PlainOf(plainScalar(b.typ), size)
+}
+
+// bindTexels takes the format that is named, or else the shader's, or else the one that the buffer implies.
+func (b *binder) bindTexels(entry *bound, slot *slot, v layout.Value) error {
+	var named *Format
+	buffer, _ := v.Object.(*Buffer)
+	if texels, _ := v.Object.(*Texels); texels != nil {
+		buffer, named = texels.buffer, texels.format
+	}
+	if buffer == nil {
+		return fmt.Errorf("expected a buffer, got %s", v)
+	}
+	info, declared := b.d.info, texel.Named(slot.Image.Format)
+	format := cmp.Or(named, declared)
+	if format == nil {
+		format = buffer.impliedFormat()
+	}
+	wanted := cmp.Or(slot.Image.Format, slot.Image.Scalar.String())
+	switch {
+	case format == nil:
+		return fmt.Errorf("the shader takes texels of %s, and no format has the elements or rows of %s; name one, as in buf:texels(\"r32f\")", wanted, buffer.Signature())
+	case named != nil && (declared != nil && declared != named || !named.ReadsAs(slot.Image.Scalar)):
+		return fmt.Errorf("the shader takes texels of %s, got %s", wanted, named.Name)
+	case !holdsTexels(buffer.typ, format) || !format.ReadsAs(slot.Image.Scalar):
+		return fmt.Errorf("the shader takes texels of %s, got %s; to name their format, use buf:texels", wanted, buffer.Signature())
+	}
+	if err := cmp.Or(buffer.usableOn(b.d), buffer.checkWholeTexels(format)); err != nil {
+		return err
+	}
+	support := info.physical.Format(vulkanFormat(format))
+	if slot.Kind == spirv.StorageTexelBuffer && !support.StorageTexels || slot.Kind == spirv.UniformTexelBuffer && !support.UniformTexels {
+		return errorOf(ErrUnsupported, "%s cannot use %s in a %s", info.Name, format.Name, slot.Kind)
+	}
+	entry.span, entry.texels = buffer.span, format
+	return checkAmounts(info, need{"texels", buffer.size / format.TexelSize(), info.Limits.MaxTexelBufferElements, "max_texel_buffer_elements"})
 }

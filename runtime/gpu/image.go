@@ -7,12 +7,21 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/texel"
 )
+
+// Format is the layout of a texel.
+type Format = texel.Format
+
+// ParseFormat returns the format with one of GLSL's names, such as "rgba8" or "r32f", or an sRGB one.
+func ParseFormat(name string) (*Format, error) { return texel.Parse(name) }
+
+func vulkanFormat(f *Format) vk.Format { return vk.Format(f.Vulkan()) }
 
 // Image is an image of one to three dimensions, or a view of some of its mip levels and layers.
 //
@@ -78,11 +87,11 @@ func (d *Device) NewImage(format *Format, size []int, opts ImageOptions) (*Image
 
 // planImage checks what a user asks for, and lays it out.
 func planImage(info *Info, format *Format, size []int, opts ImageOptions) (*imageParts, error) {
-	if format == nil || format.vk == 0 || len(size) < 1 || len(size) > 3 {
+	if format == nil || vulkanFormat(format) == 0 || len(size) < 1 || len(size) > 3 {
 		return nil, fmt.Errorf("an image needs a format and a size of 1 to 3 numbers, not %d", len(size))
 	}
 	limits := &info.Limits
-	spec := vk.ImageSpec{Format: format.vk, Dims: len(size), Extent: [3]uint32{1, 1, 1}, Levels: cmp.Or(opts.Levels, 1), Layers: cmp.Or(opts.Layers, 1), Cube: opts.Cube}
+	spec := vk.ImageSpec{Format: vulkanFormat(format), Dims: len(size), Extent: [3]uint32{1, 1, 1}, Levels: cmp.Or(opts.Levels, 1), Layers: cmp.Or(opts.Layers, 1), Cube: opts.Cube}
 	limit, kind := [...]int{limits.MaxImageDimension1D, limits.MaxImageDimension2D, limits.MaxImageDimension3D}[len(size)-1], fmt.Sprint(len(size), "d")
 	if opts.Cube {
 		spec.Layers, limit, kind = cmp.Or(opts.Layers, cubeFaces), limits.MaxImageDimensionCube, "cube"
@@ -123,7 +132,7 @@ func layOutImage(spec vk.ImageSpec, format *Format) *imageParts {
 // chooseUses enables all that the device can do with the format.
 func (p *imageParts) chooseUses(info *Info) error {
 	p.support = info.physical.Format(p.Format)
-	p.Sampled, p.Storage = p.support.Sampled, info.physical.Format(p.format.stored().vk).Storage
+	p.Sampled, p.Storage = p.support.Sampled, info.physical.Format(vulkanFormat(p.format.Stored())).Storage
 	if !p.Sampled && !p.Storage {
 		return errorOf(ErrUnsupported, "%s has no images of format %s", info.Name, p.format.Name)
 	}
@@ -148,82 +157,6 @@ func (p *imageParts) extentOf(level int) [3]uint32 {
 func (p *imageParts) layerBytes(level int) int {
 	e := p.extentOf(level)
 	return int(e[0]) * int(e[1]) * int(e[2]) * p.format.TexelSize()
-}
-
-// imageView returns a view of an image's storage.
-func (s *storage) imageView(format *Format, region vk.Region) *Image {
-	return &Image{resource{s.levelSpan(int(region.Level), region)}, format, region}
-}
-
-// levelSpan returns the bytes that stand for a region's layers in one level.
-func (s *storage) levelSpan(level int, region vk.Region) span {
-	layer := s.image.layerBytes(level)
-	return span{s, s.image.starts[level] + int(region.Layer)*layer, int(region.Layers) * layer}
-}
-
-// toRegion is the inverse of levelSpan.
-func (s span) toRegion() vk.Region {
-	p := s.image
-	level := sort.SearchInts(p.starts, s.offset+1) - 1
-	layer := p.layerBytes(level)
-	return vk.Region{
-		Level: uint8(level), Levels: 1, Layer: uint32((s.offset - p.starts[level]) / layer), Layers: uint32(s.size / layer),
-	}
-}
-
-// Level returns a view of some mip levels, counted from 0.
-func (m *Image) Level(first, count int) (*Image, error) {
-	if err := m.checkPart("level", first, count, m.Levels()); err != nil {
-		return nil, err
-	}
-	return m.levels(first, count), nil
-}
-
-func (m *Image) levels(first, count int) *Image {
-	region := m.region
-	region.Level, region.Levels = region.Level+uint8(first), uint8(count)
-	return m.imageView(m.format, region)
-}
-
-// Layer returns a view of some layers, counted from 0.
-func (m *Image) Layer(first, count int) (*Image, error) {
-	if err := m.checkPart("layer", first, count, m.Layers()); err != nil {
-		return nil, err
-	}
-	region := m.region
-	region.Layer, region.Layers = region.Layer+uint32(first), uint32(count)
-	return m.imageView(m.format, region), nil
-}
-
-func (m *Image) checkPart(what string, first, count, has int) error {
-	switch {
-	case first < 0 || first >= has:
-		return fmt.Errorf("%s has no %s %d; its %[2]ss are 0 to %[4]d", m.Signature(), what, first, has-1)
-	case count < 1 || count > has-first:
-		return fmt.Errorf("%s has 1 to %d %ss from %[3]s %d on, not %d", m.Signature(), has-first, what, first, count)
-	}
-	return nil
-}
-
-// View returns a view of an sRGB image's stored values as rgba8, which a kernel can write, or of that view as sRGB again.
-func (m *Image) View(format *Format) (*Image, error) {
-	if own := m.image.format; format != own && format != own.stored() {
-		return nil, fmt.Errorf("cannot view %s in that format: only an sRGB image has another, rgba8; resize converts to any", m.Signature())
-	}
-	return m.imageView(format, m.region), nil
-}
-
-// eachLevel returns a view of each level of an image, and anything else as it is.
-func eachLevel(r Resource) []Resource {
-	m, _ := r.(*Image)
-	if m == nil || m.Levels() == 1 {
-		return []Resource{r}
-	}
-	views := make([]Resource, m.Levels())
-	for level := range views {
-		views[level] = m.levels(level, 1)
-	}
-	return views
 }
 
 // Format returns the format of the texels.
@@ -284,4 +217,39 @@ func (m *Image) Signature() string {
 func (m *Image) newLike() (Resource, error) {
 	extent := m.Extent()
 	return m.dev.NewImage(m.format, extent[:m.Dims()], ImageOptions{Levels: m.Levels(), Layers: m.Layers(), Cube: m.IsCube()})
+}
+
+// encodeOne takes a list of the channels, or one number for them all.
+func (m *Image) encodeOne(e *layout.Encoder, value any) ([]byte, error) {
+	format := m.format
+	switch v := e.Source.Inspect(value); v.Kind {
+	case layout.ValueNumber:
+		e, value = &layout.Encoder{Source: layout.Go}, slices.Repeat([]float64{v.Number}, format.Channels)
+	case layout.ValueInt, layout.ValueUint:
+		value = slices.Repeat([]any{value}, format.Channels)
+	default:
+	}
+	data, _, err := format.Encode(e, value)
+	if err == nil && len(data) != format.TexelSize() {
+		err = fmt.Errorf("a texel of %s has %d channels, got %d", format.Name, format.Channels, format.ChannelsIn(len(data)))
+	}
+	return data, err
+}
+
+func (m *Image) encodeMany(e *layout.Encoder, values any) ([]byte, []int, error) {
+	data, shape, err := m.format.Encode(e, values)
+	if last := len(shape) - 1; m.format.IsPacked() && last >= 0 {
+		shape[last] /= m.format.Channels // it counts words
+	}
+	return data, shape, err
+}
+
+func (m *Image) partFor(offset, bytes int) (span, error) {
+	if offset != 0 {
+		return span{}, errors.New("an image is written whole, with no offset")
+	}
+	if f := m.format; bytes != m.size {
+		return span{}, fmt.Errorf("%s takes %d values (%d bytes), got %d (%d bytes)", m.Signature(), f.ChannelsIn(m.size), m.size, f.ChannelsIn(bytes), bytes)
+	}
+	return m.span, nil
 }

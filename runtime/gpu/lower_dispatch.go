@@ -151,6 +151,6 @@ func (l *lowering) descriptor(b *bound, slot *slot) (vk.Descriptor, error) {
 	case b.texels == nil:
 		return b.descriptor(), nil
 	}
-	view, err := l.d.pool.TexelView(b.Allocation, b.texels.vk, b.offset, b.size, l.views)
+	view, err := l.d.pool.TexelView(b.Allocation, vulkanFormat(b.texels), b.offset, b.size, l.views)
 	return vk.TexelDescriptor(view), err
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
+	"github.com/vkscript/vkscript/runtime/texel"
 )
 
 // On a card, large copies to, from and between images run as copy_texels.comp, whose groups move tiles of this size.
@@ -17,7 +18,7 @@ func (p *imageParts) copiesByKernel(info *Info) bool {
 	if info.Memory.Unified || p.Dims == 1 || p.Layers*p.layerBytes(0) < smallestKernelCopy || !p.Sampled || !p.Storage {
 		return false
 	}
-	integers := info.physical.Format(p.format.asIntegers().vk)
+	integers := info.physical.Format(vulkanFormat(p.format.AsIntegers()))
 	return info.Features["shader_storage_image_write_without_format"] && info.Features["shader_storage_image_extended_formats"] &&
 		integers.Sampled && integers.Storage && integers.UniformTexels && integers.StorageTexels
 }
@@ -37,9 +38,9 @@ func planTexelCopy(dst, src span) texelCopy {
 	} else if src.image != nil {
 		c.buffer = span{}
 	}
-	c.item = c.picture.image.format.asIntegers()
-	if texel := c.item.TexelSize(); texel < 4 && c.buffer.size > 0 && c.buffer.offset%4 == 0 && int(c.picture.threadGrid()[0])*texel%4 == 0 {
-		c.item = formats()[[...]string{1: "rgba8ui", 2: "rg16ui"}[texel]]
+	c.item = c.picture.image.format.AsIntegers()
+	if size := c.item.TexelSize(); size < 4 && c.buffer.size > 0 && c.buffer.offset%4 == 0 && int(c.picture.threadGrid()[0])*size%4 == 0 {
+		c.item = texel.Named([...]string{1: "rgba8ui", 2: "rg16ui"}[size])
 	}
 	return c
 }
@@ -59,8 +60,8 @@ func (l *lowering) copiesTexels(dst, src span) bool {
 }
 
 // asTexels widens a buffer's span to a start at which it can be viewed as texels.
-func (l *lowering) asTexels(s span, texel int) span {
-	before := s.offset % max(l.d.info.Limits.MinTexelBufferOffsetAlignment, texel)
+func (l *lowering) asTexels(s span, size int) span {
+	before := s.offset % max(l.d.info.Limits.MinTexelBufferOffsetAlignment, size)
 	return s.part(-before, before+s.size)
 }
 
@@ -104,11 +105,11 @@ func (l *lowering) texelSideOf(s span, item *Format, written bool) (texelSide, e
 	}
 	if s.image != nil {
 		view, err := l.d.pool.ImageView(s.Allocation, vk.ViewSpec{
-			Region: s.toRegion(), Format: s.image.format.asIntegers().vk, Dims: s.image.Dims, Arrayed: s.image.Dims < 3, Storage: written,
+			Region: s.toRegion(), Format: vulkanFormat(s.image.format.AsIntegers()), Dims: s.image.Dims, Arrayed: s.image.Dims < 3, Storage: written,
 		})
 		return texelSide{s, "image", imageKind, vk.ImageDescriptor(view, 0), 0}, err
 	}
 	texels := l.asTexels(s, item.TexelSize())
-	view, err := l.d.pool.TexelView(s.Allocation, item.vk, texels.offset, texels.size, l.views)
+	view, err := l.d.pool.TexelView(s.Allocation, vulkanFormat(item), texels.offset, texels.size, l.views)
 	return texelSide{texels, "buffer", bufferKind, vk.TexelDescriptor(view), (s.offset - texels.offset) / item.TexelSize()}, err
 }

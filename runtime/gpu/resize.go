@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/texel"
 )
 
 // ResizeOptions configures [Recorder.Resize].
@@ -51,10 +52,10 @@ func (r Recorder) Unpacked(resource Resource) (Resource, error) {
 		return resource, nil
 	}
 	name := "rgba16ui"
-	if m.format.isFloat() {
+	if m.format.IsFloat() {
 		name = "rgba32f"
 	}
-	return r.Resize(m, nil, ResizeOptions{Format: formats()[name]})
+	return r.Resize(m, nil, ResizeOptions{Format: texel.Named(name)})
 }
 
 // mostShrinking is how many texels one thread averages along an axis. Beyond that, an image shrinks in several steps.
@@ -71,7 +72,7 @@ func (r Recorder) ResizeInto(dst, src *Image, filter Filter) error {
 	if err := checkResize(dst, src, filter); err != nil {
 		return fmt.Errorf("cannot resize %s into %s: %w", src.Signature(), dst.Signature(), err)
 	}
-	if !src.format.isFloat() {
+	if !src.format.IsFloat() {
 		filter = FilterNearest
 	}
 	from, between, isFar := src.Extent(), dst.Extent(), false
@@ -85,7 +86,7 @@ func (r Recorder) ResizeInto(dst, src *Image, filter Filter) error {
 	if filter == FilterNearest || !isFar {
 		return r.dispatchResize(dst, src, filter)
 	}
-	step, err := r.Resize(src, between[:src.Dims()], ResizeOptions{Format: formats()["rgba32f"]})
+	step, err := r.Resize(src, between[:src.Dims()], ResizeOptions{Format: texel.Named("rgba32f")})
 	if err != nil {
 		return err
 	}
@@ -108,11 +109,11 @@ func checkResize(dst, src *Image, filter Filter) error {
 		return errors.New("they overlap")
 	case !src.image.Sampled || !dst.image.Storage:
 		return errorOf(ErrUnsupported, "kernels on %s cannot read the one format or write the other", src.dev.info.Name)
-	case from.isFloat() && to.isFloat():
+	case from.IsFloat() && to.IsFloat():
 		return nil
 	case filter == FilterLinear:
 		return errors.New("integers cannot be filtered linearly")
-	case from.isFloat() || to.isFloat() || from.Scalar.IsSigned() != to.Scalar.IsSigned() || to.width(0) < from.width(0) || to.width(3) < from.width(3):
+	case from.IsFloat() || to.IsFloat() || from.Scalar.IsSigned() != to.Scalar.IsSigned() || to.Bits(0) < from.Bits(0) || to.Bits(3) < from.Bits(3):
 		return errors.New("integers convert only to integers that hold them all, and floats only to floats")
 	case to.Scalar.Size() == 8:
 		return errorOf(ErrUnsupported, "64-bit texels cannot be resized")
@@ -149,7 +150,7 @@ func (r Recorder) betweenOwnKernels(written *Image) error {
 
 func (r Recorder) dispatchResize(dst, src *Image, filter Filter) error {
 	kind := "uint"
-	if src.format.isFloat() {
+	if src.format.IsFloat() {
 		kind = "float"
 	} else if src.format.Scalar.IsSigned() {
 		kind = "int"
@@ -160,7 +161,7 @@ func (r Recorder) dispatchResize(dst, src *Image, filter Filter) error {
 	}
 	from, to := src.threadGrid(), dst.threadGrid()
 	return r.From(layout.Go).Dispatch(k, Threads(int(to[0]), int(to[1]), int(to[2])), Args{
-		"source": src, "destination": dst.imageView(dst.format.stored(), dst.region),
+		"source": src, "destination": dst.imageView(dst.format.Stored(), dst.region),
 		"from": from, "to": to, "nearest": filter == FilterNearest, "toSRGB": dst.format.SRGB,
 	})
 }

@@ -89,8 +89,8 @@ func checkCopy(dst, src Resource) error {
 	switch {
 	case toImage && fromImage && (to.Format() != from.Format() || to.Extent() != from.Extent() || to.Layers() != from.Layers()):
 		problem = "two images need the same format, size and layers; resize makes one fit"
-	case toImage && !fromImage && !to.Format().holds(src.(*Buffer).typ),
-		fromImage && !toImage && !from.Format().holds(dst.(*Buffer).typ),
+	case toImage && !fromImage && !holdsTexels(src.(*Buffer).typ, to.Format()),
+		fromImage && !toImage && !holdsTexels(dst.(*Buffer).typ, from.Format()),
 		!toImage && !fromImage && !sameNumbers(dst.(*Buffer).typ, src.(*Buffer).typ):
 		problem = "their types differ; to copy the bytes, view a buffer as the other's type"
 	case dst.Size() != src.Size():
@@ -168,4 +168,10 @@ func (b *Buffer) grid() grid { return grid{b.shape, b.typ.Size} }
 
 func (m *Image) grid() grid {
 	return grid{append(m.Shape(), m.format.TexelSize()/m.format.Scalar.Size()), m.format.Scalar.Size()}
+}
+
+// holdsTexels tells whether a buffer's elements are a format's channels, or its texels packed into integers.
+func holdsTexels(t *layout.Type, f *Format) bool {
+	packed := f.Channels > 1 && t.Kind == layout.KindScalar && t.Size == f.TexelSize() && !t.Scalar.IsSigned()
+	return t.Kind == layout.KindRaw || plainScalar(t) == f.Scalar || packed
 }

@@ -99,7 +99,7 @@ func (s Sampler) specFor(images []*Image) (spec vk.SamplerSpec, err error) {
 	mipFilter := cmp.Or(s.MipFilter, s.Filter)
 	spec.Linear, spec.LinearLevels = s.Filter != FilterNearest, mipFilter != FilterNearest
 	for _, m := range images {
-		spec.Integer = !m.format.isFloat()
+		spec.Integer = !m.format.IsFloat()
 		if m.image.support.Linear {
 			continue
 		}

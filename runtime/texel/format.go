@@ -1,4 +1,5 @@
-package gpu
+// Package texel describes the formats of images, and turns values into their bytes and back. It needs no device.
+package texel
 
 import (
 	"cmp"
@@ -9,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
 )
@@ -25,7 +25,7 @@ type Format struct {
 	SRGB bool
 
 	bits []int // of each channel of a packed format, from the lowest
-	vk   vk.Format
+	vk   int32
 }
 
 // formats follows the order of VkFormat, in which the kinds of one size and number of channels are neighbours.
@@ -34,10 +34,10 @@ var formats = sync.OnceValue(func() map[string]*Format {
 		suffix     string
 		scalar     layout.Scalar
 		normalized bool
-		step       vk.Format
+		step       int32
 	}
 	all := map[string]*Format{}
-	add := func(first map[string]vk.Format, kinds ...kind) {
+	add := func(first map[string]int32, kinds ...kind) {
 		for channels, base := range first {
 			for _, k := range kinds {
 				name := channels + strconv.Itoa(8*k.scalar.Size()) + k.suffix
@@ -45,14 +45,14 @@ var formats = sync.OnceValue(func() map[string]*Format {
 			}
 		}
 	}
-	add(map[string]vk.Format{"r": 9, "rg": 16, "rgba": 37},
+	add(map[string]int32{"r": 9, "rg": 16, "rgba": 37},
 		kind{"", layout.U8, true, 0}, kind{"_snorm", layout.I8, true, 1}, kind{"ui", layout.U8, false, 4}, kind{"i", layout.I8, false, 5})
-	add(map[string]vk.Format{"r": 70, "rg": 77, "rgba": 91},
+	add(map[string]int32{"r": 70, "rg": 77, "rgba": 91},
 		kind{"", layout.U16, true, 0}, kind{"_snorm", layout.I16, true, 1}, kind{"ui", layout.U16, false, 4}, kind{"i", layout.I16, false, 5},
 		kind{"f", layout.F16, false, 6})
-	add(map[string]vk.Format{"r": 98, "rg": 101, "rgba": 107},
+	add(map[string]int32{"r": 98, "rg": 101, "rgba": 107},
 		kind{"ui", layout.U32, false, 0}, kind{"i", layout.I32, false, 1}, kind{"f", layout.F32, false, 2})
-	add(map[string]vk.Format{"r": 110}, kind{"ui", layout.U64, false, 0}, kind{"i", layout.I64, false, 1})
+	add(map[string]int32{"r": 110}, kind{"ui", layout.U64, false, 0}, kind{"i", layout.I64, false, 1})
 	for _, f := range []*Format{
 		{Name: "rgba8_srgb", Channels: 4, Scalar: layout.U8, Normalized: true, SRGB: true, vk: 43},
 		{Name: "rgb10_a2", Channels: 4, Scalar: layout.U32, Normalized: true, bits: []int{10, 10, 10, 2}, vk: 64},
@@ -72,8 +72,8 @@ var otherNames = map[string]string{
 	"srgb8_alpha8": "rgba8_srgb", "srgba8": "rgba8_srgb", "r11g11b10": smallFloats, "r11g11b10f": smallFloats, "rg11b10": smallFloats,
 }
 
-// ParseFormat returns the format with one of GLSL's names, such as "rgba8" or "r32f".
-func ParseFormat(name string) (*Format, error) {
+// Parse returns the format with one of GLSL's names, such as "rgba8" or "r32f".
+func Parse(name string) (*Format, error) {
 	if format := formats()[cmp.Or(otherNames[name], name)]; format != nil {
 		return format, nil
 	}
@@ -82,6 +82,22 @@ func ParseFormat(name string) (*Format, error) {
 	}
 	return nil, spell.Unknown("format", name, slices.Collect(maps.Keys(formats())))
 }
+
+// Named is Parse for a name that GLSL or the program itself gives. It returns nil for any other.
+func Named(name string) *Format { return formats()[name] }
+
+// PlainOf returns the plain format whose texels are so many bytes of a scalar, or nil.
+func PlainOf(scalar layout.Scalar, bytes int) *Format {
+	for _, f := range formats() {
+		if f.IsPlain() && f.Scalar == scalar && f.TexelSize() == bytes {
+			return f
+		}
+	}
+	return nil
+}
+
+// Vulkan returns the VkFormat.
+func (f *Format) Vulkan() int32 { return f.vk }
 
 // TexelSize returns the bytes of a texel; 0 for a nil format.
 func (f *Format) TexelSize() int {
@@ -100,31 +116,25 @@ func (f *Format) IsPacked() bool { return f.bits != nil }
 // IsPlain tells whether each channel is stored as the Scalar that shaders see.
 func (f *Format) IsPlain() bool { return !f.Normalized && !f.IsPacked() }
 
-// isFloat tells whether shaders see floats, and not integers.
-func (f *Format) isFloat() bool { return f.Normalized || f.Scalar.IsFloat() || f.Name == smallFloats }
+// IsFloat tells whether shaders see floats, and not integers.
+func (f *Format) IsFloat() bool { return f.Normalized || f.Scalar.IsFloat() || f.Name == smallFloats }
 
-// stored returns the format without its gamma, which is how a kernel can write it.
-func (f *Format) stored() *Format {
+// Stored returns the format without its gamma, which is how a kernel can write it.
+func (f *Format) Stored() *Format {
 	if f.SRGB {
 		return formats()["rgba8"]
 	}
 	return f
 }
 
-// asIntegers returns the unsigned format with texels of the same size, through which a copy keeps every bit.
-func (f *Format) asIntegers() *Format {
+// AsIntegers returns the unsigned format with texels of the same size, through which a copy keeps every bit.
+func (f *Format) AsIntegers() *Format {
 	return formats()[[...]string{1: "r8ui", 2: "r16ui", 4: "r32ui", 8: "rg32ui", 16: "rgba32ui"}[f.TexelSize()]]
 }
 
-// holds tells whether a buffer's elements are this format's channels, or its texels packed into integers.
-func (f *Format) holds(t *layout.Type) bool {
-	packed := f.Channels > 1 && t.Kind == layout.KindScalar && t.Size == f.TexelSize() && !t.Scalar.IsSigned()
-	return t.Kind == layout.KindRaw || plainScalar(t) == f.Scalar || packed
-}
-
-// readAs tells whether a shader that reads such scalars gets this format's values.
-func (f *Format) readAs(s layout.Scalar) bool {
-	if f.isFloat() {
+// ReadsAs tells whether a shader that reads such scalars gets this format's values.
+func (f *Format) ReadsAs(s layout.Scalar) bool {
+	if f.IsFloat() {
 		return s.IsFloat()
 	}
 	return !s.IsFloat() && s.IsSigned() == f.Scalar.IsSigned()

@@ -1,11 +1,9 @@
-package gpu
+package texel
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/vkscript/vkscript/runtime/layout"
 )
@@ -16,8 +14,8 @@ import (
 // ChannelsIn returns how many channels so many bytes hold.
 func (f *Format) ChannelsIn(bytes int) int { return bytes * f.Channels / f.TexelSize() }
 
-// width returns the bits of a channel.
-func (f *Format) width(channel int) int {
+// Bits returns the bits of a channel.
+func (f *Format) Bits(channel int) int {
 	if f.IsPacked() {
 		return f.bits[channel%f.Channels]
 	}
@@ -34,7 +32,7 @@ func (f *Format) placeOf(channel int) (offset, shift int) {
 
 // greatest is the highest integer that a channel stores, which stands for 1 in a normalized format.
 func (f *Format) greatest(channel int) float64 {
-	bits := f.width(channel)
+	bits := f.Bits(channel)
 	if f.Scalar.IsSigned() {
 		bits--
 	}
@@ -51,7 +49,7 @@ func (f *Format) Value(data []byte, channel int) float64 {
 // Step returns how far a channel's value lies from the next that the format can store, or 0 for integers.
 // The format must not be plain.
 func (f *Format) Step(data []byte, channel int) float64 {
-	if !f.isFloat() {
+	if !f.IsFloat() {
 		return 0
 	}
 	stored := math.Abs(f.storedAt(data, channel))
@@ -67,12 +65,12 @@ func (f *Format) storedAt(data []byte, channel int) float64 {
 		return layout.Float(data[channel*f.Scalar.Size():], f.Scalar)
 	}
 	offset, shift := f.placeOf(channel)
-	return float64(binary.LittleEndian.Uint32(data[offset:]) >> shift & (1<<f.width(channel) - 1))
+	return float64(binary.LittleEndian.Uint32(data[offset:]) >> shift & (1<<f.Bits(channel) - 1))
 }
 
 func (f *Format) decode(stored float64, channel int) float64 {
 	if f.Name == smallFloats {
-		return smallFloatValue(int(stored), f.width(channel))
+		return smallFloatValue(int(stored), f.Bits(channel))
 	}
 	if !f.Normalized {
 		return stored
@@ -92,7 +90,7 @@ func (f *Format) decode(stored float64, channel int) float64 {
 func (f *Format) limits(channel int) (least, most float64) {
 	switch {
 	case f.Name == smallFloats:
-		return 0, smallFloatValue(infinityExponent<<(f.width(channel)-exponentBits)-1, f.width(channel))
+		return 0, smallFloatValue(infinityExponent<<(f.Bits(channel)-exponentBits)-1, f.Bits(channel))
 	case !f.Normalized:
 		return 0, f.greatest(channel)
 	case f.Scalar.IsSigned():
@@ -106,7 +104,7 @@ func (f *Format) limits(channel int) (least, most float64) {
 func (f *Format) quantize(value float64, channel int) int64 {
 	switch {
 	case f.Name == smallFloats:
-		return int64(smallFloatBits(value, f.width(channel)))
+		return int64(smallFloatBits(value, f.Bits(channel)))
 	case !f.Normalized:
 		return int64(value)
 	case f.hasGamma(channel) && value <= 0.0031308:
@@ -147,8 +145,8 @@ func smallFloatBits(value float64, bits int) int {
 	return (exponent-1)<<mantissaBits + int(math.RoundToEven(math.Ldexp(value, exponentBias+mantissaBits-exponent)))
 }
 
-// encode turns a list of channels, nested or not, into bytes.
-func (f *Format) encode(e *layout.Encoder, values any) (data []byte, shape []int, err error) {
+// Encode turns a list of channels, nested or not, into bytes.
+func (f *Format) Encode(e *layout.Encoder, values any) (data []byte, shape []int, err error) {
 	if f.IsPlain() {
 		return e.EncodeList(layout.Of(f.Scalar), values)
 	}
@@ -163,7 +161,7 @@ func (f *Format) encode(e *layout.Encoder, values any) (data []byte, shape []int
 	data = make([]byte, count*f.TexelSize()/f.Channels)
 	for i := range count {
 		value := layout.Float(wide[8*i:], layout.F64)
-		if least, most := f.limits(i); !(value >= least && value <= most) || !f.isFloat() && value != math.Trunc(value) {
+		if least, most := f.limits(i); !(value >= least && value <= most) || !f.IsFloat() && value != math.Trunc(value) {
 			return nil, nil, fmt.Errorf("value %d is %v, but %s holds %v to %v, as in shaders; a string gives the stored bytes", i+1, value, f.Name, least, most)
 		}
 		f.put(data, i, f.quantize(value, i))
@@ -180,13 +178,13 @@ func (f *Format) put(data []byte, channel int, stored int64) {
 	binary.LittleEndian.PutUint32(data[offset:], binary.LittleEndian.Uint32(data[offset:])|uint32(stored)<<shift)
 }
 
-// color returns a texel as Vulkan takes it for clearing an image.
-func (f *Format) color(texel []byte) (words [4]uint32) {
+// ClearColor returns a texel as Vulkan takes it for clearing an image.
+func (f *Format) ClearColor(texel []byte) (words [4]uint32) {
 	for i := range f.Channels {
 		switch {
 		case f.IsPlain() && f.Scalar.Size() >= 4:
 			words[i] = binary.LittleEndian.Uint32(texel[4*i:])
-		case f.isFloat():
+		case f.IsFloat():
 			words[i] = math.Float32bits(float32(f.Value(texel, i)))
 		default:
 			words[i] = uint32(int32(f.Value(texel, i)))
@@ -196,39 +194,4 @@ func (f *Format) color(texel []byte) (words [4]uint32) {
 		words[1] = binary.LittleEndian.Uint32(texel[4:])
 	}
 	return words
-}
-
-// encodeOne takes a list of the channels, or one number for them all.
-func (m *Image) encodeOne(e *layout.Encoder, value any) ([]byte, error) {
-	format := m.format
-	switch v := e.Source.Inspect(value); v.Kind {
-	case layout.ValueNumber:
-		e, value = &layout.Encoder{Source: layout.Go}, slices.Repeat([]float64{v.Number}, format.Channels)
-	case layout.ValueInt, layout.ValueUint:
-		value = slices.Repeat([]any{value}, format.Channels)
-	default:
-	}
-	data, _, err := format.encode(e, value)
-	if err == nil && len(data) != format.TexelSize() {
-		err = fmt.Errorf("a texel of %s has %d channels, got %d", format.Name, format.Channels, format.ChannelsIn(len(data)))
-	}
-	return data, err
-}
-
-func (m *Image) encodeMany(e *layout.Encoder, values any) ([]byte, []int, error) {
-	data, shape, err := m.format.encode(e, values)
-	if last := len(shape) - 1; m.format.IsPacked() && last >= 0 {
-		shape[last] /= m.format.Channels // it counts words
-	}
-	return data, shape, err
-}
-
-func (m *Image) partFor(offset, bytes int) (span, error) {
-	if offset != 0 {
-		return span{}, errors.New("an image is written whole, with no offset")
-	}
-	if f := m.format; bytes != m.size {
-		return span{}, fmt.Errorf("%s takes %d values (%d bytes), got %d (%d bytes)", m.Signature(), f.ChannelsIn(m.size), m.size, f.ChannelsIn(bytes), bytes)
-	}
-	return m.span, nil
 }
