@@ -9,17 +9,15 @@ import (
 
 	"github.com/vkscript/vkscript/luabind/vm"
 	"github.com/vkscript/vkscript/runtime/compare"
-	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
 func assertClose(c call) int {
 	opts := c.options(c.Get(3), "rtol", "atol")
 	operand := func(value lua.LValue) any {
-		resource, isResource := userValue(value).(gpu.Resource)
-		if !isResource {
+		if asArray(value) == nil {
 			return value
 		}
-		array, err := compare.Read(c.waiting(), resource)
+		array, err := compare.Read(c.waiting(), c.resource("value", value))
 		c.check(err)
 		return array
 	}
@@ -32,7 +30,7 @@ func assertClose(c call) int {
 // assertError also waits for the work that fn starts, since a shader's fault comes at the next wait.
 func assertError(c call) int {
 	s, fn, pattern := c.script, c.callback("fn", c.Get(1)), c.optionalText("pattern", c.Get(2))
-	waits := !s.recording()
+	waits := !s.runsLate()
 	if waits {
 		c.check(s.finishStarted()) // an earlier fault is not fn's
 	}

@@ -1,12 +1,21 @@
 package luabind
 
 import (
+	"slices"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
+// buffer unpacks a buffer whose elements lie side by side.
 func (c call) buffer(name string, value lua.LValue) *gpu.Buffer {
+	if a := notPlain(value); a != nil {
+		buffer, err := a.Buffer()
+		c.check(err)
+		return buffer
+	}
 	return object[*gpu.Buffer](c, name, value, "a buffer")
 }
 
@@ -52,7 +61,11 @@ func (c call) slice(b *gpu.Buffer, offset int) *gpu.Buffer {
 }
 
 func readBuffer(c call) int {
-	b := c.buffer("self", c.Get(1))
+	c.waiting() // before a strided view is copied
+	b, isBuffer := c.resource("self", c.Get(1)).(*gpu.Buffer)
+	if !isBuffer {
+		c.buffer("self", c.Get(1))
+	}
 	if c.Get(2) != lua.LNil || c.Get(3) != lua.LNil {
 		b = c.slice(b, c.optionalCount("offset", c.Get(2), 0))
 	} else if b.IsBlock() {
@@ -61,57 +74,89 @@ func readBuffer(c call) int {
 	return c.push(c.decodeList(c.bytesOf(b), b.Type()))
 }
 
+// element returns the buffer that is the one element at argument 2.
+func (c call) element() (element *gpu.Buffer) {
+	offset, err := c.count("offset", c.Get(2)), error(nil)
+	if a := notPlain(c.Get(1)); a != nil {
+		a, err = a.Element(offset)
+		c.check(err)
+		element, err = a.Buffer()
+	} else {
+		element, err = c.buffer("self", c.Get(1)).Element(offset)
+	}
+	c.check(err)
+	return element
+}
+
+func sliceBuffer(c call) int {
+	offset := c.count("offset", c.Get(2))
+	if a := notPlain(c.Get(1)); a != nil {
+		return c.madeArray(a.Slice(offset, c.optionalCount("count", c.Get(3), max(a.Len()-offset, 0))))
+	}
+	return c.made(bufferClass, c.slice(c.buffer("self", c.Get(1)), offset), nil)
+}
+
+func viewBuffer(c call) int {
+	var shape []int
+	if c.Get(3) != lua.LNil {
+		shape = c.counts("dims", c.Get(3))
+	}
+	t := c.elementType("type", c.Get(2))
+	if _, isBlock := t.Trailing(); !isBlock && notPlain(c.Get(1)) != nil {
+		return c.madeArray(notPlain(c.Get(1)).View(t, shape))
+	}
+	view, err := c.buffer("self", c.Get(1)).View(t, shape)
+	return c.made(bufferClass, view, err)
+}
+
+func fieldOfBuffer(c call) int {
+	name := c.text("name", c.Get(2))
+	if b, ok := userValue(c.Get(1)).(*gpu.Buffer); ok && b.HasOneStruct() {
+		field, err := b.Field(name)
+		return c.made(bufferClass, field, err)
+	}
+	return c.madeArray(c.array("self", c.Get(1)).Field(name))
+}
+
+// shaped is what plain buffers and arrays share.
+type shaped interface {
+	Type() *layout.Type
+	Shape() []int
+	Len() int
+}
+
 func defineBuffer() definition {
-	self := func(c call) *gpu.Buffer { return c.buffer("self", c.Get(1)) }
+	self := func(c call) shaped { return object[shaped](c, "self", c.Get(1), "a buffer") }
 	return withResourceMembers(definition{
 		name: "Buffer", kind: "buffer",
-		methods: []function{
+		methods: slices.Concat(viewMethods(), reductionMethods(), []function{
 			{"read", 3, readBuffer},
 			{"get", 2, func(c call) int {
-				element, err := self(c).Element(c.count("offset", c.Get(2)))
-				c.check(err)
+				element := c.element()
 				return c.push(c.decode(c.bytesOf(element), element.Type()))
 			}},
 			{"set", 3, func(c call) int {
-				b := self(c)
-				return c.self(c.recorderOn(b.Device()).Set(b, c.count("offset", c.Get(2)), c.Get(3)))
+				element := c.element()
+				return c.self(c.recorderOn(element.Device()).Set(element, 0, c.Get(3)))
 			}},
-			{"slice", 3, func(c call) int { return c.made(bufferClass, c.slice(self(c), c.count("offset", c.Get(2))), nil) }},
-			{"view", 3, func(c call) int {
-				var shape []int
-				if c.Get(3) != lua.LNil {
-					shape = c.counts("dims", c.Get(3))
-				}
-				view, err := self(c).View(c.elementType("type", c.Get(2)), shape)
-				return c.made(bufferClass, view, err)
-			}},
-			{"field", 2, func(c call) int {
-				field, err := self(c).Field(c.text("name", c.Get(2)))
-				return c.made(bufferClass, field, err)
-			}},
+			{"slice", 3, sliceBuffer},
+			{"view", 3, viewBuffer},
+			{"field", 2, fieldOfBuffer},
 			{"texels", 2, bufferAsTexels},
 			{"overlaps", 2, func(c call) int {
-				some, all := gpu.Overlaps(self(c), c.buffer("other", c.Get(2)))
+				self(c)
+				object[shaped](c, "other", c.Get(2), "a buffer")
+				some, all := overlapOf(c.Get(1), c.Get(2))
 				return c.push(lua.LBool(some), lua.LBool(all))
 			}},
-		},
+		}),
 		properties: map[string]property{
-			"type":   func(c call) lua.LValue { return c.script.typeValue(self(c).Type()) },
-			"shape":  func(c call) lua.LValue { return numberList(self(c).Shape()) },
-			"memory": func(c call) lua.LValue { return lua.LString(gpu.MemoryNames[self(c).Memory()]) },
+			"type":  func(c call) lua.LValue { return c.script.typeValue(self(c).Type()) },
+			"shape": func(c call) lua.LValue { return numberList(self(c).Shape()) },
+			"memory": func(c call) lua.LValue {
+				return lua.LString(gpu.MemoryNames[c.memoryOf("self", c.Get(1)).(*gpu.Buffer).Memory()])
+			},
 		},
-		operators: append(refusedArithmetic(),
-			function{"__len", 2, func(c call) int { return c.push(lua.LNumber(self(c).Len())) }},
-		),
-		missing: func(c call, key lua.LValue) lua.LValue { return c.fromLibrary("Buffer." + key.String()) },
+		operators: []function{{"__len", 2, func(c call) int { return c.push(lua.LNumber(self(c).Len())) }}},
 	})
-}
-
-func refusedArithmetic() (operators []function) {
-	for _, name := range []string{"__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm"} {
-		operators = append(operators, function{name, 2, func(c call) int {
-			return c.failf(`cannot do arithmetic on a buffer; use vk.map, as in vk.map("2 * x + y", {x = x, y = y})`)
-		}})
-	}
-	return operators
 }

@@ -125,7 +125,7 @@ func keyText(key lua.LValue) string {
 // newFunction makes a Lua function whose errors start with label.
 func (s *Script) newFunction(label string, f function) *lua.LFunction {
 	run := func(L *lua.LState) int { return s.invoke(L, label, f) }
-	if f.name == "__call" || f.name == "dispatch" { // the hot path, where a table of arguments should cost nothing
+	if f.name == "__call" || f.name == "dispatch" || f.name == "map" { // the hot path, where a table of arguments should cost nothing
 		return vm.NewBorrower(s.VM.L, run)
 	}
 	return s.VM.L.NewFunction(run)
@@ -167,7 +167,7 @@ func (s *Script) classOf(value lua.LValue) *class {
 // userValue returns the Go value behind a userdata, or nil.
 func userValue(value lua.LValue) any {
 	if data, ok := value.(*lua.LUserData); ok {
-		return data.Value
+		return plainIfPossible(data)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/array"
 	"github.com/vkscript/vkscript/runtime/devices"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/spell"
@@ -21,9 +22,10 @@ import (
 // device is a gpu.Device in one Lua state, where it always has the same value.
 type device struct {
 	*gpu.Device
-	value  *lua.LUserData
-	main   *recorder
-	fields *lua.LTable // its Info
+	value   *lua.LUserData
+	main    *recorder
+	fields  *lua.LTable    // its Info
+	library *array.Library // once it is needed
 
 	// These are for a device from vk.open, which is closed once the script has no value of it left.
 	lease  *devices.Lease
@@ -122,30 +124,10 @@ func defineDevice() definition {
 			if slices.Contains(deviceFields(), string(name)) {
 				return c.deviceField(self(c), string(name))
 			}
-			if !slices.Contains(libraryConstructors, string(name)) {
-				return nil
-			}
-			fn := c.fromLibrary(string(name))
-			return c.script.newFunction("", function{string(name), anyArgs, func(c call) int {
-				return c.onDevice(func() int { return c.forward(fn) })
-			}})
+			return nil
 		},
 	}
 }
-
-// forward calls a Lua function with this call's arguments, and pushes its results.
-func (c call) forward(fn lua.LValue) int {
-	var args []lua.LValue
-	for i := 1; i <= c.GetTop(); i++ {
-		args = append(args, c.Get(i))
-	}
-	results, err := vm.Call(c.LState, fn, args...)
-	c.check(err)
-	return c.push(results...)
-}
-
-// libraryConstructors lists the library's constructors, which a device has as methods like the module's own.
-var libraryConstructors = []string{"random", "range"}
 
 func deviceFields() (names []string) {
 	for field := range reflect.TypeFor[gpu.Info]().Fields() {

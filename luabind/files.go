@@ -68,20 +68,25 @@ func loadFile(c call) int {
 }
 
 func (c call) loadInto(path string, opts options) int {
-	var out gpu.Resource = c.resource("out", opts.get("out"))
 	if opts.has("name") || opts.has("memory") {
 		c.failf("'name' and 'memory' describe a new buffer, so they cannot go with 'out'")
 	}
-	return c.withFile(path, files.For(out, c.readOptions(opts)), func(file *arrayfile.File) lua.LValue {
-		filled, err := files.Fill(c.script.untimed(), c.recorderOn(out.Device()), out, file)
-		c.check(err)
-		return eachArray(file, func(int) lua.LValue {
-			if filled == out {
-				return opts.get("out")
-			}
-			return c.script.wrapResource(filled)
+	recorder := c.script.currentOn(c.memoryOf("out", opts.get("out")).Device())
+	c.check(c.withPlainBuffers(recorder, func(r gpu.Recorder) error {
+		var out gpu.Resource = c.resource("out", opts.get("out"))
+		c.withFile(path, files.For(out, c.readOptions(opts)), func(file *arrayfile.File) lua.LValue {
+			filled, err := files.Fill(c.script.untimed(), r, out, file)
+			c.check(err)
+			return eachArray(file, func(int) lua.LValue {
+				if filled == out {
+					return opts.get("out")
+				}
+				return c.script.wrapResource(filled)
+			})
 		})
-	})
+		return nil
+	}, opts.get("out")))
+	return 1
 }
 
 func peekFile(c call) int {

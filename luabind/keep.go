@@ -63,8 +63,8 @@ func (s *Script) endKeptRun() {
 func keepValue(c call) int {
 	name, fn := c.text("name", c.Get(1)), c.callback("fn", c.Get(2))
 	s, l := c.script, c.script.live
-	if s.recording() {
-		c.failf("a kept value cannot be made while a command buffer is recorded")
+	if s.runsLate() {
+		c.failf("a kept value cannot be made while a command buffer is recorded, or inside a fused function")
 	}
 	if l.scope == nil {
 		s.BeginTrial()

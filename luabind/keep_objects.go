@@ -24,29 +24,46 @@ type keptObjects struct {
 	backedUp int // bytes
 }
 
+// keptMemory returns the buffer or image behind a value, or for a strided view all the bytes that it spans; else nil.
+func keptMemory(data *lua.LUserData) contents {
+	if a := notPlain(data); a != nil && !a.IsPending() {
+		if extent, err := a.Extent(); err == nil {
+			return extent
+		}
+	}
+	resource, _ := data.Value.(contents)
+	return resource
+}
+
 func (k *keptObjects) Adopt(data *lua.LUserData) (*lua.LUserData, bool) {
-	resource, ok := data.Value.(gpu.Resource)
-	if !ok {
+	if keptMemory(data) == nil {
 		return nil, false
 	}
-	return k.wrapResource(resource).(*lua.LUserData), true
+	if a := notPlain(data); a != nil {
+		return k.wrapArray(a), true
+	}
+	return k.wrapResource(data.Value.(gpu.Resource)).(*lua.LUserData), true
 }
 
 func (k *keptObjects) Detach(data *lua.LUserData) (*lua.LUserData, bool) {
-	resource, ok := data.Value.(gpu.Resource)
-	if !ok {
+	resource := keptMemory(data)
+	if resource == nil {
 		return nil, false
 	}
 	lease := k.host.devices.LeaseOf(resource.Device())
-	return &lua.LUserData{Value: resource, Metatable: &lua.LUserData{Value: lease}}, true
+	return &lua.LUserData{Value: data.Value, Metatable: &lua.LUserData{Value: lease}}, true
 }
 
 func (*keptObjects) Overlap(a, b *lua.LUserData) (some, all bool) {
-	return gpu.Overlaps(a.Value.(gpu.Resource), b.Value.(gpu.Resource))
+	some, all = overlapOf(a, b)
+	return some, all && notPlain(a) == nil && notPlain(b) == nil
 }
 
 func (k *keptObjects) WriteContents(data *lua.LUserData, w io.Writer) error {
-	resource := data.Value.(contents)
+	resource := keptMemory(data)
+	if a := notPlain(data); a != nil {
+		fmt.Fprint(w, a.Layout())
+	}
 	if k.live.OneRun || resource.Freed() || resource.Device().Err() != nil {
 		return nil
 	}
@@ -54,7 +71,7 @@ func (k *keptObjects) WriteContents(data *lua.LUserData, w io.Writer) error {
 }
 
 func (k *keptObjects) Back(data *lua.LUserData) keep.Backup {
-	original := data.Value.(contents)
+	original := keptMemory(data)
 	if original.Freed() {
 		return backup{}
 	}
@@ -89,8 +106,8 @@ func (b backup) Discard() {
 func (k *keptObjects) Changed(inputs keep.Inputs) string { return k.changedInput(inputs.(*keptInputs)) }
 
 func (*keptObjects) Gone(resources []*lua.LUserData) string {
-	closed := func(data *lua.LUserData) bool { return data.Value.(contents).Device().Err() != nil }
-	alive := func(data *lua.LUserData) bool { return !data.Value.(contents).Freed() }
+	closed := func(data *lua.LUserData) bool { return keptMemory(data).Device().Err() != nil }
+	alive := func(data *lua.LUserData) bool { return !keptMemory(data).Freed() }
 	switch {
 	case slices.ContainsFunc(resources, closed):
 		return "its device was closed or lost"
@@ -115,7 +132,7 @@ func (k *keptObjects) Opaque(v lua.LValue) (string, bool) {
 			return capturedKernel(object), true
 		case *layout.Type:
 			return object.Detail(), true
-		case gpu.Resource:
+		case interface{ Signature() string }:
 			return object.Signature(), true
 		}
 		return k.ClassName(v), true

@@ -25,10 +25,14 @@ func (c call) kernel(name string, value lua.LValue) *kernel {
 }
 
 // dispatch takes the size and the arguments from the given argument on.
-func (c call) dispatch(r gpu.Recorder, k *kernel, first int) {
+func (c call) dispatch(r *recorder, k *kernel, first int) {
 	size, args := c.dispatchArguments(k, first)
 	c.label = "" // the runtime's errors name the kernel
-	c.check(r.Dispatch(k.Kernel, size, args))
+	if !c.script.hasArrays {
+		c.check(c.here(r).Dispatch(k.Kernel, size, args))
+		return
+	}
+	c.check(c.withPlainBuffers(r, func(r gpu.Recorder) error { return r.Dispatch(k.Kernel, size, args) }, c.Get(first+1)))
 }
 
 func (c call) dispatchArguments(k *kernel, first int) (size gpu.Size, args any) {
@@ -116,7 +120,7 @@ func defineKernel() definition {
 		operators: []function{
 			{"__call", 3, func(c call) int {
 				k := self(c)
-				c.dispatch(c.recorderOn(k.Device()), k, 2)
+				c.dispatch(c.script.currentOn(k.Device()), k, 2)
 				return 0
 			}},
 			{"__tostring", 1, func(c call) int {

@@ -31,10 +31,10 @@ func kernelConstructors() []function {
 }
 
 func inlineKernel(c call) int {
-	spec := kernels.Spec{Source: shader.Source{Text: c.text("source", c.Get(1)), Inline: true, Path: "library"}}
-	if !c.calledByLibrary() {
-		file, line := vm.Where(c.LState)
-		spec.Source.Path, spec.Locate = file, func(source *shader.Source) { locate(source, c.literals(), line) }
+	file, line := vm.Where(c.LState)
+	spec := kernels.Spec{
+		Source: shader.Source{Text: c.text("source", c.Get(1)), Inline: true, Path: file},
+		Locate: func(source *shader.Source) { locate(source, c.literals(), line) },
 	}
 	return c.made(kernelClass, c.loadKernel(c.device().Device, c.withOptions(spec, c.Get(2))), nil)
 }

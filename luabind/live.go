@@ -3,8 +3,6 @@ package luabind
 import (
 	"cmp"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"github.com/vkscript/vkscript/luabind/live/keep"
 	"github.com/vkscript/vkscript/luabind/live/panel"
 	"github.com/vkscript/vkscript/runtime/gpu"
@@ -27,7 +25,7 @@ type Live struct {
 
 	kept         keep.Store
 	clocks       []*loopClock // of a version's first loop, its second, and so on
-	lastingDraws uint32       // see drawUnseeded
+	lastingDraws uint32       // see nextDraw
 }
 
 // scriptLive is one script's share of a Live.
@@ -42,7 +40,7 @@ type scriptLive struct {
 	opens      map[string]int              // how often vk.open has had each request
 	loops      int                         // that the script has started
 	inFrame    bool
-	draws      uint32              // see drawUnseeded
+	draws      uint32              // see nextDraw
 	sites      map[gpu.Site]string // the default names of pictures
 	deferred   map[string]deferredPicture
 	videos     []*video.Writer // that are open
@@ -64,14 +62,13 @@ func liveFunctions() []function {
 	return append(previewFunctions(), function{"keep", 2, keepValue}, function{"loop", 2, runLoop})
 }
 
-// drawUnseeded gives vk.random the two words that stand in for a seed. A rerun repeats a script's numbers, except
-// for those that go into state that outlives it, in vk.keep and in frames: their series never starts again.
-func drawUnseeded(c call) int {
-	l := c.script.live
-	series, count := 0, &l.draws
+// nextDraw numbers a call of vk.random that has no seed. A rerun repeats a script's numbers, except for those that go
+// into state that outlives it, in vk.keep and in frames: their series never starts again.
+func (l *scriptLive) nextDraw() uint64 {
+	series, count := uint64(0), &l.draws
 	if l.inFrame || len(l.building) > 0 {
 		series, count = 1, &l.lastingDraws
 	}
 	*count++
-	return c.push(lua.LNumber(*count-1), lua.LNumber(series))
+	return series<<32 | uint64(*count-1)
 }

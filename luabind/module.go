@@ -23,6 +23,7 @@ func deviceFunctions() []function {
 		recorderConstructors(),
 		syncConstructors(),
 		deviceQueries(),
+		libraryConstructors(),
 		[]function{{"bench", 2, benchmark}, {"capture", 1, captureWork}},
 	)
 }
@@ -35,6 +36,7 @@ func plainFunctions() []function {
 		liveFunctions(),
 		testFunctions(),
 		fileFunctions(),
+		libraryFunctions(),
 		[]function{
 			{"now", 0, func(c call) int { return c.push(lua.LNumber(time.Since(processStart).Seconds())) }},
 			{"path", 1, func(c call) int { return c.push(lua.LString(c.beside(c.text("name", c.Get(1))))) }},
@@ -65,21 +67,17 @@ func (s *Script) openModule() {
 	L.SetGlobal("vk", s.module)
 	packages := L.GetGlobal("package")
 	L.SetField(L.GetField(packages, "loaded"), "vk", s.module)
-	s.offerLibrary(L.GetField(packages, "preload"))
 }
 
 // findInModule supplies what is made only when it is first asked for.
 func findInModule(c call) int {
 	s, name := c.script, c.text("a field of vk", c.Get(2))
-	value := c.fromLibrary(name)
-	if name == "job" {
-		place, err := job.FromEnvironment(os.Getenv)
-		c.check(err)
-		value = c.tableOf(place)
-	}
-	if value == nil {
+	if name != "job" {
 		return c.failf("vk: %w", spell.Unknown("field", name, s.moduleNames()))
 	}
+	place, err := job.FromEnvironment(os.Getenv)
+	c.check(err)
+	value := c.tableOf(place)
 	s.module.RawSetString(name, value)
 	return c.push(value)
 }

@@ -21,7 +21,7 @@ func (s *Script) Members(value lua.LValue) []string {
 }
 
 func (s *Script) moduleNames() []string {
-	names := append(s.libraryNames(""), "job")
+	names := []string{"job"}
 	vm.Each(s.module, func(key, _ lua.LValue) {
 		if name, ok := key.(lua.LString); ok {
 			names = append(names, string(name))
@@ -32,9 +32,9 @@ func (s *Script) moduleNames() []string {
 }
 
 func (s *Script) membersOf(cl *class) []string {
-	names := slices.Concat(slices.Collect(maps.Keys(cl.bound)), slices.Collect(maps.Keys(cl.properties)), s.libraryNames(cl.name+"."))
+	names := slices.Concat(slices.Collect(maps.Keys(cl.bound)), slices.Collect(maps.Keys(cl.properties)))
 	if cl.kind == "device" {
-		names = append(append(names, deviceFields()...), libraryConstructors...)
+		names = append(names, deviceFields()...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -83,11 +83,6 @@ func (s *Script) NameOf(fn *lua.LFunction) (name string) {
 			if bound == fn {
 				name = s.classes[id].name + "." + method
 			}
-		}
-	}
-	for public, loaded := range s.library.loaded {
-		if loaded == fn && name == "" {
-			name = public
 		}
 	}
 	look("", s.VM.L.G.Global)

@@ -6,6 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/array"
 	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
@@ -15,6 +16,7 @@ type recorder struct {
 	stream   *gpu.Stream // exactly one of these two is set
 	commands *gpu.CommandBuffer
 	value    *lua.LUserData
+	library  *array.Library // of its device, once that is needed
 }
 
 func (s *Script) newStream(stream *gpu.Stream) *recorder {
@@ -32,6 +34,9 @@ func (s *Script) newCommandBuffer(commands *gpu.CommandBuffer) *recorder {
 // recording tells whether the short forms go to a command buffer.
 func (s *Script) recording() bool { return s.current != nil && s.current.commands != nil }
 
+// runsLate tells whether commands run only some time after their calls, so that nothing can wait for them.
+func (s *Script) runsLate() bool { return s.recording() || s.fusion != nil }
+
 // currentOn returns where the short forms go for an object of the device. A command buffer gets those of other
 // devices too, and refuses them, since running them at once would be a surprise.
 func (s *Script) currentOn(d *gpu.Device) *recorder {
@@ -47,6 +52,14 @@ func (s *Script) currentOn(d *gpu.Device) *recorder {
 
 // here returns the recorder for a command on the script's current line.
 func (c call) here(r *recorder) gpu.Recorder {
+	if fusion := c.script.fusion; fusion != nil {
+		return fusion.Recorder(c.atLine(r))
+	}
+	return c.atLine(r)
+}
+
+// atLine is here for commands that do not join a fused function's.
+func (c call) atLine(r *recorder) gpu.Recorder {
 	file, line := vm.Where(c.LState)
 	return r.At(gpu.Site{File: file, Line: line}).WithContext(c.script.untimed())
 }
@@ -56,14 +69,17 @@ func (c call) recorderOn(d *gpu.Device) gpu.Recorder { return c.here(c.script.cu
 // constructorOn is recorderOn for calls that take effect at once, also while a command buffer is recorded.
 func (c call) constructorOn(d *device) gpu.Recorder {
 	if c.script.recording() {
-		return c.here(d.main)
+		return c.atLine(d.main)
 	}
-	return c.recorderOn(d.Device)
+	return c.atLine(c.script.currentOn(d.Device))
 }
 
 // recordInto calls fn with r as the current recorder.
 func (c call) recordInto(r *recorder, fn lua.LValue, args ...lua.LValue) error {
 	s, previous := c.script, c.script.current
+	if s.fusion != nil && r != previous && (r.commands != nil || s.recording()) {
+		c.failf("a fused function cannot start or leave a recording; call the fused function inside record")
+	}
 	s.current = r
 	defer func() { s.current = previous }()
 	_, err := vm.Call(c.LState, fn, args...)
@@ -127,7 +143,7 @@ func (c call) barrier(value lua.LValue) gpu.Barrier {
 		SrcAccess: accesses("src_access"), DstAccess: accesses("dst_access"),
 	}
 	for _, item := range c.oneOrList("buffers", opts.get("buffers")) {
-		barrier.Resources = append(barrier.Resources, c.resource("each item of buffers", item))
+		barrier.Resources = append(barrier.Resources, c.memoryOf("each item of buffers", item))
 	}
 	c.refuseEmpty("buffers", opts.get("buffers"), len(barrier.Resources))
 	return barrier
@@ -136,18 +152,20 @@ func (c call) barrier(value lua.LValue) gpu.Barrier {
 // withRecorderMembers adds what streams and command buffers share. Commands return the recorder.
 func withRecorderMembers(d definition) definition {
 	here := func(c call) gpu.Recorder { return c.here(c.selfRecorder()) }
-	target := func(c call) gpu.Resource { return c.resource("destination", c.Get(2)) }
 	d.methods = append(d.methods,
 		function{"dispatch", 4, func(c call) int {
-			c.dispatch(here(c), c.kernel("kernel", c.Get(2)), 3)
+			c.dispatch(c.selfRecorder(), c.kernel("kernel", c.Get(2)), 3)
 			return c.self(nil)
 		}},
-		function{"fill", 3, func(c call) int { return c.self(here(c).Fill(target(c), c.Get(3))) }},
-		function{"update", 4, func(c call) int {
-			return c.self(c.writeValues(here(c), target(c), c.optionalCount("offset", c.Get(4), 0), c.Get(3)))
+		function{"fill", 3, func(c call) int { return c.self(c.fill(c.selfRecorder(), c.Get(2), c.Get(3))) }},
+		function{"update", 4, func(c call) int { return c.self(c.write(c.selfRecorder(), c.Get(2), c.Get(3), c.Get(4))) }},
+		function{"copy", 3, func(c call) int { return c.self(c.copy(c.selfRecorder(), c.Get(2), c.Get(3))) }},
+		function{"discard", 2, func(c call) int {
+			if a := notPlain(c.Get(2)); a != nil && a.IsStrided() { // what lies between its elements is still needed
+				return c.self(nil)
+			}
+			return c.self(here(c).Discard(c.resource("destination", c.Get(2))))
 		}},
-		function{"copy", 3, func(c call) int { return c.self(here(c).Copy(target(c), c.resource("source", c.Get(3)))) }},
-		function{"discard", 2, func(c call) int { return c.self(here(c).Discard(target(c))) }},
 		function{"barrier", 2, func(c call) int { return c.self(here(c).Barrier(c.barrier(c.Get(2)))) }},
 		function{"signal_event", 3, func(c call) int {
 			return c.self(here(c).SignalEvent(c.event("event", c.Get(2)), c.stages("stage", c.Get(3))))

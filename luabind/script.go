@@ -11,6 +11,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/array"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/kernels"
 )
@@ -43,19 +44,23 @@ type Script struct {
 	opts    ScriptOptions
 	module  *lua.LTable
 	classes [classCount]class
-	library library
 	live    *scriptLive
 
-	device    *device // the current one; nil until it is needed
-	devices   map[*gpu.Device]weak.Pointer[device]
-	unleased  []*device          // those that stay open, used or not
-	chunk     *lua.FunctionProto // that RunFile or RunString runs
-	current   *recorder          // inside record or label
-	shaders   *kernels.Group
-	literals  chunkLiterals
-	signature signature     // kept for its memory
-	testing   bool          // inside vk.test
-	innerTime time.Duration // that the calls inside the running one have given to the profile
+	device   *device // the current one; nil until it is needed
+	devices  map[*gpu.Device]weak.Pointer[device]
+	unleased []*device          // those that stay open, used or not
+	chunk    *lua.FunctionProto // that RunFile or RunString runs
+	current  *recorder          // inside record or label
+	shaders  *kernels.Group
+	literals chunkLiterals
+	// fusion gathers the calls of the fused function that is running. It is then idleFusion, whose memory they all reuse.
+	fusion     *array.Fusion
+	idleFusion array.Fusion
+	makeFused  *lua.LFunction
+	hasArrays  bool          // some buffer has held an *array.Array
+	signature  signature     // kept for its memory
+	testing    bool          // inside vk.test
+	innerTime  time.Duration // that the calls inside the running one have given to the profile
 
 	interruptible, sole context.Context // the VM's context, and the same for untimed waits
 }
@@ -146,11 +151,13 @@ func (s *Script) Close() error {
 	return errors.Join(s.closeVideos(), s.VM.Close())
 }
 
-// Wrap returns the Lua value for a *gpu.Buffer, *gpu.Image, *gpu.Kernel or *gpu.Device.
+// Wrap returns the Lua value for a *gpu.Buffer, *array.Array, *gpu.Image, *gpu.Kernel or *gpu.Device.
 func (s *Script) Wrap(object any) (lua.LValue, error) {
 	switch object := object.(type) {
 	case *gpu.Buffer:
 		return s.wrap(bufferClass, object), nil
+	case *array.Array:
+		return s.wrapArray(object), nil
 	case *gpu.Image:
 		return s.wrap(imageClass, object), nil
 	case *gpu.Kernel:
@@ -162,13 +169,14 @@ func (s *Script) Wrap(object any) (lua.LValue, error) {
 	}
 }
 
-// Unwrap returns the object of package gpu behind a Lua value, or nil. Its device then stays open until the host is closed.
+// Unwrap returns the object of package gpu behind a Lua value, an *array.Array for a strided view, or nil.
+// Its device then stays open until the host is closed.
 func Unwrap(value lua.LValue) any {
 	if lease := leaseOf(value); lease != nil {
 		lease.Keep()
 	}
 	switch object := userValue(value).(type) {
-	case *gpu.Buffer, *gpu.Image, *gpu.Sampled, *gpu.Sampler, *gpu.Texels, *gpu.Event, *gpu.Semaphore, *gpu.Submission:
+	case *array.Array, *gpu.Buffer, *gpu.Image, *gpu.Sampled, *gpu.Sampler, *gpu.Texels, *gpu.Event, *gpu.Semaphore, *gpu.Submission:
 		return object
 	case *kernel:
 		return object.Kernel

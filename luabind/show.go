@@ -27,8 +27,8 @@ func showPicture(c call) int {
 	format, err := panel.FormatOf(resource, style)
 	c.check(err)
 	format.Name = cmp.Or(opts.text("name"), resource.Name())
-	if c.script.recording() {
-		c.failf("a picture cannot be recorded into a command buffer; show it after the submit")
+	if c.script.runsLate() {
+		c.failf("a picture cannot be recorded into a command buffer or shown in a fused function; show it afterwards")
 	}
 	if resource.Freed() {
 		c.failf("%s was freed", resource.Signature())

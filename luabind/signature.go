@@ -49,7 +49,7 @@ func (s *signature) add(value lua.LValue, depth int) {
 		}
 		s.text = append(s.text, '}', byte(v.Metatable.Type()))
 	case *lua.LUserData:
-		s.text = appendObject(s.text, v.Value)
+		s.text = appendObject(s.text, userValue(v))
 	}
 }
 
@@ -69,7 +69,10 @@ func appendObject(text []byte, object any) []byte {
 	case *gpu.Device:
 		// A cache that keeps anything of the device keeps it alive, so no other can take this address.
 		return binary.AppendUvarint(append(text, 'd'), uint64(reflect.ValueOf(o).Pointer()))
-	case *gpu.Buffer:
+	case interface {
+		shaped
+		Device() *gpu.Device
+	}:
 		text = append(appendObject(appendObject(append(text, 'b'), o.Device()), o.Type()), byte(len(o.Shape())))
 		for _, size := range o.Shape() {
 			text = binary.AppendUvarint(text, uint64(size))

@@ -9,6 +9,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/array"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/video"
@@ -22,7 +23,7 @@ func (luaValues) Inspect(v any) layout.Value {
 	case lua.LNumber:
 		return layout.Value{Kind: layout.ValueNumber, Number: float64(v)}
 	case *lua.LUserData:
-		return layout.Value{Kind: layout.ValueObject, Object: v.Value, Text: nounOf(v.Value)}
+		return layout.Value{Kind: layout.ValueObject, Object: plainIfPossible(v), Text: nounOf(v.Value)}
 	case *lua.LTable:
 		return layout.Value{Kind: layout.ValueTable, Len: v.Len(), Keys: vm.Count(v)}
 	case lua.LString:
@@ -45,6 +46,8 @@ func nounOf(object any) string {
 	switch object := object.(type) {
 	case *gpu.Buffer:
 		return "a buffer"
+	case *array.Array:
+		return "a strided view, or a result of a fused function"
 	case *gpu.Image:
 		return "an image"
 	case *gpu.Sampled:

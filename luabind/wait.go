@@ -14,6 +14,9 @@ import (
 
 // waiting returns the context for a call that waits without a time limit, which is an error while recording.
 func (c call) waiting() context.Context {
+	if c.script.fusion != nil {
+		c.failf("a call that waits cannot be made inside a fused function, whose work has not yet been issued")
+	}
 	if c.script.recording() {
 		c.failf("a call that waits cannot be recorded into a command buffer")
 	}

@@ -171,9 +171,15 @@ func (b *Buffer) View(t *layout.Type, shape []int) (*Buffer, error) {
 	return &Buffer{b.resource, t, shape, count}, nil
 }
 
+// HasOneStruct tells whether the buffer is a whole block or a single struct.
+func (b *Buffer) HasOneStruct() bool {
+	_, trailing := b.typ.Trailing()
+	return b.typ.Kind == layout.KindStruct && (trailing || b.count == 1)
+}
+
 // Field returns a view of one member of a whole block or a single struct. An array gives its elements.
 func (b *Buffer) Field(name string) (*Buffer, error) {
-	if _, trailing := b.typ.Trailing(); b.typ.Kind != layout.KindStruct || !trailing && b.count != 1 {
+	if !b.HasOneStruct() {
 		return nil, fmt.Errorf("only a whole block or a single struct has fields to view, not %s", b.Signature())
 	}
 	field, err := b.typ.Field(name)

@@ -55,6 +55,8 @@ var fallbacks = map[string][]string{
 	"shaderc":              nil, // the shader compiler reads the same variable
 	"slang":                nil,
 	"libslang":             nil,
+	// The array library reads these.
+	"subgroups": nil, "bindings": nil, "short_counts": nil, "lookback": nil, "cpu_tuning": nil,
 }
 
 // Open opens a device on an instance of its own, which closing the device closes too.

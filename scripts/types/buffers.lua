@@ -1,7 +1,7 @@
 ---@meta
 -- Buffers and types
 
----`raw` is bytes, which bind to anything.
+---`raw` is bytes, which bind to anything. GLSL's vectors, such as `vec3` and `u8vec4`, are laid out as in a shader's array.
 ---@alias vk.TypeName "i8"|"u8"|"i16"|"u16"|"i32"|"u32"|"i64"|"u64"|"f16"|"bf16"|"f32"|"f64"|"raw"|string
 
 ---A count, or a list of them.
@@ -38,6 +38,13 @@ function vk.scratch(type, count, opts) end
 ---A 64-bit integer that a Lua number cannot hold is a decimal string.
 ---@class vk.Buffer
 ---@operator len: integer
+---@operator add(vk.Buffer|vk.Image|number): vk.Buffer
+---@operator sub(vk.Buffer|vk.Image|number): vk.Buffer
+---@operator mul(vk.Buffer|vk.Image|number): vk.Buffer
+---@operator div(vk.Buffer|vk.Image|number): vk.Buffer
+---@operator mod(vk.Buffer|vk.Image|number): vk.Buffer
+---@operator pow(vk.Buffer|vk.Image|number): vk.Buffer
+---@operator unm: vk.Buffer
 ---@field type vk.TypeName|vk.Type of the elements; a plain number type is its name
 ---@field shape integer[] outermost first
 ---@field size integer bytes
@@ -99,7 +106,30 @@ function Buffer:slice(offset, count) end
 ---@return vk.Buffer
 function Buffer:view(type, dims) end
 
----Returns a view of one member of a whole block or of a single struct.
+---Returns the same elements in another shape: a view where the strides allow, and else a copy.
+---@param dims vk.Dims one of them may be -1, for what the others leave
+---@return vk.Buffer
+function Buffer:reshape(dims) end
+
+---Returns a view with the axes in another order.
+---@param axes? integer[] from 0; by default they are reversed
+---@return vk.Buffer
+function Buffer:permute(axes) end
+
+---Returns a view of some positions along one axis.
+---@param axis integer from 0, or from -1 at the end
+---@param start integer from 0
+---@param count integer
+---@param step? integer 1 by default; it may be negative
+---@return vk.Buffer
+function Buffer:narrow(axis, start, count, step) end
+
+---Returns a copy in another type. Integers wrap around, and a float that becomes one is cut towards zero.
+---@param type vk.TypeName|vk.Type
+---@return vk.Buffer
+function Buffer:cast(type) end
+
+---Returns a view of one member of every struct, or of a whole block. The members of a vector are `x`, `y`, `z` and `w`.
 ---@param name string
 ---@return vk.Buffer
 function Buffer:field(name) end

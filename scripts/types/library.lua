@@ -2,39 +2,56 @@
 -- The library
 
 ---@class vk.OutOption
----@field out? vk.Buffer the buffer to fill and return, in place of a new one
+---@field out? vk.Buffer|vk.Image the buffer to fill and return, in place of a new one
 
 ---@class vk.ResultOptions: vk.OutOption
 ---@field type? vk.TypeName of the result
 
+---@class vk.MapOptions: vk.ResultOptions
+---@field name? string what the profile calls it
+
 ---Computes a GLSL expression at every position, as one kernel.
 ---@param expression string it sees each of `args` by name, and the position `i`
----@param args table<string, vk.Buffer|number>
----@param opts? vk.ResultOptions
+---@param args? table<string, vk.Buffer|vk.Image|number|boolean>
+---@param opts? vk.MapOptions
 ---@return vk.Buffer
 function vk.map(expression, args, opts) end
 
----@class vk.ReduceOptions: vk.ResultOptions
----@field axis? integer the one to reduce, from 0, or from -1 at the end
+---Returns a function that runs `fn`, gathers its library calls, and issues them as the fewest kernels.
+---@generic F: function
+---@param fn F
+---@return F
+function vk.fuse(fn) end
 
----Reduces a buffer to one element, or along an axis.
----@param buffer vk.Buffer
----@param operation "sum"|"mean"|"min"|"max"|"argmin"|"argmax"|{op: string, identity: number|string}
+---Calls a function as a fused one, and returns the GLSL of the kernels that it ran.
+---@param fn function
+---@param ... any its arguments
+---@return string
+function vk.explain(fn, ...) end
+
+---@class vk.ReduceOptions: vk.ResultOptions
+---@field axis? integer|integer[] those to reduce, from 0, or from -1 at the end; by default all
+---@field keepdims? boolean leaves each of them in the shape, with a size of 1
+
+---Reduces a buffer to one element, or along some axes.
+---@param buffer vk.Buffer|vk.Image
+---@param operation "sum"|"prod"|"mean"|"var"|"min"|"max"|"argmin"|"argmax"|"any"|"all"|{op: string, identity: number|string}
 ---@param opts? vk.ReduceOptions
 ---@return vk.Buffer
 function vk.reduce(buffer, operation, opts) end
 
 ---@class vk.ScanOptions: vk.ResultOptions
+---@field axis? integer the one to sum along; by default the buffer is taken flat
 ---@field exclusive? boolean leaves each element out of its own sum
 
 ---Returns the running sums.
----@param buffer vk.Buffer
+---@param buffer vk.Buffer|vk.Image
 ---@param opts? vk.ScanOptions
 ---@return vk.Buffer
 function vk.scan(buffer, opts) end
 
 ---Counts the elements in equal parts of a range.
----@param buffer vk.Buffer
+---@param buffer vk.Buffer|vk.Image
 ---@param bins integer
 ---@param lo number
 ---@param hi number
@@ -43,6 +60,8 @@ function vk.scan(buffer, opts) end
 function vk.histogram(buffer, bins, lo, hi, opts) end
 
 ---@class vk.SortOptions: vk.OutOption
+---@field axis? integer the one to sort along; by default the keys are taken flat
+---@field bits? integer says that the keys are integers from 0 to below 2^bits
 ---@field descending? boolean
 ---@field values? vk.Buffer an element or a row for each key
 ---@field out_values? vk.Buffer where the values go
@@ -54,12 +73,49 @@ function vk.histogram(buffer, bins, lo, hi, opts) end
 ---@return vk.Buffer # the values, where there are any
 function vk.sort(keys, opts) end
 
+---@class vk.AxisOption
+---@field axis? integer from 0, or from -1 at the end
+
+---Returns the `k` greatest elements along an axis, by default the last.
+---@param buffer vk.Buffer|vk.Image
+---@param k integer
+---@param opts? vk.AxisOption
+---@return vk.Buffer # the elements, greatest first
+---@return vk.Buffer # their positions
+function vk.topk(buffer, k, opts) end
+
+---@class vk.AxisOptions: vk.AxisOption, vk.OutOption
+
+---Returns the elements at some positions along an axis. Without one, the buffer is taken flat.
+---@param buffer vk.Buffer|vk.Image
+---@param indices vk.Buffer integers, which may count from -1 at the end
+---@param opts? vk.AxisOptions
+---@return vk.Buffer
+function vk.take(buffer, indices, opts) end
+
+---@class vk.PutOptions: vk.AxisOption
+---@field op? "set"|"add"|"min"|"max"
+
+---Changes the elements that `vk.take` would return.
+---@param buffer vk.Buffer|vk.Image
+---@param indices vk.Buffer
+---@param values vk.Buffer|number
+---@param opts? vk.PutOptions
+---@return vk.Buffer # the buffer
+function vk.put(buffer, indices, values, opts) end
+
+---Joins buffers along an axis, by default the first.
+---@param buffers vk.Buffer[]
+---@param opts? vk.AxisOptions
+---@return vk.Buffer
+function vk.concat(buffers, opts) end
+
 ---@class vk.FilterOptions: vk.OutOption
----@field args? table<string, number> numbers for the expression
+---@field args? table<string, vk.Buffer|number|boolean> what else the expression sees
 ---@field count? vk.Buffer one `u32` that takes the count, so that the call need not wait
 
 ---Returns the elements for which a GLSL expression holds, in order. It waits for their count.
----@param buffer vk.Buffer
+---@param buffer vk.Buffer|vk.Image
 ---@param expression string it sees the element `x` and its position `i`
 ---@param opts? vk.FilterOptions
 ---@return vk.Buffer
@@ -71,9 +127,9 @@ function vk.filter(buffer, expression, opts) end
 ---@return vk.Buffer
 function vk.transpose(a, opts) end
 
----Multiplies two matrices.
----@param a vk.Buffer `{m, k}`
----@param b vk.Buffer `{k, n}`
+---Multiplies matrices, batches of them, or vectors.
+---@param a vk.Buffer `{..., m, k}` or `{k}`
+---@param b vk.Buffer `{..., k, n}` or `{k}`
 ---@param opts? vk.ResultOptions
 ---@return vk.Buffer
 function vk.matmul(a, b, opts) end

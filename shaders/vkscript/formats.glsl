@@ -1,21 +1,7 @@
-// The element types. Each has the GLSL type that it computes in, and a way from its bits and back.
+// The element types: for each, a way from its bits to the type that it computes in, and back.
 
-#define VALUE(format) JOIN(format, _value)
 #define DECODE(format) JOIN(format, _decode)
 #define ENCODE(format) JOIN(format, _encode)
-
-#define i8_value int
-#define u8_value int
-#define i16_value int
-#define u16_value int
-#define i32_value int
-#define u32_value uint
-#define i64_value int64_t
-#define u64_value uint64_t
-#define f16_value float
-#define bf16_value float
-#define f32_value float
-#define f64_value double
 
 int i8_decode(uint bits) { return bitfieldExtract(int(bits), 0, 8); }
 int i16_decode(uint bits) { return bitfieldExtract(int(bits), 0, 16); }
@@ -25,10 +11,10 @@ float bf16_decode(uint bits) { return uintBitsToFloat(bits << 16); }
 #define u16_decode int
 #define i32_decode int
 #define u32_decode uint
-#define i64_decode int64_t
-#define u64_decode uint64_t
+#define i64_decode Long
+#define u64_decode Long
 #define f32_decode uintBitsToFloat
-#define f64_decode uint64BitsToDouble
+#define f64_decode(bits) packDouble2x32(long_words(bits))
 
 // Drops the low bits of a word, rounding to nearest and ties to even.
 uint round_off(uint word, uint low) { return (word + (1u << (low - 1)) - 1 + ((word >> low) & 1)) >> low; }
@@ -45,16 +31,33 @@ uint bf16_encode(float value) {
     return (bits & 0x7fffffffu) > 0x7f800000u ? (bits >> 16) | 0x40u : round_off(bits, 16);
 }
 
-#define i8_encode uint
-#define u8_encode uint
-#define i16_encode uint
-#define u16_encode uint
+#define u8_encode(value) (uint(value) & 0xffu)
+#define u16_encode(value) (uint(value) & 0xffffu)
+#define i8_encode u8_encode
+#define i16_encode u16_encode
 #define i32_encode uint
 #define u32_encode uint
-#define i64_encode uint64_t
-#define u64_encode uint64_t
+#define i64_encode Long
+#define u64_encode Long
 #define f32_encode floatBitsToUint
-#define f64_encode doubleBitsToUint64
+#define f64_encode(value) long_of(unpackDouble2x32(value))
 
-// The bits of any number, converted to the format.
-#define CONVERT(format, number) ENCODE(format)(VALUE(format)(number))
+// A float that is out of an integer's range has no defined conversion. These give the nearer end, and 0 for NaN.
+#define TO_INTEGERS(format, Real) \
+    uint format##_to_u32(Real x) { return x >= Real(4294967296.0) ? 0xffffffffu : uint(x > 0 ? x : 0); } \
+    int format##_to_i32(Real x) { return x >= Real(2147483648.0) ? 0x7fffffff : int(isnan(x) ? 0 : max(x, Real(-2147483648.0))); } \
+    Long format##_to_u64(Real x) { \
+        return x >= Real(4294967296.0) * Real(4294967296.0) ? ~long_join(0, 0) : whole_##format##_to_u64(x > 0 ? x : 0); \
+    } \
+    Long format##_to_i64(Real x) { \
+        Long size = format##_to_u64(abs(x)), least = long_join(0, 0x80000000u); \
+        return u64_less(size, least) ? (x < 0 ? u64_negate(size) : size) : x < 0 ? least : ~least; \
+    }
+TO_INTEGERS(f32, float)
+TO_INTEGERS(f64, double)
+
+// The device's own division, for where a last digit does not matter.
+#define rough_divide(a, b) ((a) / (b))
+
+// A 0 that no compiler can know to be one.
+#define unforeseen_zero uintBitsToFloat(gl_WorkGroupID.z)

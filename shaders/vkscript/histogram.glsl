@@ -1,92 +1,81 @@
-// Counts elements in equal bins, by NumPy's rule: an element belongs to the last bin whose edge,
-// rounded to the format EDGE, it reaches. Each workgroup counts `span` elements, in shared memory
-// when LOCAL_BINS (its room) is defined, and adds its counts to the result unless it is `alone`.
-// WIDE gives the result 64-bit counts.
-#include <vkscript/common.glsl>
-#include <vkscript/formats.glsl>
+// Counts elements in equal `bins`. An element belongs to the last bin whose entry in `edges` it reaches, among the first
+// `reachable` ones, unless it is past the entry after the last. Each workgroup counts `span` elements, in shared memory
+// if that has room for LOCAL_BINS, and adds its counts to the result unless it is `alone`. WIDE counts have 64 bits.
 
-#define Real VALUE(REAL)
-#define Edge VALUE(EDGE)
-
-layout(push_constant) uniform Arguments {
-    ADDRESS(source, IN_SIZE)
-    Index count;
-    Index span;
-    Real lo;
-    Real hi;
-    Real width;
-    Real scale;
-    float rough_lo;
-    float rough_scale;
-    float clearance;
-    uint bins;
-    uint alone;
-};
-INPUT(0, source, IN_SIZE)
-layout(std430, binding = 1) buffer Counts { uint counts[]; };
+#define COUNT(word) counts(AT1(word))
 
 void add_to_result(uint bin, uint more) {
-#ifdef WIDE
-    if (atomicAdd(counts[2 * bin], more) > ~more) atomicAdd(counts[2 * bin + 1], 1);
+#if WIDE
+    if (atomicAdd(COUNT(2 * bin), more) > ~more) atomicAdd(COUNT(2 * bin + 1), 1);
 #else
-    atomicAdd(counts[bin], more);
+    atomicAdd(COUNT(bin), more);
 #endif
 }
 
-#ifdef LOCAL_BINS
+#if LOCAL_BINS > 0
 shared uint local_counts[LOCAL_BINS];
 #define count_one(bin) atomicAdd(local_counts[bin], 1)
 #else
 #define count_one(bin) add_to_result(bin, 1)
 #endif
 
-Edge edge(uint bin) {
-    precise Real at = Real(bin) * width + lo;
-    return Edge(at);
-}
-
-// The bin of a value, or `bins` for one that is in none.
-uint exact_bin(Edge value) {
-#if IN_FLOAT && EDGE_SIZE == 4
-    // A device may take the tiniest floats for 0, which is often an edge. The least ordinary float stands in for them.
-    uint bits = floatBitsToUint(value);
-    if ((bits & 0x7fffffffu) - 1 < 0x7fffffu) value = uintBitsToFloat((bits & 0x80000000u) | 0x800000u);
+#if VALUE_SIZE == 8
+#define is_less u64_less
+#else
+#define is_less(a, b) ((a) < (b))
 #endif
-    if (isnan(value) || value < Edge(lo) || value > Edge(hi)) return bins;
-    uint bin = min(uint(max((Real(value) - lo) * scale, Real(0))), bins - 1);
-    if (bin > 0 && value < edge(bin)) return bin - 1;
-    return bin + 1 < bins && value >= edge(bin + 1) ? bin + 1 : bin;
+#define i32_ROUGH float
+#define u32_ROUGH float
+#define f32_ROUGH float
+#define f64_ROUGH float
+#define i64_ROUGH i64_to_f32
+#define u64_ROUGH u64_to_f32
+
+// The bin of a value, or `bins` for one that is in none. It is among those from `low` to `high`, if it is in any.
+uint exact_bin(Value value, uint low, uint high) {
+    WORD(VALUE_SIZE) key = key_of(ENCODE(VALUE_FORMAT)(value));
+    high = min(high, reachable - 1), low = min(low, high);
+    if (is_less(key, key_of(edges_get(AT1(low)))) || is_less(key_of(edges_get(AT1(bins))), key)) return bins;
+    while (low < high) {
+        uint middle = (low + high + 1) / 2;
+        if (is_less(key, key_of(edges_get(AT1(middle))))) high = middle - 1;
+        else low = middle;
+    }
+    return low;
 }
 
 // Single precision settles every value but those that lie next to an edge.
-void tally(WORD(IN_SIZE) bits) {
-    float place = (float(DECODE(IN)(bits)) - rough_lo) * rough_scale;
+void tally(Value value) {
+    float place = (JOIN(VALUE_FORMAT, _ROUGH)(value) - lo) * scale;
     uint bin = uint(int(floor(clamp(place, -1.0, float(bins)))));
-    if (isnan(place) || isinf(place) || abs(fract(place) - 0.5) >= clearance) bin = exact_bin(Edge(DECODE(IN)(bits)));
+    if (isnan(place) || isinf(place) || abs(fract(place) - 0.5) >= 0.5 - doubt) {
+        bool near = doubt < 0.25 && !isnan(place);
+        uint edge = uint(round(clamp(near ? place : 0.0, 0.0, float(bins))));
+        bin = exact_bin(value, max(edge, 1) - 1, near ? edge : bins);
+    }
     if (bin < bins) count_one(bin);
 }
 
 void main() {
-    uint thread = gl_LocalInvocationID.x;
-#ifdef LOCAL_BINS
-    for (uint bin = thread; bin < bins; bin += GROUP) local_counts[bin] = 0;
+#if LOCAL_BINS > 0
+    for (uint bin = THREAD; bin < bins; bin += GROUP) local_counts[bin] = 0;
     barrier();
 #endif
-    Index from = Index(gl_WorkGroupID.x) * span, to = min(from + span, count), at = from + 4 * thread;
-    for (; at + (DEPTH - 1) * 4 * GROUP + 4 <= to; at += DEPTH * 4 * GROUP) {
-        WORD4(IN_SIZE) words[DEPTH];
-        [[unroll]] for (uint k = 0; k < DEPTH; k++) words[k] = source_get4(at + k * 4 * GROUP);
-        [[unroll]] for (uint k = 0; k < DEPTH; k++) {
-            [[unroll]] for (uint c = 0; c < 4; c++) tally(words[k][c]);
-        }
+    Index at = Index(gl_WorkGroupID.x) * span, to = min(at + span, count);
+    for (; source_aligned && at + DEPTH * 4 * GROUP <= to; at += DEPTH * 4 * GROUP) {
+        Value quads[DEPTH][4];
+        FOR(k, DEPTH) quads[k] = source_get4(AT1(at + (k * GROUP + THREAD) * 4));
+        FOR(k, DEPTH) FOR(c, 4) tally(quads[k][c]);
     }
-    for (; at < to; at += 4 * GROUP) {
-        for (Index one = at; one < min(at + 4, to); one++) tally(source_get(one));
+    for (at += THREAD; at < to; at += 2 * DEPTH * GROUP) {
+        Value values[2 * DEPTH];
+        FOR(k, 2 * DEPTH) values[k] = source_get(AT1(min(at + k * GROUP, to - 1)));
+        FOR(k, 2 * DEPTH) if (at + k * GROUP < to) tally(values[k]);
     }
-#ifdef LOCAL_BINS
+#if LOCAL_BINS > 0
     barrier();
-    for (uint bin = thread; bin < bins; bin += GROUP) {
-        if (alone != 0) counts[bin] = local_counts[bin];
+    for (uint bin = THREAD; bin < bins; bin += GROUP) {
+        if (alone != 0) COUNT(bin) = local_counts[bin];
         else if (local_counts[bin] != 0) add_to_result(bin, local_counts[bin]);
     }
 #endif

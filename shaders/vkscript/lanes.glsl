@@ -1,13 +1,11 @@
 // Sums and votes across a workgroup, seen as WARPS subgroups of LANES threads. LANES is 1 on a device
-// whose subgroups are of no fixed size or lack shuffles and ballots. The includer defines Sum, the
-// type to add, and SUM, its format.
+// that cannot promise full subgroups of one size with shuffles and ballots. Sums are of the template's type Sum.
+#include <vkscript/sums.glsl>
 
 const uint WARPS = GROUP / LANES;
 
 #if LANES == 1
 
-#define LANE 0u
-#define WARP gl_LocalInvocationID.x
 #define Lanes uint
 #define lanes_where(condition) uint(condition)
 #define lanes_count(lanes) (lanes)
@@ -18,12 +16,6 @@ const uint WARPS = GROUP / LANES;
 
 #else
 
-#extension GL_KHR_memory_scope_semantics : require
-#extension GL_KHR_shader_subgroup_ballot : require
-#extension GL_KHR_shader_subgroup_shuffle : require
-#extension GL_KHR_shader_subgroup_shuffle_relative : require
-#define LANE gl_SubgroupInvocationID
-#define WARP gl_SubgroupID
 #if LANES <= 32
 #define Lanes uint
 #define lanes_where(condition) subgroupBallot(condition).x
@@ -41,26 +33,11 @@ const uint WARPS = GROUP / LANES;
 
 #endif
 
-#define THREAD (WARP * LANES + LANE)
-
-// Sums travel as 32-bit words, which every device can shuffle and store whole.
-#if SUM_SIZE == 8
-#define sum_words(sum) unpackUint2x32(ENCODE(SUM)(sum))
-#define words_sum(words) DECODE(SUM)(packUint2x32(words))
-#else
-#define sum_words(sum) ENCODE(SUM)(sum)
-#define words_sum(words) DECODE(SUM)(words)
-#endif
-
-// Adding this changes nothing. For floats it is -0, since 0 + -0 is 0.
-#define NOTHING_BITS (WORD(SUM_SIZE)(SUM_FLOAT) << (8 * SUM_SIZE - 1))
-#define NOTHING DECODE(SUM)(NOTHING_BITS)
-
 // The sum over the lanes before this one; total is that over all of them.
 Sum warp_prefix(Sum value, out Sum total) {
     [[unroll]] for (uint distance = 1; distance < LANES; distance *= 2) {
         Sum below = words_sum(from_lane_below(sum_words(value), distance));
-        if (LANE >= distance) value += below;
+        if (LANE >= distance) value = add(value, below);
     }
     total = words_sum(from_last_lane(sum_words(value)));
     Sum before = words_sum(from_lane_below(sum_words(value), 1));
@@ -78,7 +55,7 @@ Sum across_warps(Sum warp_total, out Sum total) {
     total = NOTHING;
     for (uint warp = 0; warp < WARPS; warp++) {
         if (warp == WARP) before = total;
-        total += warp_totals[warp];
+        total = add(total, warp_totals[warp]);
     }
     return before;
 }
@@ -86,5 +63,6 @@ Sum across_warps(Sum warp_total, out Sum total) {
 // The sum over the threads before this one; total is that of the workgroup.
 Sum group_prefix(Sum value, out Sum total) {
     Sum warp_total, in_warp = warp_prefix(value, warp_total);
-    return across_warps(warp_total, total) + in_warp;
+    Sum before = across_warps(warp_total, total);
+    return add(before, in_warp);
 }

@@ -9,55 +9,46 @@
 // tiles, and by then every tile's total is there. (Recomputing totals within the first dispatch makes
 // it a quarter slower on NVIDIA, even when that code never runs.)
 //
-// The includer defines run_tile(tile), which calls tiles_before and writes nothing if that returns false.
-// With ONE_TILE defined there is nothing to look back on.
+// Each line of `tiles` tiles is summed by itself. The includer defines run_tile(tile) for the current `line`, which
+// calls tiles_before and writes nothing if that returns false.
 
 void run_tile(uint tile);
 
-#ifdef ONE_TILE
+uint line;
 
-bool tiles_before(uint tile, Sum total, out Sum before) {
-    before = NOTHING;
-    return true;
+void run(uint number) {
+    line = number / tiles;
+    run_tile(number % tiles);
 }
 
-void main() { run_tile(0); }
+// The port `progress` is pairs of words: the count of late tiles, their list, and then for each line the slots of its
+// tiles and of its blocks.
+#define LATE_COUNT WORD_AT(progress_buffer, 0)
+#define LATE_TILE(index) WORD_AT(progress_buffer, 2 + (index))
+#define SLOT(slot, word) PAIR_AT(progress_buffer, 1 + all_tiles + (line * (tiles + tiles / GROUP) + (slot)) * (SUM_SIZE / 4) + word)
 
-#else
-
-// A slot holds a sum's words and their complement. It starts as zeros, and any mix of old and new
-// words that passes for complete is the right sum, so it needs no fence and no 64-bit atomic.
-#if SUM_SIZE == 8
-#define Slot uvec4
-#define slot_words(slot) (slot).xy
-#define slot_check(slot) (slot).zw
-#else
-#define Slot uvec2
-#define slot_words(slot) (slot).x
-#define slot_check(slot) (slot).y
-#endif
-
-// The tiles' slots, the blocks', and then the list of late tiles.
-layout(std430, binding = 7) coherent volatile buffer Progress {
-    uint late_count;
-    layout(offset = 16) Slot slots[];
-} progress;
-
-#define LATE_TILE(index) progress.slots[tiles + tiles / GROUP + (index)].x
+// A slot holds each word of a sum beside its complement. It starts as zeros, and any mix of old and new words that
+// passes for complete is the right sum, so it needs no fence and no 64-bit atomic.
+void publish(uint slot, Sum sum) {
+    uvec2 words = uvec2(sum_words(sum));
+    if (THREAD == 0) FOR(word, SUM_SIZE / 4) SLOT(slot, word) = uvec2(words[word], ~words[word]);
+}
 
 const uint NONE = 0xffffffffu;
 
 // The first slot that some thread found empty.
 shared uint missing;
 
-void publish(uint slot, Sum sum) {
-    if (THREAD == 0) progress.slots[slot] = Slot(sum_words(sum), ~sum_words(sum));
-}
+#ifdef REPAIR
+const uint TRIES = 1;
+#else
+const uint TRIES = PATIENCE;
+#endif
 
 Sum await(uint slot) {
-    [[dont_unroll]] for (uint tries = PATIENCE; tries > 0; tries--) {
-        Slot seen = progress.slots[slot];
-        if (slot_words(seen) == ~slot_check(seen)) return words_sum(slot_words(seen));
+    [[dont_unroll]] for (uint tries = TRIES; tries > 0; tries--) {
+        uvec2 low = SLOT(slot, 0), high = SUM_SIZE == 8 ? SLOT(slot, 1) : low;
+        if (low.x == ~low.y && high.x == ~high.y) return words_sum(SumWords(uvec2(low.x, high.x)));
     }
     atomicMin(missing, slot);
     return NOTHING;
@@ -68,7 +59,10 @@ Sum await_tiles(uint block, uint count) { return THREAD < count ? await(block * 
 
 Sum await_blocks(uint count) {
     Sum sum = NOTHING;
-    [[dont_unroll]] for (uint block = GROUP - 1 - THREAD; block < count; block += GROUP) sum += await(tiles + block);
+    [[dont_unroll]] for (uint block = GROUP - 1 - THREAD; block < count; block += GROUP) {
+        Sum total = await(tiles + block);
+        sum = add(sum, total);
+    }
     return sum;
 }
 
@@ -81,21 +75,23 @@ Sum group_sum(Sum value) {
 #ifndef REPAIR
 
 bool tiles_before(uint tile, Sum total, out Sum before) {
+    before = NOTHING;
+    if (tiles == 1) return true;
     publish(tile, total);
     Sum share = await_tiles(tile / GROUP, tile % GROUP);
     if (tile % GROUP == GROUP - 1) {
         Sum block_total = group_sum(THREAD == GROUP - 1 ? total : share);
         if (THREAD == 0 && missing == NONE) publish(tiles + tile / GROUP, block_total);
     }
-    before = group_sum(share + await_blocks(tile / GROUP));
+    before = group_sum(add(share, await_blocks(tile / GROUP)));
     if (missing == NONE) return true;
-    if (THREAD == 0) LATE_TILE(atomicAdd(progress.late_count, 1)) = tile;
+    if (THREAD == 0) LATE_TILE(atomicAdd(LATE_COUNT, 1)) = gl_WorkGroupID.x;
     return false;
 }
 
 void main() {
     if (THREAD == 0) missing = NONE;
-    run_tile(gl_WorkGroupID.x);
+    run(gl_WorkGroupID.x);
 }
 
 #else
@@ -106,7 +102,7 @@ bool tiles_before(uint tile, Sum total, out Sum before) {
         if (THREAD == 0) missing = NONE;
         memoryBarrierBuffer();
         barrier();
-        before = group_sum(await_tiles(tile / GROUP, tile % GROUP) + await_blocks(tile / GROUP));
+        before = group_sum(add(await_tiles(tile / GROUP, tile % GROUP), await_blocks(tile / GROUP)));
         uint slot = missing;
         if (slot == NONE) return true;
         publish(slot, group_sum(await_tiles(slot - tiles, GROUP)));
@@ -114,11 +110,10 @@ bool tiles_before(uint tile, Sum total, out Sum before) {
 }
 
 void main() {
-    for (uint index = gl_WorkGroupID.x; index < progress.late_count; index += repairers) {
-        run_tile(LATE_TILE(index));
+    for (uint index = gl_WorkGroupID.x; index < LATE_COUNT; index += repairers) {
+        run(LATE_TILE(index));
         barrier();
     }
 }
 
-#endif
 #endif

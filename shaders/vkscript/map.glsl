@@ -1,25 +1,18 @@
-// One quad of results a thread. The includer describes the expression's arguments:
-//   ADDRESSES, NUMBERS  their push constants
-//   INPUTS              their buffers
-//   FETCH               statements that load what the quad at `at` needs
-//   EVALUATE            the value of that quad's element `c`
-#include <vkscript/common.glsl>
-#include <vkscript/formats.glsl>
-
-layout(push_constant) uniform Arguments {
-    ADDRESS(result, OUT_SIZE)
-    ADDRESSES
-    Index count;
-    NUMBERS
-};
-OUTPUT(0, result, OUT_SIZE)
-INPUTS
+// Runs the stage `map` at `count` positions, ROUNDS quads of them in each thread.
 
 void main() {
-    Index at = (Index(gl_WorkGroupID.x) * GROUP + gl_LocalInvocationID.x) * 4;
-    if (at >= count) return;
-    FETCH
-    WORD4(OUT_SIZE) quad;
-    [[unroll]] for (uint c = 0; c < 4; c++) quad[c] = CONVERT(OUT, EVALUATE);
-    result_put4_until(at, count, quad);
+    const uint EACH = 4 * ROUNDS;
+    Index first = Index(gl_WorkGroupID.x) * (EACH * GROUP);
+    // All loads come before any store, so that they are in flight together.
+    if (map_aligned && first + EACH * GROUP <= count) {
+        map_Values quads[ROUNDS][4];
+        FOR(k, ROUNDS) map_at4(AT1(first + (k * GROUP + THREAD) * 4), quads[k]);
+        FOR(k, ROUNDS) map_store4(AT1(first + (k * GROUP + THREAD) * 4), quads[k]);
+        return;
+    }
+    first += THREAD;
+    if (first >= count) return;
+    map_Values values[EACH];
+    FOR(k, EACH) values[k] = map_at(AT1(first + k * GROUP < count ? first + k * GROUP : first), 0);
+    FOR(k, EACH) if (first + k * GROUP < count) map_store(AT1(first + k * GROUP), values[k]);
 }

@@ -1,38 +1,11 @@
 // The second half of a radix sort's pass: moves a tile's keys to their places by one 8-bit digit,
 // keeping their order otherwise. The tile, of ROUNDS keys a thread, is first sorted in shared memory,
 // so that it leaves in runs. `in_batch` and `totals` are sort_count's; `summed` says that the latter is
-// sort_sum's instead. With VALUE_SIZE defined, `value_words` words of that size go with each key.
-#include <vkscript/common.glsl>
-#include <vkscript/formats.glsl>
-#include <vkscript/order.glsl>
-#define Sum VALUE(SUM)
+// sort_sum's instead.
 #include <vkscript/lanes.glsl>
+#include <vkscript/sort_common.glsl>
 
-layout(push_constant) uniform Arguments {
-    ADDRESS(source, IN_SIZE)
-    ADDRESS(result, IN_SIZE)
-    ADDRESS(in_batch, 4)
-    ADDRESS(totals, INDEX_SIZE)
-#ifdef VALUE_SIZE
-    ADDRESS(values, VALUE_SIZE)
-    ADDRESS(result_values, VALUE_SIZE)
-    uint value_words;
-#endif
-    Index count;
-    uint batch;
-    uint batches;
-    uint shift;
-    uint descending;
-    uint summed;
-};
-INPUT(0, source, IN_SIZE)
-OUTPUT(1, result, IN_SIZE)
-INPUT(2, in_batch, 4)
-INPUT(5, totals, INDEX_SIZE)
-#ifdef VALUE_SIZE
-INPUT(3, values, VALUE_SIZE)
-OUTPUT(4, result_values, VALUE_SIZE)
-#endif
+uint line, tile;
 
 const uint TILE = GROUP * ROUNDS;
 // Each of the first threads keeps the books of this many consecutive digits.
@@ -44,11 +17,10 @@ const uint DIGITS = (255 + GROUP) / GROUP;
 #endif
 
 shared uint warp_counts[WARPS * 256];
-shared Key sorted[TILE];
+shared Word sorted[TILE];
 // What to add to a key's place in the sorted tile to get its place in the result.
-shared Index offsets[256];
+shared Sum offsets[256];
 
-uint digit_of(Key bits) { return uint(key_of(bits, descending != 0) >> shift) & 255; }
 uint in_tile(uint turn) { return WARP * ROUNDS * LANES + LANE + turn * LANES; }
 
 // Gives each lane's key the next place for its digit, in the order of the lanes.
@@ -67,17 +39,18 @@ uint take_place(uint digit) {
 }
 
 // Where the tile's first key with each of this thread's digits goes.
-void find_starts(out Index starts[DIGITS]) {
-    uint own_batch = gl_WorkGroupID.x / batch;
+void find_starts(out Sum starts[DIGITS]) {
+    uint own_batch = tile / batch;
+    Index table = Index(line) * (batches + summed) * 256;
     Sum own = 0, total;
     FOR_OWN_DIGITS {
-        starts[k] = own + in_batch_get(Index(gl_WorkGroupID.x) * 256 + digit);
+        starts[k] = own + in_batch_get(AT1(Index(gl_WorkGroupID.x) * 256 + digit));
         if (summed != 0) {
-            starts[k] += totals_get(Index(own_batch) * 256 + digit);
-            own += totals_get(Index(batches) * 256 + digit);
+            starts[k] += totals_get(AT1(table + Index(own_batch) * 256 + digit));
+            own += totals_get(AT1(table + Index(batches) * 256 + digit));
         } else {
             for (uint other = 0; other < batches; other++) {
-                Sum keys = totals_get(other * 256 + digit);
+                Sum keys = totals_get(AT1(table + other * 256 + digit));
                 starts[k] += other < own_batch ? keys : 0;
                 own += keys;
             }
@@ -88,7 +61,7 @@ void find_starts(out Index starts[DIGITS]) {
 }
 
 // Turns each warp's counts into the place of its first key with each digit.
-void place_digits(Index starts[DIGITS]) {
+void place_digits(Sum starts[DIGITS]) {
     Sum own = 0, total;
     FOR_OWN_DIGITS {
         [[unroll]] for (uint warp = 0; warp < WARPS; warp++) own += warp_counts[warp * 256 + digit];
@@ -105,19 +78,20 @@ void place_digits(Index starts[DIGITS]) {
 }
 
 void main() {
-    Index first = Index(gl_WorkGroupID.x) * TILE;
+    line = gl_WorkGroupID.x / tiles, tile = gl_WorkGroupID.x % tiles;
+    Index first = Index(tile) * TILE;
     uint present = uint(min(count - first, Index(TILE)));
 
     // Padding sorts after every key of the tile, and so is never written.
-    Key keys[ROUNDS];
+    Word keys[ROUNDS];
     if (present == TILE) {
-        [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) keys[turn] = source_get(first + in_tile(turn));
+        [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) keys[turn] = source_get(AT2(line, first + in_tile(turn)));
     } else {
         [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
-            keys[turn] = in_tile(turn) < present ? source_get(first + in_tile(turn)) : last_bits(descending != 0);
+            keys[turn] = in_tile(turn) < present ? source_get(AT2(line, first + in_tile(turn))) : LAST_BITS;
         }
     }
-    Index starts[DIGITS];
+    Sum starts[DIGITS];
     find_starts(starts);
     for (uint digit = LANE; digit < 256; digit += LANES) warp_counts[WARP * 256 + digit] = 0;
     lanes_sync();
@@ -134,34 +108,34 @@ void main() {
     }
     barrier();
 
-#ifndef VALUE_SIZE
+#if !HAS_VALUES
     // Whole tiles are a twentieth faster for not asking which keys are there.
     if (present == TILE) {
         [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
-            Key bits = sorted[turn * GROUP + THREAD];
-            result_put(offsets[digit_of(bits)] + turn * GROUP + THREAD, bits);
+            Word bits = sorted[turn * GROUP + THREAD];
+            result_put(AT2(line, offsets[digit_of(bits)] + turn * GROUP + THREAD), bits);
         }
         return;
     }
 #endif
-    Index targets[ROUNDS];
+    Sum targets[ROUNDS];
     [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
         uint place = turn * GROUP + THREAD;
-        Key bits = sorted[place];
+        Word bits = sorted[place];
         targets[turn] = offsets[digit_of(bits)] + place;
-        if (place < present) result_put(targets[turn], bits);
+        if (place < present) result_put(AT2(line, targets[turn]), bits);
     }
-#ifdef VALUE_SIZE
+#if HAS_VALUES
     for (uint word = 0; word < value_words; word++) {
         [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
-            keys[turn] = values_get((first + min(in_tile(turn), present - 1)) * value_words + word);
+            keys[turn] = Word(values_get(Place(line, first + min(in_tile(turn), present - 1), word)));
         }
         barrier();
         [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) sorted[places[turn]] = keys[turn];
         barrier();
         [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
             uint place = turn * GROUP + THREAD;
-            if (place < present) result_values_put(targets[turn] * value_words + word, uint(sorted[place]));
+            if (place < present) result_values_put(Place(line, targets[turn], word), uint(sorted[place]));
         }
     }
 #endif

@@ -1,28 +1,17 @@
-// Between the halves of a radix sort's pass: a workgroup for each digit turns its column of sort_count's
+// Between the halves of a radix sort's pass: a workgroup for each line and digit turns its column of sort_count's
 // totals into the sums before each batch, followed by the sum of the whole column.
-#include <vkscript/common.glsl>
-#include <vkscript/formats.glsl>
-#define Sum VALUE(SUM)
 #include <vkscript/lanes.glsl>
 
-layout(push_constant) uniform Arguments {
-    ADDRESS(totals, INDEX_SIZE)
-    ADDRESS(sums, INDEX_SIZE)
-    uint batches;
-};
-INPUT(0, totals, INDEX_SIZE)
-OUTPUT(1, sums, INDEX_SIZE)
-
-Index cell(uint batch) { return Index(batch) * 256 + gl_WorkGroupID.x; }
+Place cell(uint rows, uint batch) { return AT1((Index(gl_WorkGroupID.x / 256) * rows + batch) * 256 + gl_WorkGroupID.x % 256); }
 
 void main() {
     uint each = (batches + GROUP - 1) / GROUP, from = THREAD * each, to = min(from + each, batches);
     Sum own = 0, total;
-    for (uint batch = from; batch < to; batch++) own += totals_get(cell(batch));
+    for (uint batch = from; batch < to; batch++) own += totals_get(cell(batches, batch));
     Sum before = group_prefix(own, total);
     for (uint batch = from; batch < to; batch++) {
-        sums_put(cell(batch), before);
-        before += totals_get(cell(batch));
+        sums_put(cell(batches + 1, batch), before);
+        before += totals_get(cell(batches, batch));
     }
-    if (THREAD == 0) sums_put(cell(batches), total);
+    if (THREAD == 0) sums_put(cell(batches + 1, batches), total);
 }

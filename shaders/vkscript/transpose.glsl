@@ -1,38 +1,56 @@
-// Transposes through shared memory, so that reads and writes both run along rows. A tile holds
-// AREA elements, 2^wide of them a row: thin matrices get thin tiles.
-#include <vkscript/common.glsl>
-
-layout(push_constant) uniform Arguments {
-    ADDRESS(source, IN_SIZE)
-    ADDRESS(result, IN_SIZE)
-    Index rows;
-    Index columns;
-    uint wide;
-};
-INPUT(0, source, IN_SIZE)
-OUTPUT(1, result, IN_SIZE)
+// Runs a map over `planes` of `wide` by `tall` positions, where the stage `source` lies in memory along the first and
+// the stage `result` along the second. A tile of `width` by `height` passes from one to the other through shared
+// memory, so that both run along their own rows. With a width of 0 the planes are too small for that.
 
 const uint ROUNDS = AREA / GROUP;
 
-// One spare word a row, or one in 32, spreads a column over the memory banks.
-shared WORD(IN_SIZE) tile[AREA + AREA / 32];
-uint padded(uint at) { return at + (at >> max(wide, 5)); }
+shared source_Values tile[AREA + AREA / 8];
+
+// The row and the column of the element number `at` of a tile whose rows have some length. The reciprocal is exact
+// for a tile's few elements.
+uvec2 split(uint at, uint length, float reciprocal) {
+    uint row = uint((float(at) + 0.5) * reciprocal);
+    return uvec2(row, at - row * length);
+}
+
+void run_small_planes() {
+    [[dont_unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
+        Index at = Index(gl_WorkGroupID.x) * AREA + turn * GROUP + THREAD;
+        Place place = Place(at / tall / wide, at / tall % wide, at % tall);
+        if (place.x >= planes) return;
+        given = source_at(place, 0);
+        result_store(place, result_at(place, 0));
+    }
+}
 
 void main() {
-    uint width = 1u << wide, height = AREA >> wide, tall = findLSB(height);
-    uint down = uint((rows + height - 1) >> tall);
-    Index top = Index(gl_WorkGroupID.x % down) << tall, left = Index(gl_WorkGroupID.x / down) << wide;
-
-    WORD(IN_SIZE) words[ROUNDS];
-    [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
-        uint at = turn * GROUP + gl_LocalInvocationID.x;
-        words[turn] = source_get(min(top + (at >> wide), rows - 1) * columns + min(left + (at & (width - 1)), columns - 1));
+    if (width == 0) {
+        run_small_planes();
+        return;
     }
-    [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) tile[padded(turn * GROUP + gl_LocalInvocationID.x)] = words[turn];
+    uint down = uint((tall + height - 1) / height), across = uint((wide + width - 1) / width);
+    Index plane = gl_WorkGroupID.x / (down * across);
+    Index top = Index(gl_WorkGroupID.x % down) * height, left = Index(gl_WorkGroupID.x / down % across) * width;
+    uint rows = uint(min(tall - top, Index(height))), columns = uint(min(wide - left, Index(width)));
+    uint pitch = width | 1;  // an odd pitch spreads a column over the memory banks
+
+    source_Values values[ROUNDS];
+    float per_width = 1.0 / float(width), per_height = 1.0 / float(height);
+    FOR(turn, ROUNDS) {
+        uvec2 at = split(turn * GROUP + THREAD, width, per_width);
+        values[turn] = source_at(Place(plane, left + min(at.y, columns - 1), top + min(at.x, rows - 1)), 0);
+    }
+    FOR(turn, ROUNDS) {
+        uvec2 at = split(turn * GROUP + THREAD, width, per_width);
+        if (at.x < rows) tile[at.x * pitch + at.y] = values[turn];
+    }
     barrier();
-    [[unroll]] for (uint turn = 0; turn < ROUNDS; turn++) {
-        uint at = turn * GROUP + gl_LocalInvocationID.x, row = at & (height - 1), column = at >> tall;
-        WORD(IN_SIZE) word = tile[padded((row << wide) + column)];
-        if (top + row < rows && left + column < columns) result_put((left + column) * rows + top + row, word);
+    FOR(turn, ROUNDS) {
+        uvec2 at = split(turn * GROUP + THREAD, height, per_height);
+        if (at.x < columns && at.y < rows) {
+            Place place = Place(plane, left + at.x, top + at.y);
+            given = tile[at.y * pitch + at.x];
+            result_store(place, result_at(place, 0));
+        }
     }
 }

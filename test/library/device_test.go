@@ -1,4 +1,4 @@
-// Package library_test compares the Lua library with plain Go, on seeded random data.
+// Package library_test compares the library with plain Go, on seeded random data.
 //
 // By default each call is tried on a few types. The flag -all tries every type in every set-up, and 2^26 elements.
 package library_test
@@ -57,23 +57,21 @@ var commonEnv []string
 type setup struct {
 	name string
 	env  []string
-	// prepare is Lua that changes `target`, what the library knows of the device.
-	prepare string
 }
 
 var (
 	plain = setup{name: "plain"}
 	// fallbacks takes the paths of a device with no subgroup operations, on buffers too large to bind.
-	fallbacks = setup{name: "fallbacks", prepare: "target.lanes, target.bindable = 1, 0"}
+	fallbacks = setup{name: "fallbacks", env: []string{"VKSCRIPT_DISABLE=subgroups,bindings"}}
 	// recent is a lavapipe with cooperative matrices, where one is on offer.
 	recent = setup{name: "recent", env: recentDriver()}
 	others = []setup{
 		recent,
 		{name: "4 lanes", env: []string{"LP_NATIVE_VECTOR_WIDTH=128"}},
 		{name: "16 lanes", env: []string{"LP_NATIVE_VECTOR_WIDTH=512"}},
-		{name: "addressed", prepare: "target.bindable = 0"},
-		{name: "gpu sizes", env: recentDriver(), prepare: `target.tuning = require("vk.tuning").gpu
-			target.group, target.tuning.matmul_tiles = target.tuning.group, 1`},
+		{name: "addressed", env: []string{"VKSCRIPT_DISABLE=bindings"}},
+		{name: "gpu sizes", env: append(recentDriver(), "VKSCRIPT_DISABLE=cpu_tuning")},
+		{name: "least", env: []string{"VKSCRIPT_LIKE=least"}},
 	}
 )
 
@@ -106,9 +104,7 @@ func start(t *testing.T, s setup) *device {
 		must(t, requests.Close())
 		must(t, command.Wait())
 	})
-	d := &device{t, rand.New(rand.NewPCG(1, 2)), requests, bufio.NewReader(answers)}
-	d.eval(`target = require("vk.target").of(vk.device()) ` + s.prepare)
-	return d
+	return &device{t, rand.New(rand.NewPCG(1, 2)), requests, bufio.NewReader(answers)}
 }
 
 func must(t *testing.T, err error) {

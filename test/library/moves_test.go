@@ -101,7 +101,7 @@ func TestMapRoundsToNearestEven(t *testing.T) {
 // No test device holds 2^32 elements, so the library is told that a few are that many.
 func TestLongPositions(t *testing.T) {
 	t.Parallel()
-	d := start(t, setup{prepare: "target.bindable, target.long = 0, 100"})
+	d := start(t, setup{env: []string{"VKSCRIPT_DISABLE=short_counts"}})
 	got := d.eval(`
 		local x, count = vk.map("i", nil, {out = vk.buffer("f32", 200)}), vk.buffer("u64", 1)
 		vk.filter(x, "i >= 50", {count = count})

@@ -108,21 +108,12 @@ func TestScan(t *testing.T) {
 	})
 }
 
-// Tiles start last first, so that they wait for workgroups which cannot run until they end.
+// No tile waits at all, so the second dispatch has to finish every one.
 func TestScanNeedsNoOtherWorkgroup(t *testing.T) {
 	t.Parallel()
-	d := start(t, plain)
-	got := d.eval(`
-		local tiles = 2 * target.group + 3
-		local x = vk.random("f32", tiles * target.group * target.tuning.scan_rounds * 4, {seed = 1})
-		local usual = vk.scan(x)
-		local kernel = target.kernel
-		function target:kernel(name, bytes, defines)
-			local reversed = "#define gl_WorkGroupID uvec3(tiles - 1 - gl_WorkGroupID.x)"
-			return kernel(self, name, bytes, defines, not defines.REPAIR and reversed or nil)
-		end
-		return vk.scan(x, {}), usual`)
-	d.same("in reverse", got[0], got[1])
+	const code = `return vk.scan(vk.random("f32", 300007, {seed = 1}))`
+	d := start(t, setup{env: []string{"VKSCRIPT_DISABLE=lookback"}})
+	d.same("without waiting", d.eval(code)[0], start(t, plain).eval(code)[0])
 }
 
 func TestFloatSumsStayAccurate(t *testing.T) {

@@ -12,13 +12,15 @@ import (
 type Site struct {
 	File string
 	Line int
+	// More has the other lines of a command that came from several, each after a comma.
+	More string
 }
 
 func (s Site) String() string {
 	if s.File == "" {
 		return "an unknown line"
 	}
-	return fmt.Sprintf("%s:%d", s.File, s.Line)
+	return fmt.Sprintf("%s:%d%s", s.File, s.Line, s.More)
 }
 
 // Kind tells which Vulkan command a Command is.

@@ -1,0 +1,108 @@
+package array
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/vkscript/vkscript/runtime/array/internal/expr"
+)
+
+// emitMap writes a task that only has maps. Its threads follow the order of its first output in memory.
+func (k *source) emitMap() {
+	s := k.task.spaces[0]
+	stores := s.stored()
+	axes := axesByStride(allAxes(len(s.shape)), stores[0].view)
+	if across, crossing := k.crossingReads(s, stores[0].fastestAxis()); crossing != nil {
+		k.emitTransposing(s, axes, across, crossing)
+		return
+	}
+	body := &stage{indexer: k.newIndexer("map", s, axes), name: "map", stores: stores}
+	body.write()
+	const bytesInFlight = 16
+	rounds, count := body.quadsInFlight(bytesInFlight), product(s.shape)
+	k.define("ROUNDS", rounds)
+	k.size("count", count)
+	k.plan.steps = append(k.plan.steps, k.compile("map", k.group, ceilDiv(count, 4*rounds*k.group), ""))
+}
+
+// crossingReads returns the reads that lie in memory along another axis than the output, and that axis.
+func (k *source) crossingReads(s *space, written int) (across int, crossing []*demand) {
+	const mostBytes = 16
+	bytes := 0
+	for _, d := range s.demands {
+		if !d.isLoaded() || d.hasLookups() || written < 0 || d.strides[written] == 0 || !k.graph.stores[d.store].hasBytes() {
+			continue
+		}
+		if axis := d.fastestAxis(); axis != written && (crossing == nil || axis == across) && bytes+d.format.Size() <= mostBytes {
+			across, crossing, bytes = axis, append(crossing, d), bytes+max(d.format.Size(), 4)
+		}
+	}
+	return across, crossing
+}
+
+// emitTransposing passes the crossing reads through tiles of shared memory, so that reads and writes both run along
+// their own rows.
+func (k *source) emitTransposing(s *space, axes []int, across int, crossing []*demand) {
+	// Each side of a tile takes in the axes that continue it in memory, as height and width do in a picture's plane.
+	side := func(axis int, v view, taken []int) []int {
+		for run := []int{axis}; ; {
+			next := slices.IndexFunc(axes, func(a int) bool {
+				return s.shape[a] > 1 && v.strides[a] == v.strides[run[0]]*s.shape[run[0]] && !slices.Contains(taken, a)
+			})
+			if next < 0 {
+				return run
+			}
+			run = slices.Insert(run, 0, axes[next])
+		}
+	}
+	out := s.stored()[0]
+	reading := side(across, crossing[0].view, []int{out.fastestAxis()})
+	writing := side(out.fastestAxis(), out.view, reading)
+	rest := slices.DeleteFunc(slices.Clone(axes), func(a int) bool { return slices.Contains(reading, a) || slices.Contains(writing, a) })
+	x := k.newIndexer("map", s, rest, reading, writing)
+
+	source, bytes := &stage{indexer: x, name: "source"}, 0
+	for _, d := range crossing {
+		source.values, bytes = append(source.values, x.bits(d, nil)), bytes+max(d.format.Size(), 4)
+	}
+	source.write()
+	k.Print("source_Values given;\n")
+	for i, d := range crossing {
+		x.values[d] = k.steps.Variable(expr.WordType(d.format), "given.v"+strconv.Itoa(i))
+	}
+	(&stage{indexer: x, name: "result", stores: s.stored()}).write()
+
+	area := k.transposeArea
+	for area*bytes*9/8 > min(k.shared, 20<<10) {
+		area /= 2
+	}
+	planes, wide, tall := x.count(0), x.count(1), x.count(2)
+	width, height := tileOf(area, wide, tall)
+	groups := planes * ceilDiv(wide, width) * ceilDiv(tall, height)
+	if wide*tall < area/4 { // most of each tile would be empty, and such small planes stay in the cache anyway
+		width, groups = 0, ceilDiv(planes*wide*tall, area)
+	}
+	k.define("AREA", area)
+	k.size("planes", planes)
+	k.size("wide", wide)
+	k.size("tall", tall)
+	k.word("width", width)
+	k.word("height", height)
+	k.plan.steps = append(k.plan.steps, k.compile("transpose", k.group, groups, ""))
+}
+
+// tileOf returns the sides of a tile that is nearly square, or as long as a thin plane lets it be. With a spare element
+// in each row of even width, it has room in an area and an eighth.
+func tileOf(area, wide, tall int) (width, height int) {
+	const warp = 32
+	whole := func(n int) int { return max(n/warp*warp, min(n, warp)) }
+	side := warp
+	for side*side < area {
+		side *= 2
+	}
+	width = min(wide, side)
+	if tall < area/side {
+		width = min(wide, whole(area/tall))
+	}
+	return width, min(tall, whole(min(area/width, (area+area/8)/(width|1))))
+}

@@ -1,0 +1,214 @@
+package array
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/vkscript/vkscript/runtime/gpu"
+	"github.com/vkscript/vkscript/runtime/internal/fallback"
+	"github.com/vkscript/vkscript/runtime/kernels"
+	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/shader"
+)
+
+// engine is what the library knows of one device, and keeps for it.
+type engine struct {
+	id     int
+	device *gpu.Device
+	loader *kernels.Loader
+	target
+
+	mu       sync.Mutex
+	programs map[string]*program
+	plans    map[string]*plan
+	kernels  map[string]*gpu.Kernel // by name and source
+	counters counters
+	edges    edgeTable
+	pieces   map[layout.Scalar]piece
+	readback []*gpu.Buffer // idle ones
+}
+
+// target is what kernels may use of a device.
+type target struct {
+	tuning
+	maxGroup int // threads in a workgroup, a power of two
+	// lanes is the threads in a subgroup, or 1 where the kernels cannot rely on full subgroups of one size.
+	lanes    int
+	shared   int // bytes
+	bindings int // storage buffers in a kernel
+	bindable int // the bytes of the largest binding; larger buffers are reached by address
+	// longCount is the fewest elements whose positions and counts are given 64 bits.
+	longCount                  int
+	hasF64, hasI64, hasAddress bool
+	defines                    string // what the GLSL needs to know of all this
+}
+
+var lastID atomic.Int64
+
+func newID() int { return int(lastID.Add(1)) }
+
+func newEngine(device *gpu.Device, loader *kernels.Loader) *engine {
+	return &engine{
+		id: newID(), device: device, loader: loader, target: targetOf(device.Info()),
+		programs: map[string]*program{}, plans: map[string]*plan{}, kernels: map[string]*gpu.Kernel{}, pieces: map[layout.Scalar]piece{},
+	}
+}
+
+func targetOf(info *gpu.Info) target {
+	const (
+		mostBindings  = 16
+		mostSubgroups = 32 // devices with small subgroups may allow no more in a workgroup
+		// Bound kernels count in 32 bits, and look a tile past the end.
+		mostBound = 1<<31 - 1<<20
+	)
+	has, limits := info.Features, &info.Limits
+	t := target{
+		tuning: gpuTuning, lanes: 1, shared: limits.MaxComputeSharedMemorySize, longCount: 1 << 32,
+		bindings: min(limits.MaxPerStageDescriptorStorageBuffers, mostBindings), bindable: min(limits.MaxStorageBufferRange, mostBound),
+		hasF64: has["shader_float64"], hasI64: has["shader_int64"], hasAddress: has["buffer_device_address"] && has["shader_int64"],
+	}
+	// Tests take the paths of other devices, and of far larger arrays, by turning the usual ones off.
+	disabled := fallback.Disabled()
+	if slices.Contains(disabled, "cpu_tuning") {
+		t.matmulTiles, t.busy = 2, cpuTuning.busy
+	} else if info.Type == "cpu" {
+		t.tuning = cpuTuning
+	}
+	if slices.Contains(disabled, "bindings") {
+		t.bindable = 0
+	}
+	if slices.Contains(disabled, "short_counts") {
+		t.bindable, t.longCount = 0, 100
+	}
+	if slices.Contains(disabled, "lookback") {
+		t.patience = 0
+	}
+	threads := min(limits.MaxComputeWorkGroupInvocations, limits.MaxComputeWorkGroupSize[0])
+	if has["compute_full_subgroups"] && has["subgroup_ballot"] && has["subgroup_shuffle"] && has["subgroup_shuffle_relative"] &&
+		!slices.Contains(disabled, "subgroups") {
+		t.lanes = info.Subgroup.Size
+		threads = min(threads, t.lanes*mostSubgroups)
+	}
+	t.maxGroup = 1 << (bits.Len(uint(threads)) - 1)
+	t.group = min(t.group, t.maxGroup)
+
+	var defines strings.Builder
+	for _, define := range []struct {
+		name string
+		set  bool
+	}{
+		{"HAS_INT64", t.hasI64}, {"HAS_BYTES", has["storage_buffer8_bit_access"]}, {"HAS_SHORTS", has["storage_buffer16_bit_access"]},
+		{"FUSED_MULTIPLY_ADD", info.Type != "cpu"},
+	} {
+		if define.set {
+			defines.WriteString("#define " + define.name + "\n")
+		}
+	}
+	t.defines = defines.String()
+	return t
+}
+
+// counter returns the format for a position or a count among so many elements.
+func (t *target) counter(count int) layout.Scalar {
+	if count < t.longCount {
+		return layout.U32
+	}
+	return layout.U64
+}
+
+// The caches start afresh at these sizes, so that a program which never repeats itself does not fill memory.
+// The loader still has the kernels that were used last.
+const (
+	mostPlans    = 4096
+	mostPrograms = 1024
+	mostKernels  = 128
+)
+
+// cached returns what a cache has for a key, which build makes if it has nothing.
+func cached[T any](e *engine, cache map[string]*T, key []byte, most int, build func() *T) *T {
+	e.mu.Lock()
+	value := cache[string(key)]
+	e.mu.Unlock()
+	if value != nil {
+		return value
+	}
+	name := string(key) // build may reuse the key's memory
+	value = build()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(cache) >= most {
+		clear(cache)
+	}
+	cache[name] = value
+	return value
+}
+
+// kernelPath is where messages say that a generated kernel stands.
+const kernelPath = "vkscript-library"
+
+// kernel returns the kernel for some GLSL. One that uses subgroups gets full ones of the target's size.
+func (e *engine) kernel(ctx context.Context, name, glsl string, subgroups bool) *gpu.Kernel {
+	return cached(e, e.kernels, []byte(name+"\n"+glsl), mostKernels, func() *gpu.Kernel {
+		e.mu.Lock()
+		if len(e.kernels) >= mostKernels { // plans keep their kernels alive
+			clear(e.plans)
+		}
+		e.mu.Unlock()
+		spec := kernels.Spec{Source: shader.Source{Path: kernelPath, Text: glsl, Inline: true}, Kernel: gpu.KernelOptions{Name: name}}
+		if subgroups && e.lanes > 1 {
+			spec.Kernel.SubgroupSize = e.lanes
+		}
+		return must(e.loader.Load(ctx, e.device, spec))
+	})
+}
+
+// counters hands out words that are zero when a kernel starts, and that the kernel leaves zero. So they need no fill.
+type counters struct {
+	rings    map[int]*ring // by queue, since queues wait for each other by whole buffers
+	recorded ring
+	owner    *gpu.CommandBuffer // of recorded
+}
+
+type ring struct {
+	buffer *gpu.Buffer
+	next   int
+}
+
+// mostCounters is how many a kernel may ask for.
+const mostCounters = 4096
+
+func (e *engine) takeCounters(r gpu.Recorder, count int) (gpu.Range, error) {
+	const ringBytes = 16 * mostCounters
+	size := layout.RoundUp(4*count, 16)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	c, from := &e.counters, &e.counters.recorded
+	if commands := r.CommandBuffer(); commands == nil {
+		queue := r.Destination().Queue()
+		if c.rings[queue] == nil {
+			if c.rings == nil {
+				c.rings = map[int]*ring{}
+			}
+			c.rings[queue] = new(ring)
+		}
+		from, c.owner, c.recorded = c.rings[queue], nil, ring{}
+	} else if commands != c.owner || from.next+size > ringBytes {
+		c.owner, *from = commands, ring{} // a second use in one command buffer would need a barrier
+	}
+	if from.next+size > ringBytes {
+		from.next = 0
+	}
+	if from.buffer == nil {
+		buffer, err := e.device.NewBuffer(layout.Raw, []int{ringBytes}, gpu.BufferOptions{})
+		if err != nil {
+			return gpu.Range{}, err
+		}
+		from.buffer = buffer
+	}
+	from.next += size
+	return gpu.Range{Storage: from.buffer.Range().Storage, Offset: from.next - size, Size: size}, nil
+}

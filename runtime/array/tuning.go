@@ -1,0 +1,47 @@
+package array
+
+import "math"
+
+// tuning is the sizes of the library's kernels.
+type tuning struct {
+	group int // threads in a workgroup, where nothing else is stated
+	busy  int // how many such workgroups keep the whole device at work
+	// depth is the loads of four elements that a thread has in flight while it streams through memory.
+	depth int
+	// oneGroupRow is the longest row that one workgroup takes through several reductions, however idle the device is.
+	oneGroupRow int
+
+	patience        int // how often a tile of a scan or filter looks for the total of an earlier one
+	repairers       int // the most workgroups that finish the tiles which gave up
+	scanRounds      int // quads for each thread
+	filterRounds    int // elements for each thread
+	histogramGroup  int
+	histogramGroups int // how many of those keep the device at work
+	transposeArea   int // elements in a tile
+
+	sortWarps  int
+	sortRounds int // keys for each thread, a multiple of four; four more cost a third, as registers run out
+	sortBatch  int // the most tiles that a workgroup counts
+	sortPairs  int // the most comparisons for which comparing all pairs is quickest
+	sortTile   int // the longest line that is sorted in shared memory
+
+	matmulTiles int // the fewest large tiles that are worth using
+	matmulDepth int // how far along the inner dimension a small tile goes at once
+	matmulSpan  int // the longest sum in one thread; lavapipe ends a thread's loops at 65,535 turns
+}
+
+// gpuTuning comes from sweeps on an NVIDIA H100.
+var gpuTuning = tuning{
+	group: 256, busy: 1024, depth: 4, oneGroupRow: 1 << 15,
+	patience: 200, repairers: 256, scanRounds: 13, filterRounds: 32, histogramGroup: 1024, histogramGroups: 264, transposeArea: 4096,
+	sortWarps: 8, sortRounds: 24, sortBatch: 24, sortPairs: 1 << 27, sortTile: 2048,
+	matmulTiles: 100, matmulDepth: 16, matmulSpan: math.MaxInt,
+}
+
+// cpuTuning has less unrolling, which a software device would spend long compiling and gain little from.
+var cpuTuning = tuning{
+	group: 128, busy: 16, depth: 1, oneGroupRow: 1 << 17,
+	patience: 2, repairers: math.MaxInt32, scanRounds: 2, filterRounds: 4, histogramGroup: 128, histogramGroups: 64, transposeArea: 1024,
+	sortWarps: 16, sortRounds: 8, sortBatch: 8, sortPairs: 1 << 16, sortTile: 512,
+	matmulTiles: math.MaxInt, matmulDepth: 4, matmulSpan: 4096,
+}
