@@ -102,7 +102,7 @@ func writes(h *History, lo, hi int) Use {
 }
 
 func (r *rig) dispatch(queue int, name string, uses ...Use) {
-	r.all[queue].Record(&Command{Label: name, Site: Site{"test", 1}, Pipeline: &Pipeline{Kernel: name}}, uses, uses == nil)
+	r.all[queue].Record(&Command{Label: name, Site: Site{File: "test", Line: 1}, Pipeline: &Pipeline{Kernel: name}}, uses, uses == nil)
 }
 
 // expect finishes all work, and compares what each queue was given. A bar is a barrier.
