@@ -112,3 +112,14 @@ def test_pytorch(vk):
     halves = vk.array(tensor.bfloat16())
     assert halves.type == "bf16" and torch.equal(torch.from_numpy(halves.numpy()), tensor)
     same(vk.array(torch.tensor([1 + 2j]).conj()), np.float32([[1, -2]]))
+
+
+def test_operators_views_and_fusion(vk):
+    a = np.arange(6, dtype="f4").reshape(2, 3)
+    x = vk.array(a)
+    same(-x * 2 + (a + x) ** 2 % 5 - 4 / vk.array(np.float32([1, 2, 4])), -a * 2 + (a + a) ** 2 % 5 - np.float32([4, 2, 1]))
+    same(x.permute(), a.T)
+    centred = vk.fuse(lambda x: x - vk.reduce(x, "max", axis=-1, keepdims=True))
+    same(centred(x), a - a.max(-1, keepdims=True))
+    x.permute().write(a.reshape(3, 2))
+    same(x, a.reshape(3, 2).T)

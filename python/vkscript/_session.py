@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import inspect
 import itertools
 import os
 import queue
@@ -12,7 +11,6 @@ import threading
 import time
 import weakref
 from collections import Counter, deque
-from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -221,9 +219,8 @@ class Session:
                 _print(verb, message[1])
 
     def _call_back(self, number: int, args: list[Any]) -> None:
-        function = self._values.callbacks[number]
         try:
-            result = function(*args[: _most_arguments(function)])
+            result = self._values.callbacks[number](*args)
             reply = self._values.encode(("return", () if result is None else result if type(result) is tuple else (result,)))
         except Exception as error:
             self._raised[number] = error
@@ -252,17 +249,6 @@ def _is_constant(value: Any) -> bool:
     if type(value) is tuple:
         return all(map(_is_constant, value))
     return isinstance(value, (int, float, np.integer, np.floating, np.bool_))
-
-
-def _most_arguments(function: Callable[..., Any]) -> int | None:
-    """Lua drops the arguments that a function does not name, and so does a callback."""
-    try:
-        kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
-    except ValueError:
-        return None
-    if inspect.Parameter.VAR_POSITIONAL in kinds:
-        return None
-    return sum(kind < inspect.Parameter.VAR_POSITIONAL for kind in kinds)
 
 
 def _send_late(reference: weakref.ref[Session], alarm: queue.SimpleQueue[None]) -> None:

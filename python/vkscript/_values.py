@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import inspect
 import itertools
 import json
 import os
@@ -73,7 +74,7 @@ class Values:
             return {"$array": [element, array.shape, self._memory.lend(array)]}
         if callable(value):
             number = next(self._numbers)
-            self.callbacks[number] = value
+            self.callbacks[number] = _dropping_extras(value)
             return {"$callback": number}
         raise TypeError(f"a {type(value).__name__} cannot be passed to the runtime")
 
@@ -93,3 +94,15 @@ class Values:
         shown = table if isinstance(table, Table) else ShownList(table)
         shown._text = text
         return shown
+
+
+def _dropping_extras(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A Lua function drops the arguments that it does not name, and so does a callback."""
+    try:
+        kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
+    except ValueError:  # one that is built in
+        return function
+    if inspect.Parameter.VAR_POSITIONAL in kinds:
+        return function
+    named = sum(kind < inspect.Parameter.VAR_POSITIONAL for kind in kinds)
+    return lambda *args: function(*args[:named])
