@@ -1,8 +1,10 @@
 package test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -40,13 +42,15 @@ func (c *previewClient) until(holds func() bool) {
 	c.Helper()
 	for !holds() {
 		var update struct {
-			Status  *panel.Status
-			Picture *panel.Format
-			Round   *struct{ Frames int }
+			Status    *panel.Status
+			Picture   *panel.Format
+			RoundDone bool
+			Frames    int
 		}
 		_, message, err := c.socket.Read(c.Context())
 		c.must(err)
 		c.must(json.Unmarshal(message, &update))
+		c.frames = cmp.Or(update.Frames, c.frames)
 		switch {
 		case update.Status != nil:
 			c.status = *update.Status
@@ -54,8 +58,7 @@ func (c *previewClient) until(holds func() bool) {
 			c.formats[update.Picture.Name] = *update.Picture
 			_, c.pictures[update.Picture.Name], err = c.socket.Read(c.Context())
 			c.must(err)
-		case update.Round != nil:
-			c.frames = update.Round.Frames
+		case update.RoundDone:
 			c.ask(`{"do": "drawn"}`)
 		}
 	}
@@ -157,4 +160,21 @@ for message, fn in pairs {
   local ok, got = pcall(fn)
   assert(not ok and got:find(message, 1, true), message .. ": " .. tostring(got))
 end`).expect(t, 0)
+}
+
+func TestAnOpenVideoIsCompletedHoweverTheScriptEnds(t *testing.T) {
+	const start = `local movie = vk.video "out.mp4" for _ = 1, 3 do movie:add(vk.buffer("f32", {2, 2})) end `
+	for ending, code := range map[string]int{`error "x"`: 1, `os.exit(0)`: 0, `vk.loop(function() print "looping" end, {fps = 20})`: 130} {
+		t.Run(ending, func(t *testing.T) {
+			p := startLive(t, "run main.lua", "main.lua", start+ending)
+			if code == 130 {
+				p.await("looping")
+				p.interrupt()
+			} else {
+				p.end(code)
+			}
+			probe := program(t, nil, "ffprobe", "-v", "error", "-show_entries", "stream=nb_frames", filepath.Join(p.dir, "out.mp4"))
+			finish(t, probe).expect(t, 0, "nb_frames=3\n")
+		})
+	}
 }

@@ -54,10 +54,10 @@ func skipDimensions(code []*token, i int) int {
 // skipTo returns the position of the first of the ends outside any brackets, or of a bracket that closes an earlier one.
 func skipTo(code []*token, i int, ends ...string) int {
 	for depth := 0; i < len(code); i++ {
-		switch text := code[i].text; {
-		case text == "(" || text == "[" || text == "{":
+		switch code[i].text {
+		case "(", "[", "{":
 			depth++
-		case text == ")" || text == "]" || text == "}":
+		case ")", "]", "}":
 			depth--
 		}
 		if depth < 0 || depth == 0 && slices.Contains(ends, code[i].text) {

@@ -2,41 +2,44 @@ package preview
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/coder/websocket"
 
 	"github.com/vkscript/vkscript/luabind/live/panel"
 )
 
-// roundsAhead is how many rounds of pictures may be on their way. The page asks for another with each one
-// that it draws, so a slow page gets fewer pictures and never old ones.
-const roundsAhead = 2
+const (
+	// roundsAhead is how many rounds of pictures may be on their way. The page asks for another with each one
+	// that it draws, so a slow page gets fewer pictures and never old ones.
+	roundsAhead = 2
+	// counterPace is how often the count of frames is sent while no pictures are.
+	counterPace = 100 * time.Millisecond
+)
 
 // update is a text message to the page. One with a Picture is followed by a binary message with its bytes.
 type update struct {
-	Status  *panel.Status `json:"status,omitempty"`
-	Picture *panel.Format `json:"picture,omitempty"`
-	Trace   *panel.Trace  `json:"trace,omitempty"`
-	Round   *round        `json:"round,omitempty"`
-}
-
-// round follows the pictures that were sent together.
-type round struct {
-	Frames int `json:"frames"` // that the loop has begun
+	Status    *panel.Status `json:"status,omitempty"`
+	Picture   *panel.Format `json:"picture,omitempty"`
+	Trace     *panel.Trace  `json:"trace,omitempty"`
+	RoundDone bool          `json:"roundDone,omitempty"`
+	Frames    int           `json:"frames,omitempty"` // that the loop has begun
 }
 
 // connection is one browser's WebSocket.
 type connection struct {
-	socket *websocket.Conn
-	panel  *panel.Panel
-	viewer *panel.Viewer
-	drawn  chan struct{}
-	status []byte       // as last sent
-	trace  *panel.Trace // likewise
-	round  round        // likewise
+	socket     *websocket.Conn
+	panel      *panel.Panel
+	viewer     *panel.Viewer
+	drawn      chan struct{}
+	roundsSent int          // and not yet drawn
+	status     []byte       // as last sent
+	trace      *panel.Trace // likewise
+	frames     int          // likewise
 }
 
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
@@ -63,35 +66,28 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *connection) send(ctx context.Context) error {
-	for allowed := roundsAhead; ; {
+	counter := time.NewTicker(counterPace)
+	defer counter.Stop()
+	for {
 		status := c.panel.Status()
-		if err := c.sendStatus(ctx, status); err != nil {
-			return err
+		err := c.sendStatus(ctx, status)
+		if err == nil && (c.roundsSent < roundsAhead || status.Ended) {
+			err = c.sendRound(ctx)
 		}
-		if allowed > 0 || status.Ended {
-			sent, err := c.sendRound(ctx)
-			if err != nil {
-				return err
-			}
-			if sent {
-				allowed--
-			}
+		if err == nil {
+			err = cmp.Or(c.sendFrames(ctx), c.sendTrace(ctx))
 		}
-		if err := c.sendTrace(ctx); err != nil {
+		if err != nil {
 			return err
 		}
 		if status.Ended {
 			return c.socket.Close(websocket.StatusNormalClosure, "")
 		}
-		var frameChanged <-chan struct{} // a fast loop does not wake a connection that may send nothing
-		if allowed > 0 {
-			frameChanged = c.viewer.FrameChanged()
-		}
 		select {
-		case <-c.viewer.StatusChanged():
-		case <-frameChanged:
+		case <-c.viewer.News():
+		case <-counter.C:
 		case <-c.drawn:
-			allowed = min(allowed+1, roundsAhead)
+			c.roundsSent = max(c.roundsSent-1, 0)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -116,20 +112,28 @@ func (c *connection) sendTrace(ctx context.Context) error {
 	return c.write(ctx, update{Trace: latest})
 }
 
-// sendRound sends the new pictures and the count of frames, unless the page has them.
-func (c *connection) sendRound(ctx context.Context) (sent bool, err error) {
+func (c *connection) sendFrames(ctx context.Context) error {
+	frames := c.viewer.Frames()
+	if frames == c.frames {
+		return nil
+	}
+	c.frames = frames
+	return c.write(ctx, update{Frames: frames})
+}
+
+// sendRound sends the pictures that the page lacks, if there are any.
+func (c *connection) sendRound(ctx context.Context) error {
 	count, err := c.viewer.Receive(func(format panel.Format, data []byte) error {
 		if err := c.write(ctx, update{Picture: &format}); err != nil {
 			return err
 		}
 		return c.socket.Write(ctx, websocket.MessageBinary, data)
 	})
-	next := round{c.viewer.Frames()}
-	if err != nil || count == 0 && next == c.round {
-		return false, err
+	if err != nil || count == 0 {
+		return err
 	}
-	c.round = next
-	return true, c.write(ctx, update{Round: &next})
+	c.roundsSent, c.frames = c.roundsSent+1, c.viewer.Frames()
+	return c.write(ctx, update{RoundDone: true, Frames: c.frames})
 }
 
 func (c *connection) write(ctx context.Context, u update) error {

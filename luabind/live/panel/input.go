@@ -100,7 +100,7 @@ func (p *Panel) readButton(buttons map[string]*button, name string, inFrame bool
 	if found == nil {
 		found = &button{}
 		buttons[name] = found
-		p.announceStatus()
+		p.announce()
 	}
 	found.run = p.run
 	if !inFrame {
@@ -134,7 +134,7 @@ func (p *Panel) PressKey(name string, down bool) {
 func (p *Panel) noteInput(down bool) {
 	if down && p.status.Paused {
 		p.status.Outdated = true
-		p.announceStatus()
+		p.announce()
 	}
 }
 

@@ -82,18 +82,12 @@ func (p *Panel) update(change func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	change()
-	p.announceStatus()
+	p.announce()
 }
 
-func (p *Panel) announceStatus() {
+func (p *Panel) announce() {
 	for viewer := range p.viewers {
-		signal(viewer.statusChanged)
-	}
-}
-
-func (p *Panel) announceFrame() {
-	for viewer := range p.viewers {
-		signal(viewer.frameChanged)
+		signal(viewer.news)
 	}
 }
 
@@ -191,10 +185,9 @@ func (p *Panel) BeginFrame(number int) {
 	defer p.mutex.Unlock()
 	p.frames, p.looped = number+1, true
 	p.eachButton((*button).advance)
-	p.announceFrame()
 	if p.status.Outdated {
 		p.status.Outdated = false
-		p.announceStatus()
+		p.announce()
 	}
 }
 
@@ -242,7 +235,7 @@ func (p *Panel) Turn() (paused, step bool) {
 	}
 	if p.status.Paused && !p.status.Halted {
 		p.status.Halted = true
-		p.announceStatus()
+		p.announce()
 	}
 	step = p.steps > 0
 	if step {

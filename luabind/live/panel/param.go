@@ -46,7 +46,7 @@ func (p *Panel) Param(declared Declaration, inFrame bool) (any, error) {
 		if !found.Moved || declared.check(found.Value) != nil {
 			found.Value, found.Moved = initial, false
 		}
-		p.announceStatus()
+		p.announce()
 	}
 	found.needRerun = !inFrame || found.needRerun && found.run == p.run
 	found.run, found.given = p.run, found.Value
@@ -90,7 +90,7 @@ func (p *Panel) SetParam(name string, value any) error {
 		}
 	}
 	found.Value, found.Moved = value, moved
-	p.announceStatus()
+	p.announce()
 	return nil
 }
 

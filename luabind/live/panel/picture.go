@@ -125,11 +125,10 @@ func (p *Panel) place(shown *picture) (replaced *picture) {
 			v = &view{}
 			p.views = append(p.views, v)
 		}
-		p.announceStatus()
 	}
 	p.serial++
 	replaced, shown.serial = v.latest, p.serial
 	*v = view{name: shown.Name, latest: shown, shown: time.Now(), run: p.run}
-	p.announceFrame()
+	p.announce()
 	return replaced
 }

@@ -74,7 +74,7 @@ func (v *Viewer) Trace(name string, point int) {
 		return
 	}
 	s.log, p.search = chosen.Origin.LogWriters(s.offset, size), s
-	p.announceStatus()
+	p.announce()
 }
 
 // LatestTrace returns the answer so far to the viewer's last request, or nil. A new answer is a new pointer.
@@ -88,7 +88,7 @@ func (s *search) tell(summary string) {
 	answer := s.Trace
 	answer.Summary = summary
 	s.viewer.trace = &answer
-	signal(s.viewer.statusChanged)
+	signal(s.viewer.news)
 }
 
 // NoteShown gives a search for a writer what the script shows under a name.

@@ -7,9 +7,9 @@ import (
 
 // Viewer is one browser's place in the stream of pictures.
 type Viewer struct {
-	panel                       *Panel
-	statusChanged, frameChanged chan struct{}
-	scratch                     []byte
+	panel   *Panel
+	news    chan struct{}
+	scratch []byte
 
 	// These are guarded by the panel's mutex.
 	seen    map[string]int   // the serial number of the last picture of each name
@@ -20,7 +20,7 @@ type Viewer struct {
 // Join adds a viewer, which starts with the latest picture of each name.
 func (p *Panel) Join() *Viewer {
 	viewer := &Viewer{
-		panel: p, statusChanged: make(chan struct{}, 1), frameChanged: make(chan struct{}, 1),
+		panel: p, news: make(chan struct{}, 1),
 		seen: map[string]int{}, choices: map[string][]int{},
 	}
 	p.update(func() { p.viewers[viewer] = true })
@@ -42,11 +42,8 @@ func (v *Viewer) Leave() {
 	})
 }
 
-// StatusChanged receives after the panel's Status may have changed.
-func (v *Viewer) StatusChanged() <-chan struct{} { return v.statusChanged }
-
-// FrameChanged receives after Receive or Frames has got something new.
-func (v *Viewer) FrameChanged() <-chan struct{} { return v.frameChanged }
+// News receives after anything on the panel has changed, but for the count of frames.
+func (v *Viewer) News() <-chan struct{} { return v.news }
 
 // Frames returns how many frames the loop has begun.
 func (v *Viewer) Frames() int {
@@ -62,7 +59,7 @@ func (v *Viewer) Choose(name string, positions []int) {
 	if shown := v.panel.findView(name); shown != nil && len(positions) <= 1+len(shown.latest.Axes) {
 		v.choices[name] = slices.Clone(positions)
 		delete(v.seen, name)
-		signal(v.frameChanged)
+		signal(v.news)
 	}
 }
 

@@ -24,7 +24,8 @@ import { Picture } from "./picture.js";
  * @typedef {object} Listener
  * @property {(status: Status) => void} status
  * @property {(trace: import("./trace.js").Trace) => void} trace
- * @property {(pictures: Picture[], frames: number) => void} round they are shown together
+ * @property {(pictures: Picture[]) => void} round they are shown together
+ * @property {(count: number) => void} frames
  * @property {() => void} lost the connection, with no word that the program has ended
  */
 
@@ -65,9 +66,10 @@ export function connect(listener) {
       ended = update.status.ended;
       listener.status(update.status);
     }
-    if (update.round) {
+    if (update.frames) listener.frames(update.frames);
+    if (update.roundDone) {
       roundsOwed++;
-      listener.round(pictures.splice(0), update.round.frames);
+      listener.round(pictures.splice(0));
     }
   };
   socket.onclose = () => {

@@ -139,10 +139,12 @@ setInterval(() => {
 connect({
   status: takeStatus,
   trace: takeTrace,
-  round(pictures, frames) {
+  round(pictures) {
     for (const picture of pictures) viewNamed(picture.format.name).show(picture);
-    byId("timing").hidden = frames === 0;
-    setText(byId("frames"), String(frames - 1));
+  },
+  frames(count) {
+    byId("timing").hidden = false;
+    setText(byId("frames"), String(count - 1));
   },
   lost() {
     connected = false;
