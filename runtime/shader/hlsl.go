@@ -45,13 +45,17 @@ func (h hlslFront) prepare(r *request) (job, error) {
 
 func (h hlslFront) throughGlslang(ctx context.Context, p *program, work *glslangJob) ([]byte, error) {
 	module, err := h.glslang.compile(ctx, p, work)
+	if err != nil && ctx.Err() == nil { // a % may stand where a constant is needed, as in an array's length
+		work.texts[0] = "#define " + foldMacro + "\n" + work.texts[0]
+		module, err = h.glslang.compile(ctx, p, work)
+	}
 	if err != nil {
 		return nil, err
 	}
 	if err := p.refuseMiscompiled(module); err != nil {
 		return nil, err
 	}
-	return module.Edit().Rebind(bindHLSL(module)).RepairHLSL().RepairArithmetic().FreeImageFormats().Code(), nil
+	return module.Edit().Rebind(bindHLSL(module)).Freeze(unit).RepairHLSL().RepairArithmetic().FreeImageFormats().Code(), nil
 }
 
 func (h hlslFront) throughSlang(ctx context.Context, p *program) (code []byte, err error) {

@@ -35,7 +35,7 @@ var ownDefinition = lazyPattern(`#\s*define\s+(\w+)|\w\s+(\w+)\s*\([^()]*\)\s*\{
 // glslangPrelude defines the stand-ins for the intrinsics that the shader calls and does not define itself.
 func (p *program) glslangPrelude() string {
 	defined := p.namesMatching(ownDefinition())
-	prelude := "float vkscript_variable(float x) { return x; }\n"
+	prelude := unfolding + "float vkscript_variable(float x) { return x; }\n"
 	for _, s := range standIns {
 		call := regexp.MustCompile(`\b` + s.name + `\s*\(`)
 		if _, given := p.options.Defines[s.name]; given || slices.Contains(defined, s.name) || len(p.namesMatching(call)) == 0 {
@@ -53,13 +53,10 @@ func (p *program) glslangPrelude() string {
 	return prelude
 }
 
-const floatLiteral = `(?:\d+\.\d*|\.\d+)[fF]?`
-
 var (
-	bufferAtomic     = lazyPattern(`\.\s*Interlocked(\w+)\s*\(`)
-	dimensionsCall   = lazyPattern(`\b(\w+)\s*\.\s*GetDimensions\s*\(\s*([\w.]+)\s*\)`)
-	matrixOfLiteral  = lazyPattern(`\(\s*(?:float|half)[1-4]x[1-4]\s*\)\s*(-?(?:` + floatLiteral + `|\d+))`)
-	literalRemainder = lazyPattern(`%\s*\(?\s*-?(` + floatLiteral + `)|(` + floatLiteral + `)\s*\)?\s*%`)
+	bufferAtomic    = lazyPattern(`\.\s*Interlocked(\w+)\s*\(`)
+	dimensionsCall  = lazyPattern(`\b(\w+)\s*\.\s*GetDimensions\s*\(\s*([\w.]+)\s*\)`)
+	matrixOfLiteral = lazyPattern(`\(\s*(?:float|half)[1-4]x[1-4]\s*\)\s*(-?[\d.]+(?:[eE][-+]?\d+)?\w*)`)
 )
 
 // glslangEdits mends what a macro cannot.
@@ -71,13 +68,13 @@ func (p *program) glslangEdits(code string) (edits []edit) {
 		format := strings.NewReplacer("r11g11b10f", "r11fg11fb10f", "_", "").Replace(code[match[2]:match[3]])
 		edits = append(edits, edit{match[0], match[1], "spv::format_" + format})
 	}
-	// Constants are folded by GLSL's rules, so these literals must not look like constants.
-	for _, match := range slices.Concat(matrixOfLiteral().FindAllStringSubmatchIndex(code, -1), literalRemainder().FindAllStringSubmatchIndex(code, -1)) {
-		start, end := slices.Max([]int{match[2], match[len(match)-2]}), slices.Max([]int{match[3], match[len(match)-1]})
-		if strings.Trim(code[start:end], "0.fF") != "" && standsAlone(code, start, end) {
-			wrap(start, end, "vkscript_variable(", ")")
+	// A constant that is cast to a matrix would fill only its diagonal.
+	for _, match := range matrixOfLiteral().FindAllStringSubmatchIndex(code, -1) {
+		if strings.Trim(code[match[2]:match[3]], "0.fF") != "" {
+			wrap(match[2], match[3], "vkscript_variable(", ")")
 		}
 	}
+	edits = append(edits, unfoldRemainders(code)...)
 	// A byte buffer's size comes out in words.
 	byteBuffers := p.namesMatching(byteBuffer())
 	for _, match := range dimensionsCall().FindAllStringSubmatchIndex(code, -1) {
@@ -99,10 +96,32 @@ func (p *program) glslangEdits(code string) (edits []edit) {
 	return edits
 }
 
-// standsAlone tells a literal from part of a longer one, and from part of a string, as in printf("%5.2f").
-func standsAlone(code string, start, end int) bool {
-	line := code[strings.LastIndexByte(code[:start], '\n')+1 : start]
-	return !strings.Contains(line, `"`) && strings.TrimRightFunc(line, isWordRune) == line && (end == len(code) || !isWordRune(rune(code[end])))
+// unit is a specialization constant of 1, which is made a plain one after the compile.
+const unit = "vkscript_unit"
+
+// unfolding has what unfoldRemainders needs. Where foldMacro is defined its edits come to nothing.
+const (
+	foldMacro = "vkscript_fold"
+	unfolding = "#ifdef " + foldMacro + "\n#define vkscript_times_one\n#define vkscript_one_times\n#else\n" +
+		"[[vk::constant_id(2046)]] const int " + unit + " = 1;\nint vkscript_one() { return " + unit + "; }\n" +
+		"#define vkscript_times_one * vkscript_one()\n#define vkscript_one_times vkscript_one() *\n#endif\n"
+)
+
+// remainder matches the operator, and the strings and conditions in which a % must stay as it is.
+var remainder = lazyPattern(`"(?:[^"\\\n]|\\.)*"|#\s*(?:el)?if\b.*|%=?`)
+
+// unfoldRemainders multiplies an operand of each % by a 1 that the compiler cannot know, since it would work out
+// the remainder of two constants by GLSL's rules. * and % bind alike, so no parentheses are needed.
+func unfoldRemainders(code string) (edits []edit) {
+	for _, match := range remainder().FindAllStringIndex(code, -1) {
+		switch code[match[0]:match[1]] {
+		case "%":
+			edits = append(edits, edit{match[0], match[0], " vkscript_times_one "})
+		case "%=":
+			edits = append(edits, edit{match[1], match[1], " vkscript_one_times "})
+		}
+	}
+	return edits
 }
 
 // argumentBounds returns the positions of a call's parentheses and of the commas between them. start follows the first.

@@ -34,6 +34,22 @@ func (e *Editor) RepairHLSL() *Editor {
 	})
 }
 
+// Freeze makes a plain constant of the specialization constant that has a name.
+func (e *Editor) Freeze(name string) *Editor {
+	e.replace(ir.SectionAnnotations, func(in *ir.Instruction) *ir.Instruction {
+		if in.Op == ir.OpDecorate && in.Arg(1) == ir.DecorSpecID && e.b.Name(in.Arg(0)) == name {
+			return nil
+		}
+		return in
+	})
+	return e.replace(ir.SectionDeclarations, func(in *ir.Instruction) *ir.Instruction {
+		if in.Op == ir.OpSpecConstant && e.b.Name(in.ID) == name {
+			return &ir.Instruction{Op: ir.OpConstant, Type: in.Type, ID: in.ID, Args: in.Args}
+		}
+		return in
+	})
+}
+
 // Two of the instructions in GLSL.std.450.
 const (
 	extendedSAbs = 5

@@ -37,7 +37,22 @@ test("intrinsics and operators follow HLSL's rules, not GLSL's", function()
   }
 end)
 
-test("so do atomic operations and sizes", function()
+test("a remainder of constants has the dividend's sign too, and may be an array's length", function()
+  local o = vk.buffer("f32", 4)
+  local k = hlsl [=[
+    RWStructuredBuffer<float> o;
+    static const float x = -7.5, y = 2;
+    #if 5 % 2
+    [numthreads(1, 1, 1)] void main() { int a = -7, b = 7; b %= -3; o[0] = a % 3;
+      o[1] = b; o[2] = x % y; o[3] = 20u - 9u % 5u * 2u; }
+    #endif]=]
+  k(1, {o = o})
+  same({o:read(), k.constants}, {{-1, 1, -1.5, 12}, {}})
+  hlsl "RWStructuredBuffer<float> o; [numthreads(1, 1, 1)] void main() { float two[5 % 3] = {8, 9}; o[0] = two[1]; }"(1, {o = o})
+  same(o:get(0), 9)
+end)
+
+test("atomic operations and sizes follow them as well", function()
   evaluate{
     {"(b.InterlockedAdd(0, 1), b.Load(0))", 6}, {"(b.InterlockedCompareExchange(0, 6, 7, w), w + b.Load(0))", 13},
     {"(b.InterlockedCompareStore(0, 7, 9), b.Load(0))", 9}, {"(InterlockedCompareStore(n[0], 5, 8), n[0])", 8},
