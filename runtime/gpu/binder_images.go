@@ -123,9 +123,11 @@ func (b *binder) chooseSampler(entry *bound) error {
 	}
 	if compares {
 		how.Compare = cmp.Or(how.Compare, CompareLessEqual)
-		entry.comparison = how.comparison()
 	}
-	spec, err := how.specFor(images)
+	spec, byShader, err := how.complete(images)
+	if compares || plain {
+		entry.filtering = byShader
+	}
 	if err == nil {
 		entry.sampler, err = b.d.sampler(spec)
 	}

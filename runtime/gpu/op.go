@@ -58,13 +58,13 @@ func (k opKind) String() string {
 // bound is what a dispatch gives one descriptor. Without a storage it is a uniform block whose value is in op.data.
 type bound struct {
 	span
-	slot       int
-	padding    int     // bytes that the buffer lacks after its last number
-	sampling   Sampler // as the user gave it
-	sampler    vk.Sampler
-	comparison *spirv.Comparison // of a shadow sampler
-	texels     *Format           // of a texel buffer
-	picture    *Image            // with the levels that the shader sees; the span is the first of them
+	slot      int
+	padding   int     // bytes that the buffer lacks after its last number
+	sampling  Sampler // as the user gave it
+	sampler   vk.Sampler
+	filtering *spirv.Filtering // if the kernel does the sampler's work
+	texels    *Format          // of a texel buffer
+	picture   *Image           // with the levels that the shader sees; the span is the first of them
 }
 
 // clone returns a copy that shares no scratch memory with o.

@@ -22,14 +22,14 @@ type pipeline struct {
 
 // variant tells apart the pipelines of one kernel.
 type variant struct {
-	purpose     purpose
-	split       bool
-	wide        bool   // see widen.go
-	formats     string // of the images that declare none, on a device that must be told
-	lengths     string // of its unsized arrays of descriptors
-	empty       string // the buffers that are empty, on a device that can only bind a byte in their place
-	shifts      string // see lower_slices.go
-	comparisons string // of its shadow samplers
+	purpose    purpose
+	split      bool
+	wide       bool   // see widen.go
+	formats    string // of the images that declare none, on a device that must be told
+	lengths    string // of its unsized arrays of descriptors
+	empty      string // the buffers that are empty, on a device that can only bind a byte in their place
+	shifts     string // see lower_slices.go
+	filterings string // of the samplers whose work it does itself
 }
 
 var descriptorTypes = [...]vk.DescriptorType{
@@ -49,8 +49,8 @@ func (c *kernelCode) pipelineFor(needs pipelineNeeds, bindings []bound) (*pipeli
 		if b.size == 0 && slot.Kind == spirv.StorageBuffer && !slot.IsArray && !c.dev.info.Features["null_descriptor"] {
 			needs.empty = append(needs.empty, [2]uint32{slot.Set, slot.Binding.Binding})
 		}
-		if b.comparison != nil {
-			if err := needs.noteComparison(slot, *b.comparison); err != nil {
+		if b.filtering != nil {
+			if err := needs.noteFiltering(slot, *b.filtering); err != nil {
 				return nil, fmt.Errorf("%s: %w", c.name, err)
 			}
 		}
@@ -60,7 +60,8 @@ func (c *kernelCode) pipelineFor(needs pipelineNeeds, bindings []bound) (*pipeli
 			}
 		}
 	}
-	if needs.purpose == toRun && needs.wide == c.plainIsWide() && !needs.split && !c.unsized && needs.empty == nil && needs.formats == nil && needs.shifts == nil && needs.comparisons == nil {
+	rewritten := needs.split || needs.empty != nil || needs.formats != nil || needs.shifts != nil || needs.filterings != nil
+	if needs.purpose == toRun && needs.wide == c.plainIsWide() && !c.unsized && !rewritten {
 		return c.plain, nil
 	}
 	if c.unsized {
@@ -88,7 +89,7 @@ type pipelineNeeds struct {
 	lengths     []int                // by slot
 	empty       [][2]uint32
 	shifts      []shift
-	comparisons map[spirv.Place]spirv.Comparison
+	filterings  map[spirv.Place]spirv.Filtering
 }
 
 func (n *pipelineNeeds) variant() variant {
@@ -96,20 +97,20 @@ func (n *pipelineNeeds) variant() variant {
 	if n.formats != nil || n.lengths != nil || n.empty != nil { // printing is too slow for the common cases
 		key.formats, key.lengths, key.empty = fmt.Sprint(n.formats), fmt.Sprint(n.lengths), fmt.Sprint(n.empty)
 	}
-	if n.comparisons != nil {
-		key.comparisons = fmt.Sprint(n.comparisons)
+	if n.filterings != nil {
+		key.filterings = fmt.Sprint(n.filterings)
 	}
 	return key
 }
 
-func (n *pipelineNeeds) noteComparison(slot *slot, comparison spirv.Comparison) error {
-	if earlier, has := n.comparisons[slot.place()]; has && earlier != comparison {
-		return fmt.Errorf("the shadow samplers of '%s' must all compare and filter alike", slot.name)
+func (n *pipelineNeeds) noteFiltering(slot *slot, filtering spirv.Filtering) error {
+	if earlier, has := n.filterings[slot.place()]; has && earlier != filtering {
+		return fmt.Errorf("the samplers of '%s' must all compare and filter alike, since the kernel does that itself", slot.name)
 	}
-	if n.comparisons == nil {
-		n.comparisons = map[spirv.Place]spirv.Comparison{}
+	if n.filterings == nil {
+		n.filterings = map[spirv.Place]spirv.Filtering{}
 	}
-	n.comparisons[slot.place()] = comparison
+	n.filterings[slot.place()] = filtering
 	return nil
 }
 
@@ -153,8 +154,8 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 			return nil, errorOf(ErrUnsupported, "%v, for which %s lacks the feature", err, d.info.Name)
 		}
 	}
-	if needs.comparisons != nil {
-		module, err = module.WithComparisons(c.shader.Entry, needs.comparisons)
+	if needs.filterings != nil {
+		module, err = module.WithFiltering(c.shader.Entry, needs.filterings)
 		if err != nil {
 			return nil, err
 		}

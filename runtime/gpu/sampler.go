@@ -12,7 +12,7 @@ import (
 // Filter is how a sampler reads between texels, or between mip levels.
 type Filter uint8
 
-// The filters. The default is linear where the format allows it.
+// The filters. The default is linear, except for integers.
 const (
 	FilterDefault Filter = iota
 	FilterNearest
@@ -75,40 +75,40 @@ func (m *Image) Sampled(filter Filter, wrap WrapMode) (*Sampled, error) {
 
 // With pairs the image with a sampler.
 func (m *Image) With(sampler Sampler) (*Sampled, error) {
-	if _, err := sampler.specFor([]*Image{m}); err != nil {
+	if _, _, err := sampler.complete([]*Image{m}); err != nil {
 		return nil, err
 	}
 	return &Sampled{m, sampler}, nil
 }
 
-func (s Sampler) comparison() *spirv.Comparison {
-	return &spirv.Comparison{Op: int(s.Compare - CompareNever), Linear: s.Filter != FilterNearest, LinearLevels: cmp.Or(s.MipFilter, s.Filter) != FilterNearest}
-}
-
-// specFor settles the defaults of a sampler through which a shader reads these images.
-func (s Sampler) specFor(images []*Image) (spec vk.SamplerSpec, err error) {
+// complete fills in the defaults of a sampler through which a shader reads these images. It also returns what the shader
+// must do itself, if the device cannot.
+func (s Sampler) complete(images []*Image) (spec vk.SamplerSpec, byShader *spirv.Filtering, err error) {
 	if max(s.Filter, s.MipFilter) > FilterLinear || slices.Max(s.Wrap[:]) > WrapBorder || s.Compare > CompareAlways {
-		return spec, fmt.Errorf("the sampler %+v has an unknown filter, wrap or comparison", s)
+		return spec, nil, fmt.Errorf("the sampler %+v has an unknown filter, wrap or comparison", s)
 	}
 	for axis, wrap := range s.Wrap {
 		spec.Wrap[axis] = [...]vk.AddressMode{vk.Clamp, vk.Repeat, vk.Mirror, vk.Border}[wrap]
 	}
-	if s.Compare != CompareDefault {
-		return spec, nil // the shader filters; see spirv.Comparison
-	}
 	mipFilter := cmp.Or(s.MipFilter, s.Filter)
-	spec.Linear, spec.LinearLevels = s.Filter != FilterNearest, mipFilter != FilterNearest
+	linear, linearLevels := s.Filter != FilterNearest, mipFilter != FilterNearest
+	deviceFilters, hasFloats := true, false
 	for _, m := range images {
-		spec.Integer = !m.format.IsFloat()
-		if m.image.support.Linear {
-			continue
+		if !m.format.IsFloat() && (s.Filter == FilterLinear || mipFilter == FilterLinear) {
+			return spec, nil, fmt.Errorf("a sampler cannot filter %s linearly, since it holds integers", m.format.Name)
 		}
-		if s.Filter == FilterLinear || mipFilter == FilterLinear {
-			return spec, errorOf(ErrUnsupported, "%s cannot filter %s linearly", m.dev.info.Name, m.format.Name)
-		}
-		spec.Linear, spec.LinearLevels = false, false
+		spec.Integer, hasFloats = !m.format.IsFloat(), hasFloats || m.format.IsFloat()
+		deviceFilters = deviceFilters && m.image.support.Linear && m.format.IsFloat()
 	}
-	return spec, nil
+	switch {
+	case s.Compare != CompareDefault:
+		byShader = &spirv.Filtering{Linear: linear, LinearLevels: linearLevels, Compare: int(s.Compare - CompareNever)}
+	case deviceFilters:
+		spec.Linear, spec.LinearLevels = linear, linearLevels
+	case hasFloats && (linear || linearLevels):
+		byShader = &spirv.Filtering{Linear: linear, LinearLevels: linearLevels}
+	}
+	return spec, byShader, nil
 }
 
 // sampler returns the device's one sampler of a kind.

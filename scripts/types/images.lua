@@ -11,7 +11,7 @@
 ---@field layers? integer by default 1, or 6 for a cube
 ---@field cube? boolean each six layers are the faces of a cube
 
----Makes a zero-filled image. It binds to `image*`, and to `sampler*` clamped and, where the format allows, linear.
+---Makes a zero-filled image. It binds to `image*`, and to `sampler*` clamped and, unless it holds integers, linear.
 ---@param format vk.ImageFormat
 ---@param size vk.Dims `{width}`, `{width, height}` or `{width, height, depth}`
 ---@param opts? vk.ImageOptions
@@ -96,7 +96,7 @@ function Image:sampled(sampler) end
 ---Releases the memory early, with every view of it. It is safe while work is in flight; later use is an error.
 function Image:free() end
 
----The default is linear where the format allows it.
+---The default is linear, except for integers.
 ---@alias vk.Filter "default"|"nearest"|"linear"
 
 ---What a sampler gives outside its image. The border is zero.

@@ -71,6 +71,7 @@ const (
 	OpImageSampleImplicitLod            Opcode = 87
 	OpImageSampleExplicitLod            Opcode = 88
 	OpImageSampleDrefExplicitLod        Opcode = 90
+	OpImageSampleProjExplicitLod        Opcode = 92
 	OpImageSampleProjDrefExplicitLod    Opcode = 94
 	OpImageFetch                        Opcode = 95
 	OpImageGather                       Opcode = 96

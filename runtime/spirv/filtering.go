@@ -8,14 +8,14 @@ import (
 	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
 
-// Devices compare only with images of a depth format, which compute work can neither write nor, on most cards, copy to.
-// So shadow samplers are emulated: the shader reads single texels through a nearest sampler, which still wraps and
-// crosses a cube's edges, and compares and filters them itself.
+// A shader can do a sampler's work itself. It reads single texels through a nearest sampler, which still wraps and
+// crosses a cube's edges, and compares and filters them. That serves for formats that a device cannot filter, and for
+// all shadow samplers: devices compare only with depth formats, which compute work can neither write nor copy to.
 
-// Comparison is what a shadow sampler does.
-type Comparison struct {
-	Op                   int // a VkCompareOp
+// Filtering is what such a sampler does.
+type Filtering struct {
 	Linear, LinearLevels bool
+	Compare              int // a VkCompareOp, for the instructions that compare
 }
 
 // The bits that tell which operands follow an instruction that samples, in the order of those.
@@ -36,49 +36,59 @@ const (
 	extendedFClamp = 43
 )
 
-// WithComparisons returns the module with each comparison done by the shader, as the sampler on a place says.
-func (m *Module) WithComparisons(entry string, samplers map[Place]Comparison) (*Module, error) {
+// WithFiltering returns the module with the work of the samplers on these places done by the shader.
+func (m *Module) WithFiltering(entry string, samplers map[Place]Filtering) (*Module, error) {
 	u, err := m.UsageOf(entry)
 	if err != nil {
 		return nil, err
 	}
-	comparisons := map[*ir.Instruction]Comparison{}
+	filterings, byDevice := map[*ir.Instruction]Filtering{}, map[*ir.Instruction]bool{}
 	eachSampling(u, func(in *ir.Instruction, s Sampling) {
-		switch earlier, known := comparisons[in]; {
-		case !s.Compares:
-		case known && earlier != samplers[s.Sampler]:
-			err = errors.New("one of its functions compares through two samplers that differ; give each a function of its own")
-		case in.Op != ir.OpImageDrefGather && in.Op != ir.OpImageSampleDrefExplicitLod && in.Op != ir.OpImageSampleProjDrefExplicitLod:
-			err = errors.New("it compares at a level that comes from derivatives; give the level, as with textureLod or SampleCmpLevelZero")
+		how, emulated := samplers[s.Sampler]
+		earlier, known := filterings[in]
+		switch {
+		case in.Op == ir.OpImageGather || !m.givesFloats(in): // these filter nothing
+		case known && (!emulated || earlier != how) || emulated && byDevice[in]:
+			err = errors.New("one of its functions samples in two ways that need different code; give each sampler a function of its own")
+		case !emulated:
+			byDevice[in] = true
+		case in.Op != ir.OpImageDrefGather && in.Op%2 != ir.OpImageSampleExplicitLod%2: // implicit and explicit levels take turns
+			err = errors.New("it samples at a level that comes from derivatives; give the level, as with textureLod or SampleCmpLevelZero")
 		default:
-			comparisons[in] = samplers[s.Sampler]
+			filterings[in] = how
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	e := m.Edit()
-	c := comparer{Builder: &e.b, float: e.b.Intern(ir.OpTypeFloat, 0, 32), library: e.b.NewID()}
+	c := filterWriter{Builder: &e.b, float: e.b.Intern(ir.OpTypeFloat, 0, 32), library: e.b.NewID()}
 	heading := e.parts[ir.SectionHeading]
 	at := slices.IndexFunc(heading, func(in *ir.Instruction) bool { return in.Op == ir.OpMemoryModel })
 	e.parts[ir.SectionHeading] = slices.Insert(heading, max(at, 0), &ir.Instruction{Op: ir.OpExtInstImport, ID: c.library, Args: ir.TextWords("GLSL.std.450")})
 	for _, in := range e.parts[functionsPart] {
-		how, compares := comparisons[in]
-		if !compares {
+		how, emulated := filterings[in]
+		if !emulated {
 			c.Put(in)
 			continue
 		}
-		c.Comparison = how
+		c.Filtering, c.compares = how, compares(in.Op)
 		c.Put(&ir.Instruction{Op: ir.OpCopyObject, Type: in.Type, ID: in.ID, Args: []uint32{c.rewrite(in)}})
 	}
 	e.parts[functionsPart] = c.Code
 	return Parse(e.Code())
 }
 
-// A comparer writes the code for one comparing instruction at a time.
-type comparer struct {
+func (m *Module) givesFloats(in *ir.Instruction) bool {
+	component, _ := m.ShapeOf(m.Def(in.Type))
+	return component.Op == ir.OpTypeFloat && component.Arg(0) == 32
+}
+
+// A filterWriter writes the code for one instruction at a time.
+type filterWriter struct {
 	*ir.Builder
-	Comparison
+	Filtering
+	compares       bool
 	float, library uint32 // the type, and GLSL.std.450
 
 	sampled, image uint32
@@ -88,40 +98,50 @@ type comparer struct {
 	offset         []uint32 // in texels, if there is one
 }
 
-func (c *comparer) constant(value float32) uint32 {
+func (c *filterWriter) constant(value float32) uint32 {
 	return c.Intern(ir.OpConstant, c.float, math.Float32bits(value))
 }
 
-func (c *comparer) op(op ir.Opcode, args ...uint32) uint32 { return c.Compute(op, c.float, args...) }
+func (c *filterWriter) op(op ir.Opcode, args ...uint32) uint32 {
+	return c.Compute(op, c.float, args...)
+}
 
-func (c *comparer) math(function uint32, args ...uint32) uint32 {
+func (c *filterWriter) math(function uint32, args ...uint32) uint32 {
 	return c.op(ir.OpExtInst, append([]uint32{c.library, function}, args...)...)
 }
 
-func (c *comparer) mix(from, to, share uint32) uint32 {
-	return c.op(ir.OpFAdd, from, c.op(ir.OpFMul, c.op(ir.OpFSub, to, from), share))
+// mix goes between two results of comparisons, or two texels.
+func (c *filterWriter) mix(from, to, share uint32) uint32 {
+	t, scale := c.float, ir.OpFMul
+	if !c.compares {
+		t, scale = c.VectorType(c.float, 4), ir.OpVectorTimesScalar
+	}
+	return c.Compute(ir.OpFAdd, t, c.Compute(scale, t, from, c.op(ir.OpFSub, c.constant(1), share)), c.Compute(scale, t, to, share))
 }
 
 // partsOf takes apart one of the module's scalars or vectors.
-func (c *comparer) partsOf(value uint32) []uint32 {
+func (c *filterWriter) partsOf(value uint32) []uint32 {
 	component, n := c.ShapeOf(c.TypeOf(value))
 	return c.Components(value, component.ID, n)
 }
 
 // passes returns 1 if the reference passes the comparison with a depth, and else 0.
-func (c *comparer) passes(depth uint32) uint32 {
+func (c *filterWriter) passes(depth uint32) uint32 {
 	tests := [...]ir.Opcode{1: ir.OpFOrdLessThan, ir.OpFOrdEqual, ir.OpFOrdLessThanEqual, ir.OpFOrdGreaterThan, ir.OpFOrdNotEqual, ir.OpFOrdGreaterThanEqual}
-	switch c.Op {
+	switch c.Compare {
 	case 0:
 		return c.constant(0)
 	case len(tests):
 		return c.constant(1)
 	default:
-		return c.op(ir.OpSelect, c.Test(tests[c.Op], c.reference, depth), c.constant(1), c.constant(0))
+		return c.op(ir.OpSelect, c.Test(tests[c.Compare], c.reference, depth), c.constant(1), c.constant(0))
 	}
 }
 
-func (c *comparer) rewrite(in *ir.Instruction) uint32 {
+func (c *filterWriter) rewrite(in *ir.Instruction) uint32 {
+	if !c.compares { // so that the operands lie where they do in an instruction that has a reference
+		in = &ir.Instruction{Op: in.Op, Type: in.Type, Args: slices.Insert(slices.Clone(in.Args), 2, c.constant(0))}
+	}
 	c.sampled, c.reference = in.Arg(0), in.Arg(2)
 	if in.Op == ir.OpImageDrefGather {
 		gathered := c.Compute(ir.OpImageGather, in.Type, slices.Concat(in.Args[:2], []uint32{c.Number(0)}, in.Args[3:])...)
@@ -160,7 +180,7 @@ func (c *comparer) rewrite(in *ir.Instruction) uint32 {
 
 // takeCoordinates sets at and layer, and returns what it has scaled the shader's coordinates by. A direction becomes
 // a point on the surface of a cube that reaches from 0 to 1.
-func (c *comparer) takeCoordinates(in *ir.Instruction) (scale uint32) {
+func (c *filterWriter) takeCoordinates(in *ir.Instruction) (scale uint32) {
 	all, axes := c.partsOf(in.Arg(1)), c.info.Dims
 	if c.info.Cube {
 		axes = 3
@@ -170,7 +190,7 @@ func (c *comparer) takeCoordinates(in *ir.Instruction) (scale uint32) {
 	if c.info.Arrayed {
 		c.layer = all[axes : axes+1]
 	}
-	if in.Op == ir.OpImageSampleProjDrefExplicitLod {
+	if in.Op == ir.OpImageSampleProjExplicitLod || in.Op == ir.OpImageSampleProjDrefExplicitLod {
 		c.reference = c.op(ir.OpFDiv, c.reference, all[axes])
 		for i := range c.at {
 			c.at[i] = c.op(ir.OpFDiv, c.at[i], all[axes])
@@ -194,7 +214,7 @@ func (c *comparer) takeCoordinates(in *ir.Instruction) (scale uint32) {
 }
 
 // sizeOf returns the texels of a level along each axis of at.
-func (c *comparer) sizeOf(level uint32) []uint32 {
+func (c *filterWriter) sizeOf(level uint32) []uint32 {
 	n := c.info.Dims + len(c.layer)
 	sides := c.Components(c.Compute(ir.OpImageQuerySizeLod, c.UvecType(n), c.image, c.Arith(ir.OpConvertFToU, level)), c.UintType(), n)
 	size := make([]uint32, len(c.at))
@@ -204,7 +224,7 @@ func (c *comparer) sizeOf(level uint32) []uint32 {
 	return size
 }
 
-func (c *comparer) levelOfGradients(alongX, alongY, scale uint32) uint32 {
+func (c *filterWriter) levelOfGradients(alongX, alongY, scale uint32) uint32 {
 	size, longest := c.sizeOf(c.constant(0)), c.constant(0)
 	for _, gradient := range []uint32{alongX, alongY} {
 		square := c.constant(0)
@@ -220,8 +240,8 @@ func (c *comparer) levelOfGradients(alongX, alongY, scale uint32) uint32 {
 // A texelPair is the centres of the two texels around a coordinate, and how far it lies from the first to the second.
 type texelPair struct{ low, high, share uint32 }
 
-// filterLevel returns the filtered comparison in one level.
-func (c *comparer) filterLevel(level uint32) uint32 {
+// filterLevel returns the filtered result in one level.
+func (c *filterWriter) filterLevel(level uint32) uint32 {
 	half, pairs := c.constant(0.5), make([]texelPair, len(c.at))
 	for i, side := range c.sizeOf(level) {
 		position := c.op(ir.OpFMul, c.at[i], side)
@@ -244,7 +264,7 @@ func (c *comparer) filterLevel(level uint32) uint32 {
 }
 
 // filterAxes filters along the axes of the pairs, at the coordinates that have been chosen for the axes before them.
-func (c *comparer) filterAxes(level uint32, chosen []uint32, pairs []texelPair) uint32 {
+func (c *filterWriter) filterAxes(level uint32, chosen []uint32, pairs []texelPair) uint32 {
 	if len(pairs) == 0 {
 		parts := slices.Concat(chosen, c.layer)
 		coordinate := parts[0]
@@ -252,6 +272,9 @@ func (c *comparer) filterAxes(level uint32, chosen []uint32, pairs []texelPair) 
 			coordinate = c.Compute(ir.OpCompositeConstruct, c.VectorType(c.float, len(parts)), parts...)
 		}
 		texel := c.Compute(ir.OpImageSampleExplicitLod, c.VectorType(c.float, 4), c.sampled, coordinate, operandLod, level)
+		if !c.compares {
+			return texel
+		}
 		return c.passes(c.op(ir.OpCompositeExtract, texel, 0))
 	}
 	low := c.filterAxes(level, append(slices.Clip(chosen), pairs[0].low), pairs[1:])
