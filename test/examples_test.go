@@ -12,18 +12,21 @@ var exampleRuns = map[string]struct {
 	args   []string
 	prints string
 }{
-	"barriers":           {script: "main.lua", prints: "reads 'input', which the fill at"},
-	"bytestats":          {script: "pipeline.lua", prints: "entropy"},
-	"column_stats":       {script: "main.lua", prints: "150"},
-	"hdr":                {script: "main.lua", prints: "cube 128x128 with 5 levels"},
-	"hlsl":               {script: "main.lua", prints: "21 of 101 spheres"},
-	"indirect":           {script: "main.lua", prints: "the longest walk takes 237 steps"},
-	"nbody":              {script: "main.lua", prints: "every body came back"},
-	"network":            {script: "main.lua"},
-	"photo":              {script: "main.lua"},
-	"reaction_diffusion": {script: "main.lua", args: []string{"--frames", "3"}},
-	"shards":             {script: "main.lua", prints: "rank 0 of 1"},
-	"streaming":          {script: "main.lua", prints: "two streams"},
+	"barriers":            {script: "main.lua", prints: "reads 'input', which the fill at"},
+	"bytestats":           {script: "pipeline.lua", prints: "entropy"},
+	"column_stats":        {script: "main.lua", prints: "150"},
+	"hdr":                 {script: "main.lua", prints: "cube 128x128 with 5 levels"},
+	"hlsl":                {script: "main.lua", prints: "21 of 101 spheres"},
+	"conjugate_gradients": {script: "main.lua", prints: "the potential runs from -9."},
+	"indirect":            {script: "main.lua", prints: "the longest walk takes 237 steps"},
+	"kmeans":              {script: "main.lua", prints: "2000, 2000, 2000, 2000, 2000"},
+	"llama":               {script: "main.lua", prints: "41 tokens"},
+	"nbody":               {script: "main.lua", prints: "every body came back"},
+	"network":             {script: "main.lua"},
+	"photo":               {script: "main.lua"},
+	"reaction_diffusion":  {script: "main.lua", args: []string{"--frames", "3"}},
+	"shards":              {script: "main.lua", prints: "rank 0 of 1"},
+	"streaming":           {script: "main.lua", prints: "two streams"},
 }
 
 // runByOtherTests has the folders of TestToyExample and TestLanguagesExamples.
