@@ -4,6 +4,8 @@ A suite is a file SUITE.json in this folder, which gives each row's unit and des
 that measure its rows: SUITE.lua and SUITE_vkscript.py for vkscript, and SUITE_PEER.py for each peer. They take
 row names as arguments and answer through harness.lua or harness.py. Each runs in a process of its own, one
 after the other, so that a crash costs one figure.
+
+`run.py sweep` times drawn cases of the library, and `run.py programs` whole programs. Each has its own --help.
 """
 
 import argparse
@@ -17,8 +19,13 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import programs
+import report
+import sweep
+
 HERE = Path(__file__).resolve().parent
 PEERS = ["cupy", "torch", "wgpu", "slangpy"]
+COMMANDS = {"sweep": sweep.main, "programs": programs.main}
 
 
 @dataclass(frozen=True)
@@ -42,12 +49,8 @@ class Contender:
 
     def cell(self, row: Row) -> str:
         if row.name in self.values:
-            return figure(self.values[row.name])
+            return report.figure(self.values[row.name])
         return "FAILED" if row.name in self.failures else "-"
-
-
-def figure(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
 
 
 def load_rows() -> list[Row]:
@@ -115,11 +118,7 @@ def print_table(rows: list[Row], ours: Contender, peers: list[Contender]) -> Non
         if rivals and row.name in ours.values:
             ratio = f"{min(row.advantage(ours.values[row.name], rival) for rival in rivals):.2f}"
         table.append([row.name, row.unit] + [each.cell(row) for each in [ours] + peers] + [ratio])
-    widths = [max(map(len, column)) for column in zip(*table)]
-    table.insert(1, ["-" * width for width in widths])
-    for line in table:
-        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths)) + " |")
-    print(flush=True)
+    report.print_table(table)
 
 
 def parse_options(rows: list[Row]) -> argparse.Namespace:
@@ -149,6 +148,8 @@ def parse_options(rows: list[Row]) -> argparse.Namespace:
 
 
 def main() -> int:
+    if sys.argv[1:] and sys.argv[1] in COMMANDS:
+        return COMMANDS[sys.argv[1]](sys.argv[2:])
     rows = load_rows()
     options = parse_options(rows)
     rows = [row for row in rows if not options.rows or {row.name, row.suite} & set(options.rows)]
