@@ -15,7 +15,7 @@ import (
 func libraryFunctions() []function {
 	return []function{
 		{"map", 3, mapExpression}, {"reduce", 3, reduce}, {"scan", 2, scan}, {"sort", 2, sortKeys}, {"filter", 3, filter},
-		{"topk", 3, topK}, {"take", 3, take}, {"put", 4, put}, {"concat", 2, concat}, {"fuse", 1, fuse}, {"explain", anyArgs, explain},
+		{"topk", 3, topK}, {"take", 3, take}, {"put", 4, put}, {"concat", 2, concat}, {"fft", 2, fft}, {"fuse", 1, fuse}, {"explain", anyArgs, explain},
 		{"histogram", 5, func(c call) int {
 			a, opts := c.array("the first argument", c.Get(1)), c.options(c.Get(5), "out")
 			bins, lo, hi := c.count("bins", c.Get(2)), c.number("lo", c.Get(3)), c.number("hi", c.Get(4))

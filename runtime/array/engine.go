@@ -26,6 +26,7 @@ type engine struct {
 	programs map[string]*program
 	plans    map[string]*plan
 	kernels  map[string]*gpu.Kernel // by name and source
+	fftPlans map[string]*fftPlan
 	counters counters
 	edges    edgeTable
 	pieces   map[layout.Scalar]piece
@@ -55,6 +56,7 @@ func newEngine(device *gpu.Device, loader *kernels.Loader) *engine {
 	return &engine{
 		id: newID(), device: device, loader: loader, target: targetOf(device.Info()),
 		programs: map[string]*program{}, plans: map[string]*plan{}, kernels: map[string]*gpu.Kernel{}, pieces: map[layout.Scalar]piece{},
+		fftPlans: map[string]*fftPlan{},
 	}
 }
 

@@ -170,7 +170,7 @@ func separator(i int) string {
 	return ", "
 }
 
-// compile returns the step that runs the functions so far under a template of shaders/vkscript.
+// compile returns the step that runs the functions so far under a template of shaders/vkscript, if they have no main.
 // The macros come before all else, and so can tell the variants of a template apart.
 func (k *source) compile(file string, threads, groups int, macros string) step {
 	var text strings.Builder
@@ -211,7 +211,10 @@ func (k *source) compile(file string, threads, groups int, macros string) step {
 	}
 	write(k.parameters.String(), "};\n")
 	write(k.buffers...)
-	write(k.String(), "#include <vkscript/", file, ".glsl>\n")
+	write(k.String())
+	if file != "" {
+		write("#include <vkscript/", file, ".glsl>\n")
+	}
 	return step{
 		kernel: k.kernel(k.ctx, k.task.name(), text.String(), k.subgroups), glsl: text.String(),
 		groups: groups, values: k.values, numbers: k.numbers, bindings: k.bindings,

@@ -20,8 +20,10 @@ import (
 //	an output   P_put(Place, Value), and P_put4(Place, Value[4]) where P_aligned
 //	shared      P(Place), a uint that atomics can change
 type template struct {
-	file    string
-	threads int
+	file string
+	// generated, unless nil, stands in for the file.
+	generated *generatedCode
+	threads   int
 	// passes are its dispatches, in order. All are compiled, even those with no groups.
 	passes   []pass
 	ports    []port
@@ -39,6 +41,12 @@ type template struct {
 
 	reads, writes []*Array
 	numbers       []number
+}
+
+// generatedCode is a template's GLSL that Go writes, once it is needed.
+type generatedCode struct {
+	id   int
+	glsl func() string
 }
 
 // pass is one dispatch of a template.
@@ -66,6 +74,8 @@ type port struct {
 	whole   bool
 	// runs gives an input of 16-bit elements `uvec4 P_get8(Place)` for where P_runs, a constant, is true.
 	runs bool
+	// pairs gives it the forms of pairs.go.
+	pairs bool
 }
 
 // setting is a macro or a parameter of a template.
@@ -143,12 +153,15 @@ func (c *call) launch(t *template) {
 func (t *template) appendKey(key []byte) []byte {
 	key = appendInts(appendText(key, t.file), t.threads, flag(t.inPlace), flag(t.epilogue), flag(t.subgroups), int(t.ordered), len(t.passes))
 	key = t.combines.appendKey(key)
+	if t.generated != nil {
+		key = appendInts(key, t.generated.id)
+	}
 	for _, p := range t.passes {
 		key = appendText(appendInts(key, p.groups), p.variant)
 	}
 	for _, p := range t.ports {
 		flags := 0
-		for _, set := range [...]bool{p.writes, p.shared, p.polled, p.zeroed, p.opaque, p.rereads, p.fixed, p.whole, p.runs} {
+		for _, set := range [...]bool{p.writes, p.shared, p.polled, p.zeroed, p.opaque, p.rereads, p.fixed, p.whole, p.runs, p.pairs} {
 			flags = 2*flags + flag(set)
 		}
 		key = appendInts(appendInts(appendText(key, p.name), p.splits...), int(p.as), p.reads, flags)
@@ -179,6 +192,9 @@ func (k *source) emitTemplate() {
 		g, sum := &k.steps, expr.GLSLType(r.sum)
 		state := r.merge(g, r.lift(g, g.Variable(r.sum, "a"), nil), r.lift(g, g.Variable(r.sum, "b"), nil), false)
 		k.returns(sum+" combine("+sum+" a, "+sum+" b)", "", r.finish(g, state, nil, nil))
+	}
+	if t.generated != nil {
+		k.Print(t.generated.glsl())
 	}
 	compiled := map[string]step{}
 	for i, p := range t.passes {
@@ -265,6 +281,9 @@ func (k *source) emitInput(p port, body *stage) {
 	}
 	body.write()
 	k.Print("GETTERS(", p.name, ", ", expr.GLSLType(body.values[0].Type), ")\n")
+	if p.pairs {
+		body.writePairGetter()
+	}
 	if !p.runs {
 		return
 	}
@@ -294,4 +313,7 @@ func (k *source) emitOutput(p port, body *stage) {
 	k.Print(expr.GLSLType(given.Type), " ", p.name, "_given[4];\n")
 	body.write()
 	k.Print("PUTTERS(", p.name, ", ", expr.GLSLType(given.Type), ")\n")
+	if p.pairs {
+		body.writePairPutter(given.Type)
+	}
 }

@@ -1,6 +1,10 @@
 package array
 
-import "math"
+import (
+	"math"
+
+	"github.com/vkscript/vkscript/runtime/internal/fft"
+)
 
 // tuning is the sizes of the library's kernels.
 type tuning struct {
@@ -28,6 +32,8 @@ type tuning struct {
 	matmulTiles int // the fewest large tiles that are worth using
 	matmulDepth int // how far along the inner dimension a small tile goes at once
 	matmulSpan  int // the longest sum in one thread; lavapipe ends a thread's loops at 65,535 turns
+
+	fftDevice func(maxThreads, sharedBytes int) fft.Device
 }
 
 // gpuTuning comes from sweeps on an NVIDIA H100.
@@ -36,6 +42,7 @@ var gpuTuning = tuning{
 	patience: 200, repairers: 256, scanRounds: 13, filterRounds: 32, histogramGroup: 1024, histogramGroups: 264, transposeArea: 4096,
 	sortWarps: 8, sortRounds: 24, sortBatch: 24, sortPairs: 1 << 27, sortTile: 2048,
 	matmulTiles: 100, matmulDepth: 16, matmulSpan: math.MaxInt,
+	fftDevice: fft.GPU,
 }
 
 // cpuTuning has less unrolling, which a software device would spend long compiling and gain little from.
@@ -44,4 +51,5 @@ var cpuTuning = tuning{
 	patience: 2, repairers: math.MaxInt32, scanRounds: 2, filterRounds: 4, histogramGroup: 128, histogramGroups: 64, transposeArea: 1024,
 	sortWarps: 16, sortRounds: 8, sortBatch: 8, sortPairs: 1 << 16, sortTile: 512,
 	matmulTiles: math.MaxInt, matmulDepth: 4, matmulSpan: 4096,
+	fftDevice: fft.CPU,
 }

@@ -50,6 +50,19 @@ function vk.reduce(buffer, operation, opts) end
 ---@return vk.Buffer
 function vk.scan(buffer, opts) end
 
+---@class vk.FFTOptions: vk.ResultOptions
+---@field axes? integer|integer[] by default the last; a complex buffer's last dimension of 2 is not counted
+---@field inverse? boolean
+---@field real? boolean the input is real, or with `inverse` the result; the other side is half of the spectrum
+---@field length? integer|integer[] cuts the last of the axes short, or extends them with zeros
+---@field norm? "backward"|"ortho"|"forward" which direction is divided by the number of points
+
+---Returns the discrete Fourier transform, of any length. Complex numbers are a last dimension of 2.
+---@param buffer vk.Buffer|vk.Image
+---@param opts? vk.FFTOptions
+---@return vk.Buffer
+function vk.fft(buffer, opts) end
+
 ---Counts the elements in equal parts of a range.
 ---@param buffer vk.Buffer|vk.Image
 ---@param bins integer
