@@ -97,6 +97,7 @@ func poolConfig(info *Info, opts Options) memory.Config {
 		NonCoherent: slices.Contains(opts.Disable, "coherent_memory"),
 		Dedicated:   info.Features["dedicated_allocation"], AtomSize: info.Limits.NonCoherentAtomSize,
 		LargestAllocation: info.Limits.MaxMemoryAllocationSize, LargestBuffer: info.Limits.MaxBufferSize,
+		MostAllocations: info.Limits.MaxMemoryAllocationCount,
 	}
 }
 

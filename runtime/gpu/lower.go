@@ -74,15 +74,24 @@ func (l *lowering) forget() {
 	}
 }
 
+// newStep adds a step to fill in. It is valid until the next one is added.
+func (l *lowering) newStep(kind submit.Kind) *step {
+	l.steps = append(l.steps, step{})
+	s := &l.steps[len(l.steps)-1]
+	s.Kind, s.Origin, s.Site, s.Label = kind, l.op.kind.String(), l.op.site, l.op.label
+	return s
+}
+
 func (l *lowering) emit(c submit.Command, accesses ...access) *step {
-	c.Origin, c.Site, c.Label = l.op.kind.String(), l.op.site, l.op.label
+	s := l.newStep(c.Kind)
+	c.Origin, c.Site, c.Label = s.Origin, s.Site, s.Label
 	if l.op.kind == opDispatch && (c.Kind != submit.Dispatch || c.Pipeline.Kernel == "") {
 		c.Origin = opCopy.String()
 	}
 	start := len(l.accesses)
 	l.accesses = append(l.accesses, accesses...)
-	l.steps = append(l.steps, step{Command: c, accesses: l.accesses[start:]})
-	return &l.steps[len(l.steps)-1]
+	s.Command, s.accesses = c, l.accesses[start:]
+	return s
 }
 
 func (l *lowering) temporary(purpose Memory, size int) (span, error) {

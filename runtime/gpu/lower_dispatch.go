@@ -92,7 +92,11 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 // dispatchPart emits the groups from base on, as many as the device runs at once.
 func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *launch, e *extras) error {
 	code, groups := o.kernel.code, g.groups
-	c := submit.Command{Kind: submit.Dispatch, Pipeline: &p.Pipeline, Push: o.data[:code.pushSize], Src: g.indirect.vulkan()}
+	c := l.newStep(submit.Dispatch)
+	c.Pipeline, c.Push = &p.Pipeline, o.data[:code.pushSize]
+	if g.indirect.storage != nil {
+		c.Src = g.indirect.vulkan()
+	}
 	var params instrument.Params
 	for axis, limit := range atOnce {
 		c.Groups[axis] = uint32(min(groups[axis]-base[axis], limit))
@@ -100,11 +104,13 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *laun
 	}
 	firstDescriptor, firstAccess := len(l.descriptors), len(l.accesses)
 	for i := range l.bound {
-		if b := l.bound[i]; code.slots[b.slot].Used {
-			if o.raw && code.slots[b.slot].Kind == spirv.StorageBuffer {
-				b.span = b.widened()
-			}
-			descriptor, err := l.descriptor(&b, &code.slots[b.slot])
+		b := &l.bound[i]
+		switch slot := &code.slots[b.slot]; {
+		case !slot.Used:
+		case o.raw && slot.Kind == spirv.StorageBuffer:
+			l.descriptors = append(l.descriptors, b.widened().descriptor())
+		default:
+			descriptor, err := l.descriptor(b, slot)
 			if err != nil {
 				return err
 			}
@@ -117,7 +123,7 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *laun
 			a.Scope = hazard.BarrierFreeRead
 		}
 	}
-	if err := l.bindHidden(&c, p, params, e); err != nil {
+	if err := l.bindHidden(&c.Command, p, params, e); err != nil {
 		return err
 	}
 	if g.wide {
@@ -125,8 +131,7 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *laun
 			return err
 		}
 	}
-	c.Descriptors = l.descriptors[firstDescriptor:]
-	l.emit(c).accesses = l.accesses[firstAccess:]
+	c.Descriptors, c.accesses = l.descriptors[firstDescriptor:], l.accesses[firstAccess:]
 	return nil
 }
 

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/texel"
@@ -89,8 +90,9 @@ func (l *lowering) copyTexels(dst, src span) error {
 	if err != nil {
 		return err
 	}
-	push := []uint32{grid[0], grid[1], uint32(from.first + to.first), texels}
-	p, err := l.d.builtins.pipeline("", from.name+"_to_"+to.name+"_"+shapeNames[c.picture.image.Dims], 4*len(push), from.kind, to.kind)
+	push := []uint32{grid[0], grid[1], uint32(from.first + to.first)}
+	name := from.name + "_to_" + to.name + "_" + shapeNames[c.picture.image.Dims] + "_" + strconv.Itoa(int(texels))
+	p, err := l.d.builtins.pipeline("", name, 4*len(push), from.kind, to.kind)
 	if err == nil {
 		groups := [3]uint32{groupsFor(int(grid[0]), texelTileWidth), groupsFor(int(grid[1]), texelTileHeight), grid[2]}
 		l.emitBuiltin(p, groups, push, from.span, to.span, from.descriptor, to.descriptor)

@@ -49,11 +49,9 @@ const (
 	opSubmit
 )
 
-func (k opKind) String() string {
-	return [...]string{
-		"dispatch", "fill", "update", "copy", "discard", "barrier", "signal_event", "reset_event", "wait_events", "submit",
-	}[k]
-}
+var opNames = [...]string{"dispatch", "fill", "update", "copy", "discard", "barrier", "signal_event", "reset_event", "wait_events", "submit"}
+
+func (k opKind) String() string { return opNames[k] }
 
 // bound is what a dispatch gives one descriptor. Without a storage it is a uniform block whose value is in op.data.
 type bound struct {

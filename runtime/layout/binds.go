@@ -69,14 +69,13 @@ func Binds(block, elem *Type, bytes int) error {
 		return fmt.Errorf("the shader declares %s, but the buffer holds %s; to reinterpret its bytes, use buf:view(type)",
 			block.declared().Detail(), elem.Detail())
 	}
-	bytes += MissingPadding(block, bytes)
-	if bytes < block.Size {
+	if bytes < block.Size && MissingPadding(block, bytes) == 0 {
 		return fmt.Errorf("the shader declares %s, which needs %d bytes, but the buffer of %s has %d",
 			block.declared(), block.Size, elem, bytes)
 	}
 	// A buffer is a whole number of its own elements, so equal sizes need no division.
 	if tail, ok := block.Trailing(); ok && elem.Kind != KindRaw && (tail.Offset != 0 || tail.Type.Stride != elem.Size) {
-		if _, err := block.Count(bytes); err != nil {
+		if _, err := block.Count(bytes + MissingPadding(block, bytes)); err != nil {
 			return fmt.Errorf("the shader declares %s with elements of %d bytes, but the buffer of %s ends inside one, after %d bytes; "+
 				"use buf:slice for a whole number of them, or buf:view(\"raw\")", block.declared(), tail.Type.Stride, elem, bytes)
 		}
@@ -88,8 +87,12 @@ func Binds(block, elem *Type, bytes int) error {
 // last number or after that of an element of its trailing array. Otherwise it returns 0.
 func MissingPadding(block *Type, bytes int) int {
 	last, size := block, block.Size
-	if tail, ok := block.Trailing(); ok && bytes > tail.Offset && tail.Type.Stride > 0 {
+	if n := len(block.Fields); n > 0 && block.Fields[n-1].Type.unsized() && bytes > block.Fields[n-1].Offset {
+		tail := &block.Fields[n-1]
 		last, size = tail.Type.Elem, tail.Type.Stride
+		if size == 0 || last.Kind == KindScalar && last.Scalar.Size() == size { // the usual case, with no division
+			return 0
+		}
 		bytes = (bytes - tail.Offset) % size
 	}
 	if bytes == 0 || bytes >= size || bytes < last.filled() {

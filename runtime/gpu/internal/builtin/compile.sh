@@ -13,9 +13,11 @@ mkdir -p spv
 compile copy copy.comp -O
 compile widen widen.comp -O
 for shape in 2DArray 3D; do
-	compile "image_to_buffer_$shape" copy_texels.comp -O -DSHAPE=$shape -DFROM_IMAGE
-	compile "buffer_to_image_$shape" copy_texels.comp -O -DSHAPE=$shape -DTO_IMAGE
-	compile "image_to_image_$shape" copy_texels.comp -O -DSHAPE=$shape -DFROM_IMAGE -DTO_IMAGE
+	compile "image_to_image_${shape}_1" copy_texels.comp -O -DSHAPE=$shape -DTEXELS=1 -DFROM_IMAGE -DTO_IMAGE
+	for texels in 1 2 4; do
+		compile "image_to_buffer_${shape}_$texels" copy_texels.comp -O -DSHAPE=$shape -DTEXELS=$texels -DFROM_IMAGE
+		compile "buffer_to_image_${shape}_$texels" copy_texels.comp -O -DSHAPE=$shape -DTEXELS=$texels -DTO_IMAGE
+	done
 done
 # These bind by name, which optimizing would strip.
 for shape in 1DArray 2DArray 3D; do

@@ -5,11 +5,12 @@
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 
+const int texels = TEXELS; // in an item
+
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(push_constant) uniform Copy {
     uint width, height; // in items
     uint first;         // the buffer's first item
-    int texels;         // in an item
 };
 
 int indexOf(ivec3 p) { return int(first + (p.z * height + p.y) * width + p.x); }

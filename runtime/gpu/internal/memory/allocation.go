@@ -28,7 +28,7 @@ type Allocation struct {
 	tenancy
 	zeroing zeroing
 	pins    int
-	cached  uint64 // when it was last put into the cache, by cache.added
+	cacheEntry
 }
 
 // tenancy is the pool's record of an allocation's present owner.

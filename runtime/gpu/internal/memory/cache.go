@@ -1,10 +1,6 @@
 package memory
 
-import (
-	"cmp"
-	"maps"
-	"slices"
-)
+import "slices"
 
 const (
 	sharedCache  = 384 << 20 // what the cache may hold where memory is the host's too, unless much is live
@@ -12,46 +8,124 @@ const (
 	cheapSpare   = 1 << 20   // below this, a second allocation costs less than a barrier
 )
 
-// cache is the released allocations that wait for a new owner.
+// cache is the released allocations that wait for a new owner. Each is on the shelf of its class, and in a list by age.
 type cache struct {
-	byClass     map[Class][]*Allocation // oldest first
+	buffers     map[int]*shelf // by bufferKey, which hashes much faster than a Class
+	images      map[Class]*shelf
+	device      ageList
+	host        ageList
 	weight      int
-	deviceBytes int // of those that are ForDevice
+	deviceBytes int
 	added       uint64
 }
 
-func (c *cache) add(a *Allocation) {
-	c.added++
-	a.cached = c.added
-	c.byClass[a.class] = append(c.byClass[a.class], a)
-	c.count(a.class, 1)
+// shelf is the cached allocations of one class, oldest first.
+type shelf struct {
+	class   Class
+	items   []*Allocation
+	removed bool // from the cache's maps
 }
 
-func (c *cache) take(class Class, at int) *Allocation {
-	list := c.byClass[class]
-	a := list[at]
-	if at == 0 && len(list) > 1 {
-		c.byClass[class] = list[1:]
-	} else {
-		c.byClass[class] = slices.Delete(list, at, at+1)
+// cacheEntry is the cache's part of an allocation.
+type cacheEntry struct {
+	shelf        *shelf // kept while it is live, to save looking it up
+	older, newer *Allocation
+	cached       uint64 // when, by cache.added
+}
+
+type ageList struct{ oldest, newest *Allocation }
+
+func bufferKey(class Class) int { return class.Bytes<<2 | int(class.Purpose) }
+
+// find returns the shelf of a class, or nil.
+func (c *cache) find(class Class) *shelf {
+	if class.Image.Dims == 0 {
+		return c.buffers[bufferKey(class)]
 	}
-	c.count(class, -1)
+	return c.images[class]
+}
+
+func (c *cache) shelfFor(class Class) *shelf {
+	s := c.find(class)
+	if s != nil {
+		return s
+	}
+	if c.buffers == nil {
+		c.buffers, c.images = map[int]*shelf{}, map[Class]*shelf{}
+	}
+	s = &shelf{class: class}
+	if class.Image.Dims == 0 {
+		c.buffers[bufferKey(class)] = s
+	} else {
+		c.images[class] = s
+	}
+	return s
+}
+
+func (c *cache) removeShelf(s *shelf) {
+	s.removed = true
+	if s.class.Image.Dims == 0 {
+		delete(c.buffers, bufferKey(s.class))
+	} else {
+		delete(c.images, s.class)
+	}
+}
+
+// count adds an allocation to the totals n times, and returns its list.
+func (c *cache) count(a *Allocation, n int) *ageList {
+	c.weight += n * (a.class.Bytes + handleWeight)
+	if a.class.Purpose != ForDevice {
+		return &c.host
+	}
+	c.deviceBytes += n * a.class.Bytes
+	return &c.device
+}
+
+func (c *cache) add(a *Allocation) {
+	if a.shelf == nil || a.shelf.removed {
+		a.shelf = c.shelfFor(a.class)
+	}
+	a.shelf.items = append(a.shelf.items, a)
+	list := c.count(a, 1)
+	c.added++
+	a.cached, a.older = c.added, list.newest
+	if list.newest != nil {
+		list.newest.newer = a
+	} else {
+		list.oldest = a
+	}
+	list.newest = a
+}
+
+func (c *cache) take(s *shelf, at int) *Allocation {
+	a := s.items[at]
+	if at == 0 && len(s.items) > 1 {
+		s.items = s.items[1:]
+	} else {
+		s.items = slices.Delete(s.items, at, at+1)
+	}
+	list := c.count(a, -1)
+	if a.older != nil {
+		a.older.newer = a.newer
+	} else {
+		list.oldest = a.newer
+	}
+	if a.newer != nil {
+		a.newer.older = a.older
+	} else {
+		list.newest = a.older
+	}
+	a.older, a.newer = nil, nil
 	return a
 }
 
-func (c *cache) count(class Class, n int) {
-	c.weight += n * (class.Bytes + handleWeight)
-	if class.Purpose == ForDevice {
-		c.deviceBytes += n * class.Bytes
+// oldest returns the allocation that has been cached longest, or nil.
+func (c *cache) oldest() *Allocation {
+	device, host := c.device.oldest, c.host.oldest
+	if device == nil || host != nil && host.cached < device.cached {
+		return host
 	}
-}
-
-func (c *cache) oldestFirst() (all []*Allocation) {
-	for _, list := range c.byClass {
-		all = append(all, list...)
-	}
-	slices.SortFunc(all, func(a, b *Allocation) int { return cmp.Compare(a.cached, b.cached) })
-	return all
+	return device
 }
 
 // cacheLimit is the most that the cache may weigh.
@@ -89,55 +163,57 @@ func (p *Pool) findCached(class Class) *Allocation {
 	if a := p.recycleLarger(class); a != nil {
 		return a
 	}
-	p.evict(func(a *Allocation) bool { return a.class.Purpose == ForDevice && excess() > 0 })
+	for p.cache.device.oldest != nil && excess() > 0 {
+		p.evict(p.cache.device.oldest)
+	}
 	return nil
 }
 
 // recycle returns a cached allocation of a class, or nil.
 func (p *Pool) recycle(class Class) *Allocation {
-	list := p.cache.byClass[class]
-	newest := len(list) - 1
-	switch {
+	s := p.cache.find(class)
+	if s == nil {
+		return nil
+	}
+	switch newest := len(s.items) - 1; {
 	case newest < 0:
 		return nil
 	case class.Purpose != ForDevice: // the host writes to it at once, so the device must be done with it
-		if !p.queues.IsIdle(&list[0].History) {
+		if !p.queues.IsIdle(&s.items[0].History) {
 			return nil
 		}
-		return p.cache.take(class, 0)
-	case class.Bytes < cheapSpare && p.queues.UsedSinceBarrier(&list[newest].History):
+		return p.cache.take(s, 0)
+	case class.Bytes < cheapSpare && p.queues.UsedSinceBarrier(&s.items[newest].History):
 		if newest == 0 {
 			return nil
 		}
-		return p.cache.take(class, newest-1) // two temporaries that take turns need no barrier between their uses
+		return p.cache.take(s, newest-1) // two temporaries that take turns need no barrier between their uses
 	default:
-		return p.cache.take(class, newest) // which the GPU's caches may still hold
+		return p.cache.take(s, newest) // which the GPU's caches may still hold
 	}
 }
 
 // recycleLarger returns the smallest cached buffer of up to twice the size, or nil.
 func (p *Pool) recycleLarger(class Class) *Allocation {
-	best := Class{Bytes: 2*class.Bytes + 1}
-	for other, list := range p.cache.byClass {
-		if len(list) > 0 && other.Purpose == class.Purpose && other.Image == class.Image && other.Bytes >= class.Bytes && other.Bytes < best.Bytes {
-			best = other
+	for size := class.Bytes; class.Image.Dims == 0 && size < min(2*class.Bytes, p.largest); {
+		larger := p.BufferClass(class.Purpose, size+1)
+		if a := p.recycle(larger); a != nil {
+			return a
 		}
+		size = larger.Bytes
 	}
-	return p.recycle(best)
+	return nil
 }
 
-// evict destroys the cached allocations that goes picks, once the device is done with them. It asks oldest first.
-func (p *Pool) evict(goes func(*Allocation) bool) {
-	for _, a := range p.cache.oldestFirst() {
-		if !goes(a) {
-			continue
-		}
-		p.cache.take(a.class, slices.Index(p.cache.byClass[a.class], a))
-		p.dyingBytes += a.class.Bytes
-		p.queues.AfterLastUse(&a.History, func() {
-			p.dyingBytes -= a.class.Bytes
-			p.destroy(a)
-		})
+// evict destroys an allocation that is the oldest of its class, once the device is done with it.
+func (p *Pool) evict(a *Allocation) {
+	p.cache.take(a.shelf, 0)
+	if len(a.shelf.items) == 0 {
+		p.cache.removeShelf(a.shelf)
 	}
-	maps.DeleteFunc(p.cache.byClass, func(_ Class, list []*Allocation) bool { return len(list) == 0 })
+	p.dyingBytes += a.class.Bytes
+	p.queues.AfterLastUse(&a.History, func() {
+		p.dyingBytes -= a.class.Bytes
+		p.destroy(a)
+	})
 }

@@ -15,6 +15,7 @@ import (
 const (
 	leastAllowance  = 96 << 20
 	sharedAllowance = 256 << 20 // the most, where memory is the host's too
+	leastRaised     = 1 << 30   // see collectFor
 	allowedCount    = 4096      // allocations, however small
 
 	// A collection takes longer the more pointers Go's heap has, so past this size each byte allows for more garbage.
@@ -88,7 +89,7 @@ func (p *Pool) collectAhead(request int) {
 // collectFor waits for a collection, for a request that the cache cannot meet.
 //
 // A card can write gigabytes in the millisecond that one takes. So if it has run out of work meanwhile, and waiting
-// takes a large share of the program's time, speed comes first and the allowance is doubled.
+// takes a large share of the program's time, speed comes first and the allowance is raised.
 func (p *Pool) collectFor(request int) {
 	c, before, start := &p.collector, p.liveBytes, time.Now()
 	allowed, worked := p.allowance(c.kept.bytes), start.Sub(c.ended)
@@ -99,7 +100,7 @@ func (p *Pool) collectFor(request int) {
 	}
 	foundGarbage := before-p.liveBytes > allowed/8
 	if p.config.OwnMemory && foundGarbage && time.Since(start) > bearable && !p.queues.IsBusy() {
-		c.raised = min(2*allowed, p.mostGarbage())
+		c.raised = min(max(2*allowed, leastRaised), p.mostGarbage())
 	}
 }
 

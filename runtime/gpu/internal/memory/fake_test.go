@@ -111,6 +111,7 @@ type rig struct {
 func newRig(t *testing.T, config Config) rig {
 	device := &fakeDevice{sizes: map[vk.Resource]int{}}
 	config.AtomSize, config.LargestAllocation, config.LargestBuffer = 64, 1<<40, cmp.Or(config.LargestBuffer, 1<<40)
+	config.MostAllocations = cmp.Or(config.MostAllocations, 4096)
 	r := rig{NewPool(device, fakeQueues{device}, config), t, device}
 	t.Cleanup(func() {
 		_ = r.queues.Drain(t.Context())

@@ -28,6 +28,7 @@ type blocks struct {
 	shared   map[blockKind][]*block
 	perHeap  []int // the bytes taken from each heap
 	reserved int   // and from all
+	count    int   // of blocks
 }
 
 // blockKind keeps images apart from buffers, so that the device's granularity between the two never matters.
@@ -79,7 +80,8 @@ func (h *blocks) place(resource vk.Resource, purpose Purpose) (placement, error)
 
 func (h *blocks) reserve(kind blockKind, resource vk.Resource, needs vk.Requirements) (placement, error) {
 	size, alignment := int(needs.Size), int(needs.Alignment)
-	dedicated := needs.RequiresDedicated || needs.PrefersDedicated && h.config.Dedicated
+	plenty := h.count < h.config.MostAllocations/2 // the rest is kept for blocks that are shared
+	dedicated := needs.RequiresDedicated || needs.PrefersDedicated && h.config.Dedicated && plenty
 	if dedicated || size > largestShared {
 		if !dedicated {
 			resource = vk.Resource{}
@@ -131,7 +133,7 @@ func (b *block) cut(size, alignment int) (placement, bool) {
 func (h *blocks) newBlock(kind blockKind, size int, dedicated vk.Resource) (*block, error) {
 	t := h.config.Types[kind.memoryType]
 	// Drivers on shared memory promise any amount, and the kernel kills the process later.
-	if h.perHeap[t.Heap]+size > h.config.Heaps[t.Heap].Size || size > h.config.LargestAllocation {
+	if h.perHeap[t.Heap]+size > h.config.Heaps[t.Heap].Size || size > h.config.LargestAllocation || h.count >= h.config.MostAllocations {
 		return nil, vk.ErrOutOfMemory
 	}
 	memory, err := h.driver.Allocate(size, kind.memoryType, dedicated)
@@ -148,6 +150,7 @@ func (h *blocks) newBlock(kind blockKind, size int, dedicated vk.Resource) (*blo
 	}
 	h.perHeap[t.Heap] += size
 	h.reserved += size
+	h.count++
 	return b, nil
 }
 
@@ -172,6 +175,7 @@ func (h *blocks) freeBlock(b *block) {
 	h.driver.Free(b.memory)
 	h.perHeap[h.config.Types[b.memoryType].Heap] -= b.size
 	h.reserved -= b.size
+	h.count--
 }
 
 // trim gives every empty block back to the driver.

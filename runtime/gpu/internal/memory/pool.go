@@ -64,6 +64,7 @@ type Config struct {
 	AtomSize          int  // flushes go by multiples of this
 	LargestAllocation int
 	LargestBuffer     int
+	MostAllocations   int
 }
 
 // Stats counts memory.
@@ -97,7 +98,6 @@ type Pool struct {
 // NewPool returns an empty pool.
 func NewPool(driver Driver, queues Queues, config Config) *Pool {
 	p := &Pool{driver: driver, queues: queues, config: config, pinned: map[*Allocation]struct{}{}}
-	p.cache.byClass = map[Class][]*Allocation{}
 	p.blocks = blocks{driver: driver, config: &p.config, shared: map[blockKind][]*block{}, perHeap: make([]int, len(config.Heaps))}
 	largestHeap := slices.MaxFunc(config.Heaps, func(a, b Heap) int { return cmp.Compare(a.Size, b.Size) }).Size
 	p.largest = min(config.LargestBuffer, config.LargestAllocation, largestHeap) &^ 15 // kernels copy 16 bytes at a time
@@ -237,12 +237,16 @@ func (p *Pool) cacheUnlessPinned(a *Allocation) {
 		p.pinned[a] = struct{}{}
 		return
 	}
-	delete(p.pinned, a)
+	if len(p.pinned) > 0 {
+		delete(p.pinned, a)
+	}
 	a.CancelZeroing()
 	p.dropTexelViews(a)
 	p.cache.add(a)
 	if limit := p.cacheLimit(); p.cache.weight > limit {
-		p.evict(func(*Allocation) bool { return p.cache.weight > limit/4*3 })
+		for p.cache.weight > limit/4*3 {
+			p.evict(p.cache.oldest())
+		}
 	}
 }
 
@@ -259,7 +263,9 @@ func (p *Pool) destroy(a *Allocation) {
 func (p *Pool) Trim(ctx context.Context) error {
 	p.collectNow()
 	p.collector.raised = 0
-	p.evict(func(*Allocation) bool { return true })
+	for a := p.cache.oldest(); a != nil; a = p.cache.oldest() {
+		p.evict(a)
+	}
 	err := p.queues.Drain(ctx)
 	p.blocks.trim()
 	return err
@@ -267,7 +273,10 @@ func (p *Pool) Trim(ctx context.Context) error {
 
 // Destroy destroys everything, live or not. The queues must have been closed.
 func (p *Pool) Destroy() {
-	for _, a := range append(p.cache.oldestFirst(), p.live...) {
+	for a := p.cache.oldest(); a != nil; a = p.cache.oldest() {
+		p.destroy(p.cache.take(a.shelf, 0))
+	}
+	for _, a := range p.live {
 		p.destroy(a)
 	}
 	for a := range p.pinned {

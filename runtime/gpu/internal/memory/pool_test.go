@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -154,6 +155,18 @@ func TestRunningOutReclaimsFirst(t *testing.T) {
 	r.Release(r.buffer(6 * gib))
 	if err := r.Trim(t.Context()); err != nil || r.Stats().Reserved != 0 {
 		t.Errorf("%+v is left: %v", r.Stats(), err)
+	}
+}
+
+func TestTheCountOfBlocksKeepsToTheLimit(t *testing.T) {
+	config := largeCard
+	config.MostAllocations = 3
+	r := newRig(t, config)
+	for range 3 {
+		r.buffer(100 * mib)
+	}
+	if _, _, err := r.Get(t.Context(), r.BufferClass(ForDevice, 100*mib)); !errors.Is(err, vk.ErrOutOfMemory) {
+		t.Errorf("a fourth block gave %v", err)
 	}
 }
 

@@ -101,6 +101,13 @@ func (p *Program) Add(c *Command) {
 	}
 }
 
+// extend adds an empty command. It need not be cleared, since reset has cleared all that were used.
+func (p *Program) extend() *Command {
+	n := len(p.Commands)
+	p.Commands = slices.Grow(p.Commands, 1)[:n+1]
+	return &p.Commands[n]
+}
+
 func (p *Program) reset() {
 	clear(p.Commands)
 	*p = Program{Commands: p.Commands[:0], descriptors: p.descriptors[:0], bytes: p.bytes[:0]}

@@ -171,9 +171,10 @@ func (q *Queue) order(uses []Use, touchesAll bool) {
 }
 
 func (q *Queue) addBarrier(src, dst hazard.Scope) {
-	b, c := q.batch(), NewBarrier(src, dst)
+	b := q.batch()
 	q.lastBarrier = len(b.Commands)
-	b.Add(&c)
+	c := b.extend()
+	c.Kind, c.Dependency = Barrier, hazard.Dependency{Src: src, Dst: dst}
 }
 
 // passBarrier notes that all earlier work is done for, and visible to, the given scope.
