@@ -42,9 +42,9 @@ def values_in(item: object) -> Iterator[Value]:
 class Builder:
     """`form` decides all but lengths, so that a program's runs at other scales need few new kernels."""
 
-    def __init__(self, seed: str, scale: int) -> None:
+    def __init__(self, seed: str, scale: int, has_f64: bool) -> None:
         self.program = Program()
-        self.scale = scale
+        self.scale, self.has_f64 = scale, has_f64
         self.form = random.Random(seed)
         self.sizes = random.Random(f"{seed} at {scale}")
         self.data = np.random.default_rng(self.sizes.getrandbits(64))
@@ -94,6 +94,9 @@ class Builder:
             numbers[self.data.integers(0, count, 3)] = self.data.choice(special, 3)
         return numbers
 
+    def _allow(self, type_: str, count: int) -> None:
+        require(count <= MOST_ELEMENTS and (self.has_f64 or type_ != "f64"))
+
     def _name(self, prefix: str) -> str:
         self._names += 1
         return f"{prefix}{self._names}"
@@ -128,7 +131,7 @@ class Builder:
 
     def fresh(self, type_: str, shape: Shape, numbers: Callable[[int], Array] | None = None) -> Value:
         """Returns a view of a new input, which has other elements around it."""
-        require(math.prod(shape) <= MOST_ELEMENTS)
+        self._allow(type_, math.prod(shape))
         needed, carve = self._layout(shape)
         count = needed + self.pick([0, 3, 5])
         flat = Value(self._name("input"), bounds.exact(type_, numbers(count) if numbers else self._numbers(type_, count)))
@@ -177,7 +180,7 @@ class Builder:
         return self.pick(same) if same and how != "any" else self.like(shape, [type_])
 
     def define(self, text: str, uses: list[Value], result: Bounds, viewed: Value | None = None) -> Value:
-        require(result.low.size <= MOST_ELEMENTS)
+        self._allow(result.type, result.low.size)
         value = Value(self._name("v"), result if viewed else result.copy(), viewed)
         self.program.statements.append(Statement(f"local {value.name} = {text}", uses, [value]))
         return value
@@ -193,7 +196,7 @@ class Builder:
     def call(self, name: str, arguments: list[Any], options: dict[str, Any], *results: Bounds, takes_out: bool = True) -> None:
         """Adds a library call. Its first result may go to `out`."""
         results = tuple(result.copy() for result in results)
-        require(results[0].low.size <= MOST_ELEMENTS)
+        self._allow(results[0].type, results[0].low.size)
         values = [Value(self._name("v"), result) for result in results]
         writes = [options["count"]] if "count" in options else []
         if takes_out and self.chance(0.25):

@@ -57,6 +57,12 @@ def report(server: Server, program: Program, form: str, message: str) -> str:
     return f"{message}\n-- {folder / 'program.lua'}\n{text}"
 
 
+def device_has_f64(server: Server, folder: Path) -> bool:
+    script = folder / "probe.lua"
+    script.write_text('return vk.array("u8", {vk.device().features.shader_float64 and 1 or 0})', encoding="utf-8")
+    return bool(server.run(script)[0][1][0])
+
+
 def run_share(options: argparse.Namespace, job: int) -> Counter[str]:
     """Runs one process's share of the programs, and counts what happened."""
     np.seterr(all="ignore")
@@ -64,11 +70,12 @@ def run_share(options: argparse.Namespace, job: int) -> Counter[str]:
     deadline = time.monotonic() + options.seconds
     server = Server([options.vkscript, "run", *shlex.split(options.flags)])
     with tempfile.TemporaryDirectory() as folder:
+        has_f64 = device_has_f64(server, Path(folder))
         for number in range(options.first, options.first + options.count):
             family, scale = divmod(number, len(SCALES))
             if family % options.jobs != job or counts["failed"] >= options.failures or time.monotonic() > deadline:
                 continue
-            program = steps.draw(f"{options.seed} {family}", SCALES[scale], options.steps)
+            program = steps.draw(f"{options.seed} {family}", SCALES[scale], options.steps, has_f64)
             counts["programs"] += 1
             for value in program.results:
                 if value.size:

@@ -257,14 +257,14 @@ def kernel(b: Builder) -> None:
 WEIGHTS: dict[Callable[[Builder], None], int] = {
     elementwise.operator: 16, elementwise.negate: 1, elementwise.cast: 4, elementwise.map_expression: 12,
     elementwise.map_signed_with_unsigned: 1, view: 9, reduce: 10, normalize: 4, scan: 3, sort: 2, topk: 2, filter_: 2,
-    histogram: 2, transpose: 1, matmul: 6, take: 3, put: 3, concat: 2, generate: 3, copy: 3, fill: 2, kernel: 2,
+    histogram: 2, transpose: 1, matmul: 6, take: 3, put: 3, concat: 2, fft: 2, generate: 3, copy: 3, fill: 2, kernel: 2,
 }  # fmt: skip
 STEPS = {step.__name__.rstrip("_"): step for step in WEIGHTS}
 
 
-def draw(seed: str, scale: int, names: list[str]) -> Program:
+def draw(seed: str, scale: int, names: list[str], has_f64: bool) -> Program:
     """Returns the seed's program at a scale, made of the named steps."""
-    b, steps = Builder(seed, scale), [STEPS[name] for name in names]
+    b, steps = Builder(seed, scale, has_f64), [STEPS[name] for name in names]
     for place in range(b.form.randint(2, 7)):
         b.form = random.Random(f"{seed} step {place}")  # so that a step that differs by scale does not change the rest
         try:
