@@ -235,7 +235,7 @@ func (r *rowsKernel) divide(rows, extent, phases int, canSplit bool) geometry {
 func (r *rowsKernel) dispatch(phases, words int) {
 	s := r.task.spaces[0]
 	extent := s.extent()
-	rows, canSplit := product(s.shape)/extent, len(r.bindings)+2 <= r.engine.bindings
+	rows, canSplit := product(s.shape)/extent, len(r.bindings)+2 <= r.engine.bindings+flag(!r.Requires)
 	g := r.divide(rows, extent, phases, canSplit)
 	r.size("rows", rows)
 	r.size("extent", extent)

@@ -40,7 +40,7 @@ type target struct {
 	// lanes is the threads in a subgroup, or 1 where the kernels cannot rely on full subgroups of one size.
 	lanes    int
 	shared   int // bytes
-	bindings int // storage buffers in a kernel
+	bindings int // storage buffers in a kernel, besides one through which it may report an error
 	bindable int // the bytes of the largest binding; larger buffers are reached by address
 	// longCount is the fewest elements whose positions and counts are given 64 bits.
 	longCount                  int
@@ -70,7 +70,7 @@ func targetOf(info *gpu.Info) target {
 	has, limits := info.Features, &info.Limits
 	t := target{
 		tuning: gpuTuning, lanes: 1, shared: limits.MaxComputeSharedMemorySize, longCount: 1 << 32,
-		bindings: min(limits.MaxPerStageDescriptorStorageBuffers, mostBindings), bindable: min(limits.MaxStorageBufferRange, mostBound),
+		bindings: min(limits.MaxPerStageDescriptorStorageBuffers-1, mostBindings), bindable: min(limits.MaxStorageBufferRange, mostBound),
 		hasF64: has["shader_float64"], hasI64: has["shader_int64"], hasAddress: has["buffer_device_address"] && has["shader_int64"],
 	}
 	// Tests take the paths of other devices, and of far larger arrays, by turning the usual ones off.

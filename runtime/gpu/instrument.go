@@ -61,6 +61,18 @@ func loopLimit(driver string) int {
 	return 0
 }
 
+// withRoomForLoopReport gives back the storage buffer through which an old lavapipe reports loops that it cut short.
+// A device that it stands in for would not need that one.
+func withRoomForLoopReport(info *Info, shader *instrument.Shader) *Info {
+	if shader.ReportBinding < 0 || loopLimit(info.Driver) == 0 {
+		return info
+	}
+	roomy := *info
+	most := &roomy.Limits.MaxPerStageDescriptorStorageBuffers
+	*most = min(*most+1, limitsOf(info.physical).MaxPerStageDescriptorStorageBuffers)
+	return &roomy
+}
+
 // hiddenBindings are those that instrumenting added, in the order of bindHidden.
 func hiddenBindings(shader *instrument.Shader) (bindings []vk.Binding) {
 	if shader.ParamsBinding >= 0 {

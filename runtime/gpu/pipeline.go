@@ -176,7 +176,7 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 			return nil, err
 		}
 	}
-	if err := checkDescriptors(d.info, spec.Bindings); err != nil {
+	if err := checkDescriptors(withRoomForLoopReport(d.info, instrumented), spec.Bindings); err != nil {
 		return nil, err
 	}
 	if c.subgroup != 0 && canRequireSubgroupSize(d.info) {
