@@ -13,25 +13,30 @@ import (
 
 // deferredPicture was shown in a frame that nobody looked at. It is copied only if no later one replaces it.
 type deferredPicture struct {
-	format   panel.Format
-	resource contents
+	format panel.Format
+	value  lua.LValue
 }
 
 func showPicture(c call) int {
-	resource := c.resource("value", c.Get(1))
+	value := c.Get(1)
+	resource := c.memoryOf("value", value)
+	var shown panel.Value = resource
+	if view := notPlain(value); view != nil {
+		shown = view // which is copied only for a picture that is published
+	}
 	opts := c.options(c.Get(2), "name", "as", "channel", "range", "labels")
 	style := panel.Style{As: panel.Kind(opts.text("as")), Channel: c.channel(opts.get("channel")), Labels: opts.texts("labels")}
 	if opts.has("range") {
 		style.Range = c.numbers("range", opts.get("range"))
 	}
-	format, err := panel.FormatOf(resource, style)
+	format, err := panel.FormatOf(shown, style)
 	c.check(err)
 	format.Name = cmp.Or(opts.text("name"), resource.Name())
 	if c.script.runsLate() {
 		c.failf("a picture cannot be recorded into a command buffer or shown in a fused function; show it afterwards")
 	}
 	if resource.Freed() {
-		c.failf("%s was freed", resource.Signature())
+		c.failf("%s was freed", shown.Signature())
 	}
 	l := c.script.live
 	if l.Preview == nil {
@@ -45,11 +50,11 @@ func showPicture(c call) int {
 	delete(l.deferred, format.Name)
 	switch {
 	case l.Panel.Wants(format.Name):
-		c.check(c.publish(format, resource, gpu.MemoryReadback))
+		c.check(c.publish(format, value, gpu.MemoryReadback))
 	case l.inFrame && len(l.deferred) < panel.MostViews:
-		l.deferred[format.Name] = deferredPicture{format, resource}
+		l.deferred[format.Name] = deferredPicture{format, value}
 	default:
-		c.check(c.publish(format, resource, gpu.MemoryDevice))
+		c.check(c.publish(format, value, gpu.MemoryDevice))
 	}
 	return 0
 }
@@ -73,7 +78,15 @@ func (c call) defaultPictureName() string {
 	return sites[site]
 }
 
-func (c call) publish(format panel.Format, resource contents, memory gpu.Memory) error {
+func (c call) publish(format panel.Format, value lua.LValue, memory gpu.Memory) error {
+	resource, _ := userValue(value).(gpu.Resource)
+	if view := notPlain(value); view != nil {
+		plain, err := c.library(view).Plain(view)
+		if err != nil {
+			return err
+		}
+		resource = plain
+	}
 	return c.script.live.Panel.Capture(c.recorderOn(resource.Device()).Labelled("vk.show"), format, resource, memory)
 }
 
@@ -83,7 +96,7 @@ func (c call) publishDeferred(all bool) {
 	for name, picture := range l.deferred {
 		if all || l.Panel.Wants(name) {
 			delete(l.deferred, name)
-			_ = c.publish(picture.format, picture.resource, gpu.MemoryReadback) // one that was freed since is a dropped frame
+			_ = c.publish(picture.format, picture.value, gpu.MemoryReadback) // one that was freed since is a dropped frame
 		}
 	}
 }

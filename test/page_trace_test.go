@@ -60,9 +60,12 @@ vk.glsl [[ layout(r32f) writeonly uniform image2DArray m;
   void main() { ivec3 at = ivec3(gl_GlobalInvocationID); imageStore(m, at, vec4(at.z)); } ]]({3, 3, 3}, {m = volume:level(1)})
 vk.show(volume, {name = "volume"})
 vk.show(vk.map("x * 2", {x = vk.range("f32", 9):view("f32", {3, 3})}), {name = "mapped"})
-vk.show(vk.array("f32", {{1}}), {name = "given"})`)
+vk.show(vk.array("f32", {{1}}), {name = "given"})
+local grid = vk.buffer("u32", {4, 3})
+vk.glsl "buffer G { uint g[]; }; void main() { g[gl_GlobalInvocationID.x] = 7; }" (12, {g = grid})
+vk.show(grid:permute():narrow(1, 3, 3, -1), {name = "view"})`)
 	p.await("stays up")
-	p.expectPictures(3)
+	p.expectPictures(4)
 	for _, slider := range []string{".axis .slider", ".axis + .axis .slider"} {
 		p.mouse(moveTo(p.at(slider, 0.95, 0.5)), press(0), release(0))
 	}
@@ -77,6 +80,7 @@ vk.show(vk.array("f32", {{1}}), {name = "given"})`)
 	p.click("#close-trace")
 	p.trace("mapped", "at main.lua:5")
 	p.trace("given", "the host wrote it")
+	p.trace("view", "Thread (7, 0, 0) of main.lua:8")
 	p.interrupt()
 }
 

@@ -148,7 +148,7 @@ for message, fn in pairs {
   ["a vector has 2 to 4 numbers, not 0"] = function() vk.param("p", {}) end,
   ["choices must be a list of at least one"] = function() vk.param("p", 1, {choices = {}}) end,
   ["was freed"] = function() local c = b:clone() c:free() vk.show(c) end,
-  ["show it after the submit"] = recorded(function() vk.show(b) end),
+  ["show it afterwards"] = recorded(function() vk.show(b) end),
   ["keep this value for ever"] = recorded(function() vk.param("p", 1) end),
   ["cannot be recorded"] = recorded(function() vk.loop(nothing) end),
   ["default must be a number, boolean, string"] = function() vk.param("p", print) end,

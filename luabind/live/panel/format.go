@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/array"
 	"github.com/vkscript/vkscript/runtime/gpu"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
@@ -59,7 +60,8 @@ type Format struct {
 	Note     string    `json:"note"` // shown in place of a picture that has no Pixels
 
 	scalarSize int
-	texel      *gpu.Format // of an image
+	texel      *gpu.Format  // of an image
+	view       *array.Array // that the bytes are a copy of, or nil
 }
 
 // Axis is a dimension of which a picture shows one position.
@@ -69,17 +71,30 @@ type Axis struct {
 	Position int    `json:"position"`
 }
 
-// FormatOf chooses how to draw an image or a buffer.
-func FormatOf(resource gpu.Resource, style Style) (Format, error) {
+// Value is a *gpu.Image, a *gpu.Buffer, or an *array.Array that is a strided view of one.
+type Value interface{ Signature() string }
+
+// elements is what a buffer and a view have in common.
+type elements interface {
+	Type() *layout.Type
+	Shape() []int
+}
+
+// FormatOf chooses how to draw a value.
+func FormatOf(value Value, style Style) (Format, error) {
 	format := Format{
-		Label: resource.Signature(), Kind: style.As, Width: 1, Height: 1,
+		Label: value.Signature(), Kind: style.As, Width: 1, Height: 1,
 		Channel: style.Channel, Range: style.Range, Labels: style.Labels,
 	}
-	if err := cmp.Or(style.check(), format.fit(resource), format.checkChannels()); err != nil {
+	if err := cmp.Or(style.check(), format.fit(value), format.checkChannels()); err != nil {
 		return format, fmt.Errorf("cannot show %s: %w", format.Label, err)
 	}
-	if resource.Size() > largestPicture {
-		format.Note = fmt.Sprintf("It has %d MiB, and the preview takes %d. Show a slice of it.", resource.Size()>>20, largestPicture>>20)
+	size := format.sliceSize()
+	for _, axis := range format.Axes {
+		size *= axis.Count
+	}
+	if size > largestPicture {
+		format.Note = fmt.Sprintf("It has %d MiB, and the preview takes %d. Show a slice of it.", size>>20, largestPicture>>20)
 	}
 	return format, nil
 }
@@ -108,12 +123,13 @@ func (f *Format) checkChannels() error {
 	return nil
 }
 
-func (f *Format) fit(resource gpu.Resource) error {
-	if buffer, ok := resource.(*gpu.Buffer); ok {
-		return f.fitBuffer(buffer)
+func (f *Format) fit(value Value) error {
+	if image, ok := value.(*gpu.Image); ok {
+		f.fitImage(image)
+		return nil
 	}
-	f.fitImage(resource.(*gpu.Image))
-	return nil
+	f.view, _ = value.(*array.Array)
+	return f.fitBuffer(value.(elements))
 }
 
 func (f *Format) setScalar(scalar layout.Scalar) {
@@ -150,7 +166,7 @@ func (f *Format) fitImage(image *gpu.Image) {
 	}
 }
 
-func (f *Format) fitBuffer(buffer *gpu.Buffer) error {
+func (f *Format) fitBuffer(buffer elements) error {
 	element := buffer.Type()
 	scalar := element.Scalar
 	switch {

@@ -1,6 +1,7 @@
 package panel
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,8 +59,11 @@ func (v *Viewer) Trace(name string, point int) {
 		return
 	}
 	p.endSearch()
-	offset, size := chosen.bytesOf(point)
-	s := &search{Trace: Trace{Picture: name, Point: point}, viewer: v, level: chosen.number, offset: chosen.offset + offset}
+	origin, offset, size, err := chosen.sourceOf(point)
+	if err != nil {
+		return
+	}
+	s := &search{Trace: Trace{Picture: name, Point: point}, viewer: v, level: chosen.number, offset: offset}
 	switch {
 	case p.loops > 0:
 		s.frames, p.status.Paused, p.steps = 1, true, 1
@@ -73,8 +77,29 @@ func (v *Viewer) Trace(name string, point int) {
 			"to repeat. Give the dispatch to vk.trace, with writer_of.")
 		return
 	}
-	s.log, p.search = chosen.Origin.LogWriters(s.offset, size), s
+	s.log, p.search = origin.LogWriters(s.offset, size), s
 	p.announce()
+}
+
+// sourceOf returns where the script has a point's bytes. For a strided view that is in the memory that the view spans,
+// and not in the copy that was shown.
+func (s slice) sourceOf(point int) (origin gpu.Placement, offset, size int, err error) {
+	offset, size = s.bytesOf(point)
+	offset += s.offset
+	if s.view == nil {
+		return s.Origin, offset, size, nil
+	}
+	each := s.view.Type().Size
+	element, err := s.view.Element(offset / each)
+	if err != nil {
+		return origin, 0, 0, err
+	}
+	all, allErr := s.view.Extent()
+	own, err := element.Extent()
+	if err := cmp.Or(allErr, err); err != nil {
+		return origin, 0, 0, err
+	}
+	return gpu.PlacementOf(all), own.Range().Offset - all.Range().Offset + offset%each, min(size, each), nil
 }
 
 // LatestTrace returns the answer so far to the viewer's last request, or nil. A new answer is a new pointer.
@@ -91,7 +116,7 @@ func (s *search) tell(summary string) {
 	signal(s.viewer.news)
 }
 
-// NoteShown gives a search for a writer what the script shows under a name.
+// NoteShown gives a search for a writer what the script shows under a name; of a strided view, the memory that it spans.
 func (p *Panel) NoteShown(name string, resource gpu.Resource) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
