@@ -25,7 +25,7 @@
 ---Loads a file by its extension.
 ---@param path string against the working directory; `"-"` is standard input
 ---@param opts? vk.LoadOptions
----@return any # a buffer (`.npy`, `.csv`, `.bin`), a table of them (`.npz`, `.safetensors`, `.gguf`), an image, or plain data (`.json`)
+---@return any # a buffer (`.npy`, `.csv`, `.bin`), a table of them (`.npz`, `.safetensors`, `.gguf`), an image, or `.json` data
 function vk.load(path, opts) end
 
 ---Reads a file's types and shapes alone. It needs no device.

@@ -13,7 +13,8 @@
 ---@field untyped? boolean its blocks take buffers of any type, as if each were viewed as raw
 ---@field name? string what messages and profiles call the kernel
 
----Loads a [shader](shaders.md): GLSL (`.comp`, `.glsl`), `.hlsl`, `.slang`, `.wgsl` or `.spv`. The same source and options never compile twice.
+---Loads a [shader](shaders.md): GLSL (`.comp`, `.glsl`), `.hlsl`, `.slang`, `.wgsl` or `.spv`.
+---The same source and options never compile twice.
 ---@param path string beside the Lua file that names it
 ---@param opts? vk.KernelOptions
 ---@return vk.Kernel

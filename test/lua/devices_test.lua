@@ -52,7 +52,8 @@ test("what is required must be there, and what is optional is reported", functio
   refuses(function() vk.open "no such name" end, "no such name")
   local offered = vk.device().extensions[1]
   local device = open{extensions = {offered}, optional_extensions = {"VK_EXT_absent"}, features = {"robust_buffer_access"}}
-  assert((not offered or device.extensions[offered]) and not device.extensions.VK_EXT_absent and device.features.robust_buffer_access)
+  assert(not offered or device.extensions[offered])
+  assert(not device.extensions.VK_EXT_absent and device.features.robust_buffer_access)
   same({unpack(device.missing_optional)}, {"VK_EXT_absent"})
   device:close()
 end)

@@ -103,6 +103,7 @@ vk.test("reductions round only at their end", function()
   vk.assert_close(vk.reduce(A("u32", {4e9, 4e9 + 2}), "mean", {type = "u32"}), {4e9 + 1})
   vk.assert_close(vk.reduce(vk.buffer("i32", 5000):fill(1), {op = "a + b", identity = 7}), {5007})
   vk.assert_close(vk.reduce(A("f32", {-3}), {op = "max(abs(a), abs(b))", identity = 0}), {3})
-  vk.assert_error(function() vk.reduce(A("f32", {1}), {op = "a + abs(b)", identity = 0}) end, "must be associative and commutative")
+  vk.assert_error(function() vk.reduce(A("f32", {1}), {op = "a + abs(b)", identity = 0}) end,
+    "must be associative and commutative")
   vk.assert_error(function() vk.range("f16", 2050) end, "from 0 to 2049")
 end)

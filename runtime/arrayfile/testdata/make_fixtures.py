@@ -3,6 +3,7 @@
 import json
 import struct
 import subprocess
+from typing import Any
 
 import cv2
 import gguf
@@ -25,7 +26,7 @@ def write_arrays() -> None:
             npy.write_array(file, cube.astype("<f4"), version=(major, 0))
     np.save("objects.npy", np.array([{}, 1], dtype=object))
 
-    typed = {}
+    typed: dict[str, Any] = {}
     for code in CODES:
         typed[f"little_{code}"] = cube.astype("<" + code)
         typed[f"big_fortran_{code}"] = np.asfortranarray(cube.astype(">" + code))
