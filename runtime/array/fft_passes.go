@@ -75,7 +75,7 @@ func (c *fftChain) add(p fft.Pass, from, to *Array, shape []int, axis int) *Arra
 	}
 	t := &template{
 		generated: c.plan.code[c.added], threads: p.Kernel.Threads(), passes: []pass{{groups: ceilDiv(lines, p.Kernel.Lines())}},
-		epilogue: true, inPlace: p.Lines == 1,
+		epilogue: true, inPlace: p.Lines == 1, settings: make([]setting, 0, 10), numbers: make([]number, 0, 4), ports: make([]port, 0, 3),
 	}
 	c.added++
 	t.defineType("Real", c.format)

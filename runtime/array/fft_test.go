@@ -58,6 +58,7 @@ var fftCases = []fftCase{
 	{Shape: []int{3, 1024}, device: "card", Norm: "ortho"},
 	{Shape: []int{2, 2 * 3 * 5 * 7 * 11}, double: true, device: "card"},
 	{Shape: []int{2, 4096}, device: "least", Inverse: true},
+	{Shape: []int{3, 2 * 37}, device: "card"},
 	{Shape: []int{5, 101}, Inverse: true, double: true},
 	{Shape: []int{5, 120}, Real: true, Norm: "forward"},
 	{Shape: []int{4, 45}, Real: true, device: "addressed"},

@@ -19,7 +19,7 @@ type Device struct {
 // GPU returns the preferences for a graphics card with the given limits.
 func GPU(maxThreads, sharedBytes int) Device {
 	return Device{
-		MaxThreads: maxThreads, SharedBytes: sharedBytes, MaxRadix: 16, MaxPrime: 31, Values: 16,
+		MaxThreads: maxThreads, SharedBytes: sharedBytes, MaxRadix: 16, MaxPrime: 43, Values: 16,
 		MinPoints: min(2048, sharedBytes/16), GoodPoints: 4096, MaxPoints: 16384, MinRun: 32, GoodRun: 128,
 	}
 }
@@ -174,7 +174,7 @@ func (k *Kernel) fitWith(maxRadix, values int) bool {
 	for _, radix := range all {
 		k.threads = max(k.threads, warp*ceilDiv(points/radix, warp*(values/radix)))
 	}
-	if k.threads > min(k.device.MaxThreads, k.points(k.device.MaxPoints)/values) {
+	if k.threads > min(k.device.MaxThreads, max(k.points(k.device.MaxPoints)/values, warp)) {
 		return false
 	}
 	// A sixteenth more is kept for padding.

@@ -186,6 +186,9 @@ func (p *planner) passes(length int, r route) []Pass {
 		passes = append(passes, newPass(kernel))
 		done *= line
 	}
+	if done != length {
+		panic("fft: the device's preferences allow a prime that its limits have no room for")
+	}
 	return passes
 }
 

@@ -15,7 +15,10 @@ var (
 
 func TestEveryPlanFitsItsDevice(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	lengths := []int{MaxLength, MaxLength - 1, 31 * 31 * 31 * 31 * 31, 7 * 7 * 7 * 7 * 7 * 7 * 7 * 7 * 7}
+	lengths := []int{MaxLength, MaxLength - 1, 7 * 7 * 7 * 7 * 7 * 7 * 7 * 7 * 7}
+	for _, prime := range []int{13, 17, 19, 23, 29, 31, 37, 41, 43} {
+		lengths = append(lengths, prime*prime*prime, prime<<12)
+	}
 	for n := 1; n <= 70; n++ {
 		smooth := 1
 		for range random.IntN(9) {
