@@ -61,6 +61,8 @@ VkReal vk_trunc(VkReal x) { return trunc(x); }
 #endif
 
 // ---- Division and roots ----
+//
+// Each ? : here picks between plain names, which needs no branch. SwiftShader cannot compile a loop with dozens of branches.
 
 // c - a b with no rounding, where the two nearly cancel (Dekker's product).
 VkReal vk_split_residual(VkReal c, VkReal a, VkReal b) {
@@ -76,7 +78,8 @@ VkReal vk_residual(VkReal c, VkReal a, VkReal b) {
     precise VkReal result = fma(-a, b, c);
     return result;
 #else
-    return abs(c) > vk_scale(VkReal(1), 2 * VK_DIGITS - VK_MAX_EXPONENT + 2) ? vk_split_residual(c, a, b) : VkReal(0);
+    VkReal result = vk_split_residual(c, a, b);
+    return abs(c) > vk_scale(VkReal(1), 2 * VK_DIGITS - VK_MAX_EXPONENT + 2) ? result : VkReal(0);
 #endif
 }
 
@@ -89,7 +92,7 @@ VkReal vk_corrected(VkReal x, VkReal correction) {
 // One step of Newton's method, which moves a correctly rounded quotient by less than half a unit.
 VkReal vk_divide(VkReal a, VkReal b) {
     // A GPU multiplies by the reciprocal, which must not underflow. Nor must the residual.
-    VkReal scale = abs(b) > 1e18 ? 1.0 / 4294967296.0 : abs(b) < 0.25 * VK_EPSILON ? 4.0 / VK_EPSILON : 1.0;
+    VkReal if_small = abs(b) < 0.25 * VK_EPSILON ? 4.0 / VK_EPSILON : 1.0, scale = abs(b) > 1e18 ? 1.0 / 4294967296.0 : if_small;
     precise VkReal top = a * scale, bottom = b * scale, quotient = top / bottom;
     VkReal residual = vk_residual(top, quotient, bottom);
 #if VK_DIGITS > 24
@@ -97,7 +100,8 @@ VkReal vk_divide(VkReal a, VkReal b) {
     if (abs(residual) < abs(top) * VK_EPSILON) return quotient;
 #endif
     precise VkReal correction = residual / bottom;
-    return abs(correction) > vk_scale(VkReal(1), 3 - VK_MAX_EXPONENT) ? vk_corrected(quotient, correction) : quotient;
+    VkReal corrected = vk_corrected(quotient, correction);
+    return abs(correction) > vk_scale(VkReal(1), 3 - VK_MAX_EXPONENT) ? corrected : quotient;
 }
 
 VkReal vk_sqrt(VkReal x) {
