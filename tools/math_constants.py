@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import mpmath as mp  # type: ignore
+import mpmath as mp
 
 Function = Callable[[Any], Any]
 mp.mp.prec = 300
