@@ -168,7 +168,7 @@ func (l Library) Through(arrays []*Array, commands func(r gpu.Recorder, buffers 
 }
 
 // commands returns the recorder whose commands become nodes of the call.
-func (c *call) commands() gpu.Recorder { return c.graph.deferring(c.recorder) }
+func (c *call) commands() gpu.Recorder { return c.deferring(c.recorder) }
 
 // Transpose returns a copy of a matrix with its rows as columns. [Array.Permute] gives that as a view.
 func (l Library) Transpose(matrix, out *Array) (*Array, error) {
