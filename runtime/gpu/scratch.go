@@ -31,10 +31,10 @@ const (
 // noteStreamed marks the scratch buffers of an op that goes to a stream.
 func (o *op) noteStreamed() {
 	for i := range o.bound {
-		o.bound[i].storage.noteStreamed()
+		o.bound[i].noteStreamed()
 	}
-	o.dst.storage.noteStreamed()
-	o.src.storage.noteStreamed()
+	o.dst.noteStreamed()
+	o.src.noteStreamed()
 }
 
 func (s *storage) noteStreamed() {

@@ -84,7 +84,8 @@ local function dropping(bytes, calls)
     end)
     assert(x:get(#x - 1) == made)
     base = base or micros
-    row(string.format("results %s, %d MiB held", frees and "freed" or "dropped", (vk.stats().reserved_bytes - before) / MIB), micros, base)
+    local held = (vk.stats().reserved_bytes - before) / MIB
+    row(string.format("results %s, %d MiB held", frees and "freed" or "dropped", held), micros, base)
     x:free()
   end
 end

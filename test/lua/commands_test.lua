@@ -253,7 +253,6 @@ test("a very long command buffer keeps its order and its events", function()
 end)
 
 test("scratch buffers that are freed while recording share memory, in every mode", function()
-  local add = t.add()
   for _, mode in ipairs{"auto", "manual", "unchecked"} do
     local rounds, size = 40, 2 ^ 12
     local results, cmd = vk.buffer("u32", {rounds, size}), vk.command_buffer{barriers = mode}
@@ -262,7 +261,7 @@ test("scratch buffers that are freed while recording share memory, in every mode
       for round = 0, rounds - 1 do
         local temporary = vk.scratch("u32", size)
         cmd:discard(temporary):fill(temporary, round):barrier{buffers = {temporary}}
-        add(size, {src = temporary, dst = results:slice(round * size, size), add = 1})
+        t.add()(size, {src = temporary, dst = results:slice(round * size, size), add = 1})
         temporary:free()
         refuses(function() temporary:fill(0) end, "freed")
       end

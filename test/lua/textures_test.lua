@@ -113,7 +113,8 @@ test("resize averages, interpolates, picks and converts", function()
   vk.assert_close(row:resize{2, 1}, {1, 7})
   vk.assert_close(row:resize{6, 1}, {0, 0.75, 2.25, 4.5, 7.5, 9})
   same(row:resize({6, 1}, {filter = "nearest"}), {0, 0, 3, 3, 9, 9})
-  same(vk.image("r32f", {2, 1}):write{0.1, 1 / 0}:resize(nil, {format = "rgba32f"}), vk.array("f32", {0.1, 0, 0, 1, 1 / 0, 0, 0, 1}):read())
+  same(vk.image("r32f", {2, 1}):write{0.1, 1 / 0}:resize(nil, {format = "rgba32f"}),
+    vk.array("f32", {0.1, 0, 0, 1, 1 / 0, 0, 0, 1}):read())
   same(row:resize(nil, {format = "rgba8"}):bytes(), "\0\0\0\255\255\0\0\255\255\0\0\255")
   same(vk.image("r32i", {3, 1}):write{-1, -2 ^ 31, 3}:resize{1, 2}, {-2 ^ 31, -2 ^ 31})
   same(vk.image("rgba8ui", 1, {layers = 2}):write{1, 2, 3, 4, 5, 6, 7, 8}:resize(2):layer(1), {5, 6, 7, 8, 5, 6, 7, 8})
@@ -133,7 +134,8 @@ test("sRGB images hold a gamma, and are linear to shaders and scripts", function
   vk.assert_close({unpack(ramp:read(), 4 * 188 + 1, 4 * 189)}, {0.50289, 0.50289, 0.50289, 188 / 255}, {atol = 1e-5})
   assert(ramp:clone():write(ramp:read()):bytes() == bytes)
   assert(ramp:resize(nil, {format = "rgba32f"}):resize(nil, {format = "srgb8_alpha8"}):bytes() == bytes)
-  vk.assert_close(evaluate("uniform sampler2D s;", "texelFetch(s, ivec2(188, 0), 0)", {s = ramp}), {0.503, 0.503, 0.503, 0.737}, {atol = 0.005})
+  vk.assert_close(evaluate("uniform sampler2D s;", "texelFetch(s, ivec2(188, 0), 0)", {s = ramp}),
+    {0.503, 0.503, 0.503, 0.737}, {atol = 0.005})
 
   local checks = vk.image("rgba8_srgb", {2, 1}, {mips = true}):write{0, 0, 0, 1, 1, 1, 1, 1}:generate_mips()
   vk.assert_close(checks:level(1), {0.5, 0.5, 0.5, 1}, {atol = 0.005})
@@ -160,7 +162,9 @@ test("packed formats have the values that shaders see", function()
 end)
 
 test("a separate sampler wraps by axis, and suits the images that it reads", function()
-  local declared = "uniform texture2D m; uniform sampler s; vec4 look(texture2D i, sampler how, vec2 at) { return textureLod(sampler2D(i, how), at, 0); }"
+  local declared = [[
+    uniform texture2D m; uniform sampler s;
+    vec4 look(texture2D i, sampler how, vec2 at) { return textureLod(sampler2D(i, how), at, 0); }]]
   local image = vk.image("rgba8", {2, 2}):write(t.list(16, function(i) return math.floor(i / 4) / 5 end))
   local function gives(at, sampler, want)
     vk.assert_close(evaluate(declared, "look(m, s, vec2(" .. at .. "))", {m = image, s = sampler}):get(0), want, {atol = 0.01})
@@ -182,7 +186,8 @@ test("a separate sampler wraps by axis, and suits the images that it reads", fun
 end)
 
 test("shadow samplers compare", function()
-  local both = "textureLod(s, vec3(0.25, 0.5, 0.5), 0), textureLod(s, vec3(0.75, 0.5, 0.5), 0), textureLod(s, vec3(0.5), 0), textureLod(s, vec3(0.5), 1)"
+  local both = "textureLod(s, vec3(0.25, 0.5, 0.5), 0), textureLod(s, vec3(0.75, 0.5, 0.5), 0), "
+    .. "textureLod(s, vec3(0.5), 0), textureLod(s, vec3(0.5), 1)"
   for _, format in ipairs{"r32f", "r16"} do
     local depths = vk.image(format, {2, 2}, {mips = true}):fill(0.9):write{0.2, 0.7, 0.2, 0.7}
     vk.assert_close(evaluate("uniform sampler2DShadow s;", both, {s = depths}), {0, 1, 0.5, 1}, {atol = 0.01})
@@ -195,7 +200,8 @@ test("shadow samplers compare", function()
   cube:layer(4):fill(1)
   same(evaluate("uniform textureCube m; uniform samplerShadow s;", "textureGather(samplerCubeShadow(m, s), vec3(0, 0, 1), 0.5)",
     {m = cube, s = vk.sampler{compare = "less"}}), {1, 1, 1, 1})
-  refuses(function() evaluate("uniform sampler2D s;", "textureLod(s, vec2(0), 0)", {s = cube:layer(0):sampled{compare = "less"}}) end, "reference")
+  local comparing = cube:layer(0):sampled{compare = "less"}
+  refuses(function() evaluate("uniform sampler2D s;", "textureLod(s, vec2(0), 0)", {s = comparing}) end, "reference")
 end)
 
 test("shadow samplers filter, wrap and choose levels as others do", function()
