@@ -15,9 +15,10 @@ import (
 type checker struct {
 	Graph
 	Context
-	arguments []Argument
-	program   Program
-	real      Type // the float that the caller's numbers are
+	arguments  []Argument
+	program    Program
+	real       Type // the float that the caller's numbers are
+	components int  // of all values so far
 
 	// These say what is known of the part being checked, from the expression around it.
 	leastWidth   Type             // a 64-bit result, which steps must be as wide as, or 0
@@ -86,12 +87,25 @@ func each(step func(s ...scalar) scalar, operands ...value) value {
 }
 
 func (c *checker) check(tree *syntax) value {
-	if c.Size() > MaxSteps {
+	p, v := c.locate(tree)
+	if p != nil {
+		return c.counted(c.load(*p))
+	}
+	return v
+}
+
+// counted holds the expression to its limit. Steps that are repeated or constant add no node, but they take time.
+func (c *checker) counted(v value) value {
+	const mostRepeats = 16
+	c.components += len(v.parts)
+	if c.Size() > MaxSteps || c.components > mostRepeats*MaxSteps {
 		fail("it has more than %d steps", MaxSteps)
 	}
-	if place, ok := c.place(tree); ok {
-		return c.load(place)
-	}
+	return v
+}
+
+// compute checks any tree but a buffer's name, a member or an index.
+func (c *checker) compute(tree *syntax) value {
 	switch tree.kind {
 	case literalSyntax:
 		return single(c.literal(tree.text))
@@ -105,10 +119,6 @@ func (c *checker) check(tree *syntax) value {
 		test := c.condition(tree.operands[0])
 		yes, no := c.checkWhen(test, tree.operands[1]), c.checkWhen(c.Unary(Not, test), tree.operands[2])
 		return each(func(s ...scalar) scalar { return c.choose(s[0], s[1], func(_, _ *Node) *Node { return test }) }, yes, no)
-	case memberSyntax:
-		return swizzle(c.check(tree.operands[0]), tree.text)
-	case indexSyntax:
-		return c.component(c.check(tree.operands[0]), c.index(tree.operands[1]))
 	}
 	return c.call(tree)
 }

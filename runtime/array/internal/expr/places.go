@@ -11,46 +11,54 @@ type place struct {
 	argument int
 	offset   int
 	typ      *layout.Type
-	// position is set for a[position], and inside tells whether the buffer has such an element.
-	position *scalar
-	inside   *Node
+	position *scalar // for a[position]
 }
 
-// place returns the memory that a tree names, if it names any.
-func (c *checker) place(tree *syntax) (place, bool) {
+// locate returns the memory that a tree names, or else its value. It checks each index just once, or the work would
+// double with each level of a[a[...].x].x.
+func (c *checker) locate(tree *syntax) (*place, value) {
 	if tree.kind == nameSyntax {
-		at := c.find(tree.text)
-		if at < 0 || c.arguments[at].Element == nil {
-			return place{}, false
+		if at := c.find(tree.text); at >= 0 && c.arguments[at].Element != nil {
+			return &place{argument: at, typ: c.arguments[at].Element}, value{}
 		}
-		return place{argument: at, typ: c.arguments[at].Element}, true
 	}
 	if tree.kind != memberSyntax && tree.kind != indexSyntax {
-		return place{}, false
+		return nil, c.counted(c.compute(tree))
 	}
-	p, ok := c.place(tree.operands[0])
+	p, v := c.locate(tree.operands[0])
+	if p != nil {
+		if c.enter(p, tree) {
+			return p, value{}
+		}
+		v = c.counted(c.load(*p))
+	}
+	if tree.kind == memberSyntax {
+		return nil, swizzle(v, tree.text)
+	}
+	return nil, c.counted(c.component(v, c.index(tree.operands[1])))
+}
+
+// enter moves a place to its member or element, and tells whether it could. Parts of a vector are no places.
+func (c *checker) enter(p *place, tree *syntax) bool {
 	switch {
-	case !ok:
-		return p, false
 	case tree.kind == indexSyntax && tree.operands[0].kind == nameSyntax:
 		p.position = new(c.index(tree.operands[1]))
-		return p, true
 	case tree.kind == memberSyntax && p.typ.Kind == layout.KindStruct:
 		field, err := p.typ.Field(tree.text)
 		if err != nil {
 			panic(mistake{err})
 		}
 		p.offset, p.typ = p.offset+field.Offset, field.Type
-		return p, true
 	case tree.kind == indexSyntax && p.typ.Kind == layout.KindArray && p.typ.Elem.Kind != layout.KindScalar:
 		at := c.index(tree.operands[1])
 		if at.node.Op != Const || at.node.Bits >= uint64(p.typ.Len) {
 			fail("an index into %s must be a literal below %d", p.typ, p.typ.Len)
 		}
 		p.offset, p.typ = p.offset+int(at.node.Bits)*p.typ.Stride, p.typ.Elem
-		return p, true
+	default:
+		return false
 	}
-	return p, false
+	return true
 }
 
 // load returns the numbers at a place.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
 )
@@ -87,7 +88,7 @@ func Compile(text string, arguments []Argument, context Context) (program *Progr
 		if err != nil {
 			const longestShown = 200
 			if len(text) > longestShown {
-				text = text[:longestShown] + "..."
+				text = strings.ToValidUTF8(text[:longestShown], "") + "..."
 			}
 			err = fmt.Errorf(`in the expression "%s": %w`, text, err)
 		}
@@ -103,24 +104,37 @@ func (c *checker) finish(v value) *Program {
 		fail("its value must be a number, a boolean or a vector, not %s", v)
 	}
 	p := &c.program
+	widest := c.common(v)
+	p.Natural, p.IsBool = widest.format(), widest.isBool()
+	if widest.isInteger() && widest.real && !widest.wide {
+		p.Natural = c.real
+	} else if p.IsBool {
+		p.Natural = layout.U8
+	}
 	p.FitsAnyInteger = true
 	for _, s := range v.parts {
-		natural := s.format()
-		if s.isInteger() && s.real && !s.wide {
-			natural = c.real
-		}
-		p.Natural, p.IsBool = natural, natural == Bool
 		p.FitsAnyInteger = p.FitsAnyInteger && s.isInteger() && (s.real || s.widened)
-		if p.IsBool {
-			p.Natural = layout.U8
-		}
-		if result := cmp.Or(c.Result, p.Natural); !p.IsBool {
-			s = c.convert(s, ValueType(result), false)
+		if !p.IsBool {
+			s = c.convert(s, ValueType(cmp.Or(c.Result, p.Natural)), false)
 		}
 		p.Results = append(p.Results, s.node)
 	}
 	p.Cost = Cost(Steps(p.Results...))
 	return p
+}
+
+// common stands for any of a vector's components. Their types can differ, as in uvec2(1) + ivec2(-1, 1).
+func (c *checker) common(v value) scalar {
+	either := v.parts[0]
+	for _, s := range v.parts[1:] {
+		if s.format() != either.format() {
+			either = c.choose(either, s, func(_, _ *Node) *Node { return c.Variable(Bool, "either") })
+		} else {
+			either.real, either.wide = either.real || s.real, either.wide || s.wide
+			either.digits, either.negative = max(either.digits, s.digits), either.negative || s.negative
+		}
+	}
+	return either
 }
 
 // Apply returns the result of a program whose arguments are plain numbers, given as steps of a graph.
