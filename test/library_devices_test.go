@@ -24,3 +24,18 @@ func TestLibraryWithFourStorageBuffers(t *testing.T) {
 			vk.assert_close(vk.fuse(function() return vk.take(a, indices) + b end)(), {2, 1, 3})`, "--like", "least").expect(t, 0)
 	})
 }
+
+func TestNumbersWithoutASeedDifferByDeviceAndRank(t *testing.T) {
+	t.Parallel()
+	draw := func(rank string) string {
+		return runSource(t, []string{"SLURM_PROCID=" + rank, "SLURM_STEP_NUM_TASKS=2"}, `
+			local here, there = vk.buffer("u32", 4), vk.open(vk.device().index):buffer("u32", 4)
+			vk.random("u32", 4, {out = here})
+			vk.random("u32", 4, {out = there})
+			assert(here:bytes() ~= there:bytes(), "two devices drew the same")
+			print(here)`).expect(t, 0, "u32[4]").stdout
+	}
+	if first, again, other := draw("0"), draw("0"), draw("1"); first != again || first == other {
+		t.Errorf("rank 0 drew %sand then %sand rank 1 drew %s", first, again, other)
+	}
+}
