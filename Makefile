@@ -8,7 +8,7 @@ BENCH ?=
 
 GO_BUILD = CGO_ENABLED=1 go build -ldflags '-X main.version=$(VERSION)'
 
-.PHONY: build runnable compilers demo test test-compilers test-firefox test-python lint bench windows install uninstall package test-install clean
+.PHONY: build runnable compilers demo test test-compilers test-firefox test-python test-ports lint bench windows arm64 install uninstall package package-native test-install clean
 .NOTPARALLEL:
 
 build:
@@ -40,6 +40,13 @@ test-firefox:
 	@tools/setup.sh build run $(if $(FIREFOX),,firefox)
 	VKSCRIPT_TEST_FIREFOX=$(or $(FIREFOX),$$(command -v firefox-esr || command -v firefox)) go test -count=1 -run '^TestPage$$' ./test
 
+# The described devices, other GPUs' compilers, Windows and arm64. It takes too long for .ci/run.
+test-ports: package
+	@tools/setup.sh test ports
+	tools/ports-roots.sh drivers
+	tools/ports-roots.sh arm64-driver
+	VKSCRIPT_TEST_BINARY="$(CURDIR)/bin/vkscript" tools/test-env.sh go test -count=1 -timeout 2h -tags ports -run '^TestPort' -v ./test
+
 lint:
 	@tools/setup.sh build lint
 	.tools/lint/bin/golangci-lint run
@@ -55,6 +62,10 @@ windows:
 	@tools/setup.sh windows
 	GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc $(GO_BUILD) -o bin/vkscript.exe ./cmd/vkscript
 
+arm64:
+	@tools/setup.sh arm64
+	GOOS=linux GOARCH=arm64 CC=aarch64-linux-gnu-gcc $(GO_BUILD) -o bin/arm64/vkscript ./cmd/vkscript
+
 # sudo often hides Go, and then the binary of an earlier `make build` is the one to install.
 install: $(if $(shell command -v go || test -x bin/vkscript || echo missing),build)
 	tools/install.sh install "$(DESTDIR)$(PREFIX)"
@@ -62,15 +73,21 @@ install: $(if $(shell command -v go || test -x bin/vkscript || echo missing),bui
 uninstall:
 	tools/install.sh uninstall "$(DESTDIR)$(PREFIX)"
 
-package: runnable
+package: package-native arm64 windows
+	@tools/setup.sh roots
+	tools/ports-roots.sh arm64
+	tools/package.sh "$(VERSION)" arm64
+	tools/package.sh "$(VERSION)" windows
+
+package-native: runnable
 	@tools/setup.sh python
 	tools/package.sh "$(VERSION)"
 	tools/wheel.sh "$(VERSION)"
 
-test-python: package
+test-python: package-native
 	tools/test-python.sh
 
-test-install: runnable package
+test-install: package-native
 	tools/test-install.sh "$(VERSION)"
 
 clean:

@@ -1,12 +1,18 @@
 package test
 
-import "testing"
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/vkscript/vkscript/runtime/gpu"
+)
 
 // conformance is the Lua suites of the runtime itself, which must hold on every path through it.
 func conformance() (files []string) {
 	for _, topic := range []string{
 		"arguments", "buffers", "commands", "devices", "images", "kernels", "large_copies", "layouts", "lifetimes", "model",
-		"ordering", "transfers", "waiting",
+		"needs", "ordering", "transfers", "waiting",
 	} {
 		files = append(files, "lua/"+topic+"_test.lua")
 	}
@@ -36,6 +42,32 @@ func TestConformanceOnEveryFallback(t *testing.T) {
 			vkscript(t, env, append([]string{"test", "--validate"}, conformance()...)...).expect(t, 0, " 0 failed")
 		})
 	}
+}
+
+// The whole suite takes a minute on each, so that is left to make test-ports.
+func TestConformanceOnDescribedDevices(t *testing.T) {
+	t.Parallel()
+	for _, like := range gpu.DescribedDevices() {
+		t.Run(like, func(t *testing.T) {
+			t.Parallel()
+			args := append([]string{"test", "--validate", "--like", like}, conformance()...)
+			vkscript(t, drivers()["newer"], args...).expect(t, 0, " 0 failed")
+		})
+	}
+}
+
+// SwiftShader is a second driver, with few features. It comes with Chromium.
+func TestLuaSuitesOnSwiftShader(t *testing.T) {
+	t.Parallel()
+	manifests := must(filepath.Glob("/usr/lib*/chromium*/vk_swiftshader_icd.json"))
+	if len(manifests) == 0 {
+		t.Fatal("there is no SwiftShader; install chromium")
+	}
+	env := []string{"VK_DRIVER_FILES=" + manifests[0]}
+	vkscript(t, env, "info").expect(t, 0, "SwiftShader")
+	// It never finishes a fused layer norm, and fills the memory meanwhile.
+	suites := slices.DeleteFunc(must(filepath.Glob("lua/*_test.lua")), func(path string) bool { return filepath.Base(path) == "fusion_test.lua" })
+	vkscript(t, env, append([]string{"test", "--validate"}, suites...)...).expect(t, 0, " 0 failed")
 }
 
 func TestConformanceUnderCheck(t *testing.T) {

@@ -1,12 +1,14 @@
 #!/bin/sh
-# Usage: tools/package.sh VERSION
-# Packs bin/vkscript into dist/: a tarball, and a .deb where dpkg-deb is installed.
+# Usage: tools/package.sh VERSION [arm64|windows]
+# Packs bin/vkscript into dist/: a tarball, and a .deb where dpkg-deb is installed. With arm64 it packs bin/arm64/vkscript
+# into a tarball instead, and with windows bin/vkscript.exe into a zip.
 set -eu
 cd "$(dirname "$0")/.."
 version=$1
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 umask 022
+export CGO_ENABLED=1
 mkdir -p dist
 
 # The licences of Go and of the modules in the binary ask to be passed on with it.
@@ -19,31 +21,64 @@ notices() {
 			-exec printf '\n==== %s ====\n\n' "$module" \; -exec cat {} \;
 	done
 }
-notices >"$stage/notices"
 
+# lay_out FOLDER: all but the shader compiler. Of those that make install copies, a package has only libshaderc.
 lay_out() {
 	tools/install.sh install "$1"
-	cp "$stage/notices" "$1/share/doc/vkscript/THIRD_PARTY_LICENSES"
-	# Of the compilers, a package has only the mended libshaderc.
-	[ -d "$1/lib/vkscript" ] || return 0
-	find "$1/lib/vkscript" -type f ! -name 'libshaderc*' -delete
-	[ -n "$(ls "$1/lib/vkscript")" ] || return 0
+	rm -rf "${1:?}/lib"
+	notices >"$1/share/doc/vkscript/THIRD_PARTY_LICENSES"
+}
+
+# add_compiler FOLDER [ROOT]: links libshaderc from the static libraries of this system, or of the one in ROOT.
+add_compiler() {
+	tools/link-shaderc.sh "$1/lib/vkscript" || return
 	for package in libshaderc-dev glslang-dev spirv-tools; do
 		printf '\n==== %s ====\n\n' $package
-		cat "/usr/share/doc/$package/copyright"
+		cat "${2:-}/usr/share/doc/$package/copyright"
 	done >>"$1/share/doc/vkscript/THIRD_PARTY_LICENSES"
+	# Debian's notices only refer to this licence, and it asks to be passed on in full.
+	cat /usr/share/common-licenses/Apache-2.0 >>"$1/share/doc/vkscript/THIRD_PARTY_LICENSES"
 }
+
+pack_tarball() {
+	tar -C "$stage" --owner=0 --group=0 -czf "dist/$1.tar.gz" "$1"
+	echo "dist/$1.tar.gz"
+}
+
+case ${2:-} in
+arm64)
+	name=vkscript-$version-linux-arm64 root=$PWD/.tools/roots/arm64
+	export GOARCH=arm64 CC=aarch64-linux-gnu-gcc ARCHIVES="$root/usr/lib/aarch64-linux-gnu"
+	lay_out "$stage/$name"
+	install -m 755 bin/arm64/vkscript "$stage/$name/bin/"
+	add_compiler "$stage/$name" "$root"
+	pack_tarball "$name"
+	exit
+	;;
+windows)
+	name=vkscript-$version-windows-amd64
+	export GOOS=windows GOARCH=amd64
+	lay_out "$stage/unix"
+	mv "$stage/unix/share/doc/vkscript" "$stage/$name"
+	cp bin/vkscript.exe "$stage/$name/"
+	(cd "$stage" && zip -qr "$name.zip" "$name")
+	mv "$stage/$name.zip" dist/
+	echo "dist/$name.zip"
+	exit
+	;;
+esac
 
 name=vkscript-$version-$(go env GOOS)-$(go env GOARCH)
 lay_out "$stage/$name"
-tar -C "$stage" --owner=0 --group=0 -czf "dist/$name.tar.gz" "$name"
-echo "dist/$name.tar.gz"
+add_compiler "$stage/$name" || echo "This system lacks Debian 12's static libshaderc, so the packages have no shader compiler." >&2
+pack_tarball "$name"
 
 if ! command -v dpkg-deb >/dev/null; then
 	echo "dpkg-deb is not installed, so there is no .deb." >&2
 	exit 0
 fi
 ZSH_FUNCTIONS=vendor-completions lay_out "$stage/deb/usr"
+add_compiler "$stage/deb/usr" || true # the package depends on glslc
 cp LICENSE "$stage/deb/usr/share/doc/vkscript/copyright"
 architecture=$(dpkg --print-architecture)
 glibc=$(objdump -p bin/vkscript | sed -n 's/.*GLIBC_\([0-9][0-9.]*\)$/\1/p' | sort -V | tail -n 1)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/setup.sh JOB...   where a JOB is build, run, compilers, test, firefox, python, lint, bench or windows.
+# Usage: tools/setup.sh JOB...   where a JOB is build, run, compilers, test, firefox, python, lint, bench, windows, arm64, roots or ports.
 # Installs what those jobs need and this machine lacks. Where there is no apt, it names the packages and stops.
 set -eu
 cd "$(dirname "$0")/.."
@@ -100,6 +100,20 @@ note_needs() {
 	windows)
 		need "a C compiler for Windows" gcc-mingw-w64-x86-64-win32 mingw64-gcc mingw-w64-gcc mingw-w64 \
 			has x86_64-w64-mingw32-gcc
+		;;
+	arm64)
+		need "a C compiler for arm64" "gcc-aarch64-linux-gnu libc6-dev-arm64-cross" gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc - \
+			has aarch64-linux-gnu-gcc
+		need "its C++ library" libstdc++6-arm64-cross - - - has_file 'libstdc++.so.6' /usr/aarch64-linux-gnu/lib
+		;;
+	roots)
+		need "mmdebstrap, to fetch Debian's libraries" "mmdebstrap debian-archive-keyring" mmdebstrap mmdebstrap - has mmdebstrap
+		need "zip" zip zip zip zip has zip
+		;;
+	ports)
+		need "bubblewrap, to enter another Debian" bubblewrap bubblewrap bubblewrap - has bwrap
+		need "an emulator of arm64" qemu-user qemu-user qemu-user - has qemu-aarch64
+		need "a shader compiler" glslc glslc shaderc shaderc has glslc
 		;;
 	*) echo "setup.sh: unknown job '$1'" >&2 && exit 2 ;;
 	esac

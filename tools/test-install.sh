@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: tools/test-install.sh VERSION   (after make package)
+# Usage: tools/test-install.sh VERSION   (after make package-native)
 # Unpacks `make install`, the tarball and the .deb into a temporary folder, and uses each there as a user who
 # is not root, on a script with a library call and a shader of its own.
 set -eu

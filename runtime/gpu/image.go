@@ -138,6 +138,9 @@ func (p *imageParts) chooseUses(info *Info) error {
 	}
 	p.kernelCopies = p.copiesByKernel(info)
 	p.AnyFormat = p.format.SRGB || p.kernelCopies
+	if !info.physical.AllowsImage(p.ImageSpec, p.starts[p.Levels]) {
+		return errorOf(ErrUnsupported, "%s has no %s image of size %v with %d levels and %d layers", info.Name, p.format.Name, p.Extent[:p.Dims], p.Levels, p.Layers)
+	}
 	return nil
 }
 

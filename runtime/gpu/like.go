@@ -79,7 +79,9 @@ func (d description) narrow(p *vk.Physical) {
 	}
 	p.UsableVersion = min(p.UsableVersion, d.version)
 	p.Properties.ApiVersion = uint32(p.UsableVersion)
-	p.CanRequireSubgroupSize, p.MaxSubgroups = p.CanRequireSubgroupSize && d.maxSubgroups > 0, min(p.MaxSubgroups, d.maxSubgroups)
+	p.CanRequireSubgroupSize = p.CanRequireSubgroupSize && d.maxSubgroups > 0
+	// The real subgroups may be narrower, and then it takes more of them to make a group that the other device allows.
+	p.MaxSubgroups = min(p.MaxSubgroups, d.maxSubgroups*uint32(d.subgroups[0])/max(p.MinSubgroupSize, 1))
 	if !p.Features["cooperative_matrix"] {
 		p.Matrices = nil
 	}

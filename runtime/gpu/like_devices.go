@@ -26,7 +26,7 @@ var descriptions = map[string]description{
 			MaxComputeSharedMemorySize: 16 * kib, MaxComputeWorkGroupCount: [3]int{65535, 65535, 65535},
 			MaxComputeWorkGroupInvocations: 128, MaxComputeWorkGroupSize: [3]int{128, 128, 64},
 			MaxPushConstantsSize: 128, MaxStorageBufferRange: 128 * mib, MaxUniformBufferRange: 16 * kib, MaxTexelBufferElements: 65536,
-			MaxImageDimension1D: 4096, MaxImageDimension2D: 4096, MaxImageDimension3D: 256,
+			MaxImageDimension1D: 4096, MaxImageDimension2D: 4096, MaxImageDimension3D: 256, MaxImageDimensionCube: 4096, MaxImageArrayLayers: 256,
 			MaxBoundDescriptorSets: 4, MaxPerStageResources: 44, MaxPerStageDescriptorStorageBuffers: 4, MaxPerStageDescriptorUniformBuffers: 12,
 			MaxPerStageDescriptorStorageImages: 4, MaxPerStageDescriptorSampledImages: 16, MaxPerStageDescriptorSamplers: 16,
 			MaxMemoryAllocationCount: 4096, MaxMemoryAllocationSize: gib, MaxBufferSize: gib,

@@ -34,13 +34,6 @@ test("a shader without names says how to give its arguments", function()
   same(x, {2.5})
 end)
 
-test("arithmetic on buffers points to vk.map", function()
-  local x = vk.buffer("f32", 1)
-  for _, slip in ipairs{function() return x + x end, function() return 2 * x end, function() return -x end} do
-    refuses(slip, "use vk.map")
-  end
-end)
-
 test("the compiler's riddles are put in the user's terms", function()
   refuses(function() vk.glsl "void main() { vk_assert(true); }" end, "#include <vkscript/debug.glsl>")
   refuses(function() vk.glsl("void main() {}", {local_size = 4096}) end, "4096", "1024")

@@ -58,7 +58,7 @@ end)
 
 test("NumPy's odd arrays become buffers", function(file)
   local odd = vk.load(fixture "odd.npz", {names = {"scalar", "empty", "flags"}})
-  assert(#odd.scalar == 1 and #odd.scalar.shape == 0 and odd.scalar:sum() == 0 and #odd.empty == 0 and odd.text == nil)
+  assert(#odd.scalar == 1 and #odd.scalar.shape == 0 and odd.scalar:get(0) == 0 and #odd.empty == 0 and odd.text == nil)
   same(odd.flags, vk.array("u8", {0, 1}))
   local path = file ".npz"
   vk.save(path, odd)

@@ -74,8 +74,11 @@ test("shaders that could tell keep their groups of one", function()
     "void main() { y[i] = subgroupAdd(1); }",
     "void main() { y[i] = gl_SubgroupInvocationID + gl_NumSubgroups; }",
   } do
-    local k, y = vk.glsl("buffer Y { uint y[]; }; uint i = gl_GlobalInvocationID.x;" .. source), vk.buffer("u32", 1000)
-    k(#y, {y = y})
-    same(y, t.list(#y, 1), source)
+    local needs, y = {source:find "subgroupAdd" and "subgroup_arithmetic"}, vk.buffer("u32", 1000)
+    local k = t.glsl_needing(needs, "buffer Y { uint y[]; }; uint i = gl_GlobalInvocationID.x;" .. source)
+    if k then
+      k(#y, {y = y})
+      same(y, t.list(#y, 1), source)
+    end
   end
 end)

@@ -19,6 +19,9 @@ test("HLSL compiles, with includes and several entry points", function()
 end)
 
 test("HLSL takes every kind of argument, and a matrix as HLSL indexes it", function()
+  if not vk.device().features.uniform_buffer_standard_layout then -- which a cbuffer's packing needs
+    return refuses(function() vk.kernel "shaders/kinds.hlsl" end, "uniform_buffer_standard_layout")
+  end
   local picture, target, result = vk.image("rgba8", {1, 1}):fill{0, 1, 0, 0}, vk.image("r32f", {2, 1}), vk.buffer("f32", 4)
   vk.kernel "shaders/kinds.hlsl"(1, {
     bytes = vk.array("u32", {1, 2}), picture = picture, how = picture, target = target, result = result,
@@ -227,6 +230,9 @@ test("subgroups have each size that the device offers", function()
     layout(binding = 0) writeonly buffer Out { uint sizes[]; };
     void main() { sizes[gl_LocalInvocationID.x] = subgroupAdd(1u) * 1000 + gl_SubgroupSize; }]]
   local size = device.subgroup.size
+  if device.subgroup.min_size < device.subgroup.max_size and not device.features.compute_full_subgroups then
+    return refuses(function() vk.glsl("void main() {}", {subgroup_size = size}) end, "subgroup_size_control")
+  end
   local k = t.glsl_needing({"subgroup_arithmetic"}, source, {subgroup_size = size})
   if not k then return end
   local sizes = vk.buffer("u32", 128)

@@ -21,8 +21,10 @@ vk.test("map gives the expression's type, or the one asked for", function()
   is(vk.map("x > 2 == wanted", {x = x, wanted = true}), "u8", {2, 2}, {0, 1, 1, 0})
   is(vk.map("x + y", {x = vk.array("u8", {200}), y = vk.array("u8", {100})}), "i32", {1}, {300})
   is(vk.map("x", {x = x}, {type = "i16"}), "i16", {2, 2}, {1, 2, 3, -4})
-  is(vk.map("x * a", {x = vk.array("f64", {1}), a = 1 + 2 ^ -40}), "f64", {1}, {1 + 2 ^ -40})
-  is(vk.map("x * 0.5 + x * 1.5e1 + x * a", {x = vk.array("i64", {3}), a = 2}), "f64", {1}, {52.5})
+  if vk.device().features.shader_float64 then
+    is(vk.map("x * a", {x = vk.array("f64", {1}), a = 1 + 2 ^ -40}), "f64", {1}, {1 + 2 ^ -40})
+    is(vk.map("x * 0.5 + x * 1.5e1 + x * a", {x = vk.array("i64", {3}), a = 2}), "f64", {1}, {52.5})
+  end
   is(vk.map("GROUP + count /* names of the kernel's own */", {GROUP = floats{1}, count = 2}), "f32", {1}, {3})
 end)
 

@@ -34,11 +34,15 @@ for name, case in pairs{
 end
 
 vk.test("derivatives", function()
-  local y, k = vk.buffer("f32", 1), t.glsl_needing({"compute_derivative_group_linear"}, [[
+  local device, source = vk.device(), [[
     #extension GL_NV_compute_shader_derivatives : require
     layout(local_size_x = 4, derivative_group_linearNV) in;
     buffer Y { float y[]; };
-    void main() { y[0] = fwidth(3.0 * gl_LocalInvocationID.x); }]])
+    void main() { y[0] = fwidth(3.0 * gl_LocalInvocationID.x); }]]
+  if device.features.compute_derivative_group_linear and not device.extensions.VK_NV_compute_shader_derivatives then
+    return t.refuses(function() vk.glsl(source) end, "VK_NV_compute_shader_derivatives") -- it has only the KHR form
+  end
+  local y, k = vk.buffer("f32", 1), t.glsl_needing({"compute_derivative_group_linear"}, source)
   if k then
     k(4, {y = y})
     t.same(y, {9}) -- 3 to the right, and 6 to the row below
@@ -56,8 +60,7 @@ end)
 
 vk.test("what no device of ours has is refused by name", function()
   for capability, words in pairs{[6] = "Kernel, which Vulkan does not allow", [2] = "geometry_shader (for Geometry)"} do
-    t.refuses(function()
-      vk.glsl("#extension GL_EXT_spirv_intrinsics : require\nspirv_execution_mode(capabilities = [" .. capability .. "], 31);\nvoid main() {}")
-    end, words)
+    local asking = "spirv_execution_mode(capabilities = [" .. capability .. "], 31); void main() {}"
+    t.refuses(function() vk.glsl("#extension GL_EXT_spirv_intrinsics : require\n" .. asking) end, words)
   end
 end)

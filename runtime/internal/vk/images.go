@@ -24,9 +24,8 @@ type ImageSpec struct {
 	AnyFormat        bool // views may have another format with texels of the same size
 }
 
-// NewImage creates an image.
-func (d *Device) NewImage(spec ImageSpec) (Image, error) {
-	usage, flags := vulkan.ImageUsageTransferSrcBit|vulkan.ImageUsageTransferDstBit, vulkan.ImageCreateFlagBits(0)
+func (spec ImageSpec) bits() (usage vulkan.ImageUsageFlagBits, flags vulkan.ImageCreateFlagBits) {
+	usage = vulkan.ImageUsageTransferSrcBit | vulkan.ImageUsageTransferDstBit
 	if spec.Sampled {
 		usage |= vulkan.ImageUsageSampledBit
 	}
@@ -39,6 +38,23 @@ func (d *Device) NewImage(spec ImageSpec) (Image, error) {
 	if spec.AnyFormat {
 		flags |= vulkan.ImageCreateMutableFormatBit | vulkan.ImageCreateExtendedUsageBit
 	}
+	return usage, flags
+}
+
+// AllowsImage tells whether the device has such an image, of that many bytes. A format can allow less than the limits do.
+func (p *Physical) AllowsImage(spec ImageSpec, bytes int) bool {
+	const optimalTiling = 0
+	var most imageFormatProperties
+	usage, flags := spec.bits()
+	result := p.instance.fn.GetPhysicalDeviceImageFormatProperties.call8(p.Handle, uintptr(spec.Format), uintptr(spec.Dims-1), optimalTiling,
+		uintptr(usage), uintptr(flags), uintptr(unsafe.Pointer(&most)), 0)
+	return int32(result) == 0 && spec.Extent[0] <= most.extent[0] && spec.Extent[1] <= most.extent[1] && spec.Extent[2] <= most.extent[2] &&
+		spec.Levels <= int(most.levels) && spec.Layers <= int(most.layers) && uint64(bytes) <= most.bytes
+}
+
+// NewImage creates an image.
+func (d *Device) NewImage(spec ImageSpec) (Image, error) {
+	usage, flags := spec.bits()
 	info := &vulkan.ImageCreateInfo{
 		SType: vulkan.StructureTypeImageCreateInfo, Flags: vulkan.ImageCreateFlags(flags), ImageType: vulkan.ImageType(spec.Dims - 1),
 		Format: spec.Format, Extent: vulkan.Extent3D{Width: spec.Extent[0], Height: spec.Extent[1], Depth: spec.Extent[2]},

@@ -59,7 +59,7 @@ type Instance struct {
 	fn           struct {
 		GetDeviceProcAddr, CreateDevice, EnumeratePhysicalDevices, EnumerateDeviceExtensionProperties,
 		GetPhysicalDeviceFeatures2, GetPhysicalDeviceProperties2, GetPhysicalDeviceMemoryProperties2,
-		GetPhysicalDeviceQueueFamilyProperties, GetPhysicalDeviceFormatProperties2,
+		GetPhysicalDeviceQueueFamilyProperties, GetPhysicalDeviceImageFormatProperties, GetPhysicalDeviceFormatProperties2,
 		GetPhysicalDeviceCooperativeMatrixPropertiesKHR,
 		CreateDebugUtilsMessengerEXT, DestroyDebugUtilsMessengerEXT, SetDebugUtilsObjectNameEXT,
 		CmdBeginDebugUtilsLabelEXT, CmdEndDebugUtilsLabelEXT proc

@@ -90,6 +90,11 @@ type (
 		header
 		minSize, maxSize, maxSubgroups, stages uint32
 	}
+	imageFormatProperties struct {
+		extent                  [3]uint32
+		levels, layers, samples uint32
+		bytes                   uint64
+	}
 	physicalDeviceFloatControlsProperties struct {
 		header
 		independence [2]uint32

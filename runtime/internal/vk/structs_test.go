@@ -18,7 +18,7 @@ var structs = []any{
 	deviceCreateInfo{}, physicalDeviceFeatures2{}, physicalDeviceProperties2{}, physicalDeviceDriverProperties{},
 	physicalDeviceSubgroupProperties{}, physicalDeviceSubgroupSizeControlProperties{}, physicalDevicePushDescriptorProperties{},
 	physicalDeviceMaintenance3Properties{}, physicalDeviceMaintenance4Properties{}, physicalDeviceRobustness2Properties{},
-	physicalDeviceFloatControlsProperties{}, physicalDeviceMemoryProperties2{}, physicalDeviceMemoryBudgetProperties{}, queueFamilyProperties{},
+	imageFormatProperties{}, physicalDeviceFloatControlsProperties{}, physicalDeviceMemoryProperties2{}, physicalDeviceMemoryBudgetProperties{}, queueFamilyProperties{},
 	cooperativeMatrixProperties{}, formatProperties2{}, bufferMemoryRequirementsInfo2{},
 	memoryRequirements2{}, memoryDedicatedRequirements{}, memoryAllocateInfo{}, memoryAllocateFlagsInfo{},
 	memoryDedicatedAllocateInfo{}, mappedMemoryRange{}, bufferDeviceAddressInfo{}, imageSubresourceRange{},

@@ -237,9 +237,10 @@ func stringPack(t call) int {
 				out.Add(format.encode(uint64(len(text)), false, it.size))
 			}
 			out.Add(text)
-			if it.kind == fixedText {
+			switch it.kind {
+			case fixedText:
 				zeros(it.size - len(text))
-			} else if it.kind == endedText {
+			case endedText:
 				zeros(1)
 			}
 		}
