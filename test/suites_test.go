@@ -2,7 +2,6 @@ package test
 
 import (
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/vkscript/vkscript/runtime/gpu"
@@ -65,9 +64,7 @@ func TestLuaSuitesOnSwiftShader(t *testing.T) {
 	}
 	env := []string{"VK_DRIVER_FILES=" + manifests[0]}
 	vkscript(t, env, "info").expect(t, 0, "SwiftShader")
-	// It never finishes a fused layer norm, and fills the memory meanwhile.
-	suites := slices.DeleteFunc(must(filepath.Glob("lua/*_test.lua")), func(path string) bool { return filepath.Base(path) == "fusion_test.lua" })
-	vkscript(t, env, append([]string{"test", "--validate"}, suites...)...).expect(t, 0, " 0 failed")
+	vkscript(t, env, "test", "--validate", "lua").expect(t, 0, " 0 failed")
 }
 
 func TestConformanceUnderCheck(t *testing.T) {

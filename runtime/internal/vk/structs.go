@@ -24,11 +24,11 @@ func (h *header) chain(other *header) {
 type (
 	applicationInfo struct {
 		header
-		name          *byte
-		version       uint32
-		engine        *byte
-		engineVersion uint32
-		apiVersion    Version
+		_          *byte
+		_          uint32
+		engine     *byte
+		_          uint32
+		apiVersion Version
 	}
 	instanceCreateInfo struct {
 		header
@@ -97,8 +97,8 @@ type (
 	}
 	physicalDeviceFloatControlsProperties struct {
 		header
-		independence [2]uint32
-		controls     [5][3]uint32 // by kind, and then by width
+		_        [2]uint32    // independence
+		controls [5][3]uint32 // by kind, and then by width
 	}
 	physicalDevicePushDescriptorProperties struct {
 		header
