@@ -1,7 +1,7 @@
 # docs/install.md describes these targets.
 PREFIX ?= /usr/local
 PYTHON ?= python3
-VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 2>/dev/null)),0.2.0)
+VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 2>/dev/null)),0.3.0)
 # The file that `make demo` reads, and the arguments of test/bench/run.py.
 FILE ?= bin/vkscript
 BENCH ?=

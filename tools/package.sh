@@ -92,6 +92,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$stage/deb/usr" | cut -f 1)
 Depends: libc6 (>= $glibc), libvulkan1, mesa-vulkan-drivers | vulkan-icd, glslc
+Recommends: openexr
 Suggests: vulkan-validationlayers
 Description: Vulkan compute from Lua scripts
  Runs GLSL, HLSL, Slang, WGSL and SPIR-V compute shaders from Lua, with
