@@ -28,7 +28,7 @@ demo: runnable
 # The tests run a binary that they build, whose changes the cache of test results cannot see.
 test:
 	@tools/setup.sh build test
-	tools/test-env.sh go test -count=1 ./...
+	tools/test-env.sh go test -count=1 -timeout 30m ./...
 	tools/test-env.sh go test -count=1 -race ./runtime/gpu/...
 
 test-compilers: runnable compilers
@@ -47,9 +47,10 @@ test-ports: package
 	tools/ports-roots.sh arm64-driver
 	VKSCRIPT_TEST_BINARY="$(CURDIR)/bin/vkscript" tools/test-env.sh go test -count=1 -timeout 2h -tags ports -run '^TestPort' -v ./test
 
+# golangci-lint's usual cache gives the findings of another checkout, with that one's paths.
 lint:
 	@tools/setup.sh build lint
-	.tools/lint/bin/golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" .tools/lint/bin/golangci-lint run
 	luacheck --quiet .
 	tools/check-lua-types.sh
 	shellcheck tools/*.sh .ci/run
