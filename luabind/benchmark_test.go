@@ -2,6 +2,7 @@ package luabind_test
 
 import (
 	"strconv"
+	"fmt"
 	"testing"
 
 	"github.com/vkscript/vkscript/luabind"
@@ -38,5 +39,43 @@ func BenchmarkCalls(b *testing.B) {
 	}
 	if err := host.Close(b.Context()); err != nil {
 		b.Error(err)
+	}
+}
+
+// BenchmarkLibrary times small library calls, which on a GPU are bound by the host.
+func BenchmarkLibrary(b *testing.B) {
+	for name, call := range map[string]string{
+		"operator":   `local _ = x * y`,
+		"map":        `vk.map("sqrt(x * x + y * y) * a", {x = x, y = y, a = 2})`,
+		"reduce":     `vk.reduce(x, "sum", {axis = 0})`,
+		"matmul":     `vk.matmul(x, y)`,
+		"sort":       `vk.sort(long)`,
+		"softmax":    `softmax(x)`,
+		"new_length": `local _ = long:slice(0, 1 + n % 60000) * 2`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			host := luabind.NewHost(luabind.HostOptions{})
+			defer host.Close(b.Context()) //nolint:errcheck // it has no work
+			script := host.NewScript(luabind.ScriptOptions{})
+			_, err := script.RunString(b.Context(), `
+				local x, y, long = vk.buffer("f32", {8, 8}), vk.buffer("f32", {8, 8}), vk.buffer("f32", 60000)
+				local softmax = vk.fuse(function(x)
+					local e = vk.map("exp(d)", {d = x - vk.reduce(x, "max", {axis = -1, keepdims = true})})
+					return e / vk.reduce(e, "sum", {axis = -1, keepdims = true})
+				end)
+				function run(count)
+					for n = 1, count do `+call+` end
+					vk.sync()
+				end
+				run(1)`, "bench.lua")
+			if err == nil {
+				b.ReportAllocs()
+				b.ResetTimer()
+				_, err = script.RunString(b.Context(), fmt.Sprintf("run(%d)", b.N), "bench.lua")
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/vkscript/vkscript/runtime/array/internal/expr"
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 // emitMap writes a task that only has maps. Its threads follow the order of its first output in memory.
@@ -77,7 +78,7 @@ func (k *source) emitTransposing(s *space, axes []int, across int, crossing []*d
 		area /= 2
 	}
 	planes, wide, tall := x.count(0), x.count(1), x.count(2)
-	width, height := tileOf(area, wide, tall)
+	width, height := tileOf(area, k.group, wide, tall)
 	groups := planes * ceilDiv(wide, width) * ceilDiv(tall, height)
 	if wide*tall < area/4 { // most of each tile would be empty, and such small planes stay in the cache anyway
 		width, groups = 0, ceilDiv(planes*wide*tall, area)
@@ -91,18 +92,27 @@ func (k *source) emitTransposing(s *space, axes []int, across int, crossing []*d
 	k.plan.steps = append(k.plan.steps, k.compile("transpose", k.group, groups, ""))
 }
 
-// tileOf returns the sides of a tile that is nearly square, or as long as a thin plane lets it be. With a spare element
-// in each row of even width, it has room in an area and an eighth.
-func tileOf(area, wide, tall int) (width, height int) {
+// tileOf returns the sides of a tile that is nearly square, or as long as a thin plane lets it be. The threads can go
+// through it both ways in the turns that an area takes, and with a spare element in each row of even width it has room
+// in an area and an eighth.
+func tileOf(area, threads, wide, tall int) (width, height int) {
 	const warp = 32
-	whole := func(n int) int { return max(n/warp*warp, min(n, warp)) }
 	side := warp
 	for side*side < area {
 		side *= 2
 	}
-	width = min(wide, side)
+	turns := func(length, lines int) int { return ceilDiv(length, threads) * ceilDiv(lines, max(threads/length, 1)) }
+	width, height = min(wide, side), min(tall, area/side)
+	long, limit := &height, tall
 	if tall < area/side {
-		width = min(wide, whole(area/tall))
+		long, limit = &width, wide
+	} else if wide >= side {
+		return width, height
 	}
-	return width, min(tall, whole(min(area/width, (area+area/8)/(width|1))))
+	for *long = area / (width * height / *long) / warp * warp; ; *long -= min(warp, *long/2) {
+		fits := max(turns(width, height), turns(height, width)) <= area/threads && (width|1)*height <= area+area/8
+		if fits && *long <= layout.RoundUp(limit, warp) {
+			return width, height
+		}
+	}
 }

@@ -2,6 +2,7 @@ package array
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/vkscript/vkscript/runtime/array/internal/expr"
 	"github.com/vkscript/vkscript/runtime/kernels"
@@ -72,7 +73,12 @@ func (c *call) multiplyInTiles(p matrixProduct) {
 	} {
 		t.size(parameter.name, parameter.value)
 	}
-	t.write(port{name: "result", as: p.sum}, products)
+	if size.large {
+		t.defineText("WHOLE_QUADS", strconv.FormatBool(p.n%4 == 0))
+	} else {
+		t.defineText("WHOLE_QUADS", "(n % 4 == 0)")
+	}
+	t.write(port{name: "result", as: p.sum, fixed: size.large}, products)
 	c.launch(t)
 	if parts > 1 {
 		byElement, kept := lines(products, new(0))

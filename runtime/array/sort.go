@@ -108,12 +108,20 @@ func (j *sortJob) kernel(file string, threads, groups int, keys *Array) *templat
 func (j *sortJob) mover(file string, threads, groups int, from, to sortSide) *template {
 	t := j.kernel(file, threads, groups, from.keys)
 	t.write(port{name: "result", splits: []int{j.split}}, to.keys)
-	t.define("HAS_VALUES", flag(from.values != nil))
-	if from.values != nil {
-		t.word("value_words", product(from.values.shape[j.valuesSplit:]))
-		t.read(port{name: "values", splits: []int{j.split, j.valuesSplit}}, from.values)
-		t.write(port{name: "result_values", splits: []int{j.split, j.valuesSplit}}, to.values)
+	if from.values == nil {
+		t.define("HAS_VALUES", 0)
+		return t
 	}
+	words, splits := product(from.values.shape[j.valuesSplit:]), []int{j.split, j.valuesSplit}
+	t.define("HAS_VALUES", 1)
+	if words == 1 { // the usual case is a third faster for the compiler's knowing it
+		splits = splits[:1]
+		t.define("value_words", 1)
+	} else {
+		t.word("value_words", words)
+	}
+	t.read(port{name: "values", splits: splits}, from.values)
+	t.write(port{name: "result_values", splits: splits}, to.values)
 	return t
 }
 
@@ -149,12 +157,12 @@ func (c *call) sort(j sortJob) {
 // radixSort sorts by a byte of the key at a time: it counts each tile's digits, sums the counts, and scatters the tiles.
 func (c *call) radixSort(j sortJob) {
 	// With few batches, each workgroup sums the table itself sooner than another dispatch would.
-	const digits, fewBatches = 256, 32
+	const digits, fewBatches = 256, 64
 	count, lines, keySize := j.count(), j.lines(), max(j.from.keys.typ.Size, 4)
 	warps := min(c.sortWarps, c.group/c.lanes, 4+12*flag(c.shared >= 32768))
 	threads, room := warps*c.lanes, c.shared-(warps+3)*digits*4
 	rounds := min(c.sortRounds, room/keySize/threads/4*4)
-	if lines*count < c.busy/4*threads*rounds { // smaller tiles keep more of the device at work
+	if lines*count <= fewBatches*threads*8 { // smaller tiles keep more of the device at work
 		rounds = min(rounds, 8)
 	}
 	tiles := ceilDiv(count, threads*rounds)

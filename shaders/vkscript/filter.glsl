@@ -9,20 +9,27 @@ Index position(uint tile, uint turn) { return Index(tile) * TILE + WARP * ROUNDS
 
 shared Word passed[TILE];
 
-void run_tile(uint tile) {
-    source_Values values[ROUNDS];
-    if (tile + 1 < tiles) {
-        FOR(turn, ROUNDS) values[turn] = source_at(AT1(position(tile, turn)), 0);
-    } else {
-        FOR(turn, ROUNDS) values[turn] = source_at(AT1(min(position(tile, turn), count - 1)), 0);
-    }
+// Adds the lanes' elements that pass to the `held` that the warp has from `own` on.
+void hold(source_Values element, bool exists, uint own, inout uint held) {
+    bool keep = exists && element.v1 != 0;
+    Lanes keeping = lanes_where(keep);
+    if (keep) passed[own + held + lanes_before(keeping)] = element.v0;
+    held += lanes_count(keeping);
+}
 
+void run_tile(uint tile) {
     uint own = WARP * ROUNDS * LANES, held = 0;
-    FOR(turn, ROUNDS) {
-        bool keep = values[turn].v1 != 0 && position(tile, turn) < count;
-        Lanes keeping = lanes_where(keep);
-        if (keep) passed[own + held + lanes_before(keeping)] = values[turn].v0;
-        held += lanes_count(keeping);
+    if (tile + 1 < tiles) {
+        source_Values values[ROUNDS];
+        FOR(turn, ROUNDS) values[turn] = source_at(AT1(position(tile, turn)), 0);
+        FOR(turn, ROUNDS) hold(values[turn], true, own, held);
+    } else {
+        const uint FEW = min(ROUNDS, 8);
+        [[dont_unroll]] for (uint turn = 0; turn < ROUNDS && position(tile, turn) - LANE < count; turn += FEW) {
+            source_Values values[FEW];
+            FOR(k, FEW) values[k] = source_at(AT1(min(position(tile, turn + k), count - 1)), 0);
+            FOR(k, FEW) hold(values[k], turn + k < ROUNDS && position(tile, turn + k) < count, own, held);
+        }
     }
     Sum total, before, in_tile = across_warps(held, total);
     if (!tiles_before(tile, total, before)) return;

@@ -25,7 +25,7 @@ Tile own_tile() {
 // Writes those of four sums in a row that are inside the result.
 void write_quad(Index base, Index row, Index column, Sum4 sums) {
     if (row >= m || column >= n) return;
-    if (result_aligned && n % 4 == 0) {
+    if (result_aligned && WHOLE_QUADS) {
         result_put4(AT1(base + row * n + column), Sum[4](Sum(sums.x), Sum(sums.y), Sum(sums.z), Sum(sums.w)));
         return;
     }

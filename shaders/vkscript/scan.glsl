@@ -10,8 +10,9 @@ void run_tile(uint tile) {
     Sum sums[ROUNDS][4];
     if (source_aligned && tile + 1 < tiles) {
         FOR(turn, ROUNDS) sums[turn] = source_get4(AT2(line, position(tile, turn)));
+    } else if (tile + 1 < tiles) {
+        FOR(turn, ROUNDS) FOR(c, 4) sums[turn][c] = source_get(AT2(line, position(tile, turn) + c));
     } else {
-        // What comes after the end adds only to sums that are never written.
         FOR(turn, ROUNDS) FOR(c, 4) {
             sums[turn][c] = position(tile, turn) + c < count ? source_get(AT2(line, position(tile, turn) + c)) : NOTHING;
         }
@@ -30,15 +31,16 @@ void run_tile(uint tile) {
     if (!tiles_before(tile, total, before)) return;
 
     before = add(before, in_tile);
+    FOR(turn, ROUNDS) FOR(c, 4) sums[turn][c] = add(before, sums[turn][c]);
+    // The sum of no elements is 0, not -0.
+    if (exclusive != 0 && position(tile, 0) == 0) sums[0][0] = ZERO;
+    if (result_aligned && tile + 1 < tiles) {
+        FOR(turn, ROUNDS) result_put4(AT2(line, position(tile, turn)), sums[turn]);
+        return;
+    }
     FOR(turn, ROUNDS) {
         Index at = position(tile, turn);
-        FOR(c, 4) sums[turn][c] = add(before, sums[turn][c]);
-        // The sum of no elements is 0, not -0.
-        if (turn == 0 && exclusive != 0 && at == 0) sums[0][0] = ZERO;
-        if (result_aligned && at + 4 <= count) {
-            result_put4(AT2(line, at), sums[turn]);
-        } else {
-            FOR(c, 4) if (at + c < count) result_put(AT2(line, at + c), sums[turn][c]);
-        }
+        if (result_aligned && at + 4 <= count) result_put4(AT2(line, at), sums[turn]);
+        else FOR(c, 4) if (at + c < count) result_put(AT2(line, at + c), sums[turn][c]);
     }
 }

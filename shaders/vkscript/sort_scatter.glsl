@@ -40,6 +40,7 @@ uint take_place(uint digit) {
 
 // Where the tile's first key with each of this thread's digits goes.
 void find_starts(out Sum starts[DIGITS]) {
+    const uint TOGETHER = GROUP >= 256 ? 8 : 1;  // loads in flight
     uint own_batch = tile / batch;
     Index table = Index(line) * (batches + summed) * 256;
     Sum own = 0, total;
@@ -49,10 +50,11 @@ void find_starts(out Sum starts[DIGITS]) {
             starts[k] += totals_get(AT1(table + Index(own_batch) * 256 + digit));
             own += totals_get(AT1(table + Index(batches) * 256 + digit));
         } else {
-            for (uint other = 0; other < batches; other++) {
-                Sum keys = totals_get(AT1(table + other * 256 + digit));
+            for (uint first = 0; first < batches; first += TOGETHER) FOR(next, TOGETHER) {
+                uint other = first + next;
+                Sum keys = totals_get(AT1(table + min(other, batches - 1) * 256 + digit));
                 starts[k] += other < own_batch ? keys : 0;
-                own += keys;
+                own += other < batches ? keys : 0;
             }
         }
     }

@@ -6,11 +6,57 @@ const uint ROUNDS = AREA / GROUP;
 
 shared source_Values tile[AREA + AREA / 8];
 
-// The row and the column of the element number `at` of a tile whose rows have some length. The reciprocal is exact
-// for a tile's few elements.
-uvec2 split(uint at, uint length, float reciprocal) {
-    uint row = uint((float(at) + 0.5) * reciprocal);
-    return uvec2(row, at - row * length);
+// How the threads go through lines of some length, a turn at a time: several short lines at once, or a long one in
+// pieces. Each thread's own offsets stay the same, so that little is left to work out for each element.
+struct Walk {
+    uint line, along;    // of this thread in the current turn
+    uint lines, pieces;  // the lines in a turn, and the turns for a line
+    uint piece;
+};
+
+Walk start_walk(uint length) {
+    uint lanes = min(length, GROUP), lines = GROUP / lanes, line = THREAD / lanes;
+    return Walk(line < lines ? line : AREA, THREAD - line * lanes, lines, (length + GROUP - 1) / GROUP, 0);
+}
+
+void go_on(inout Walk walk) {
+    bool ends = ++walk.piece == walk.pieces;
+    walk.line += ends ? walk.lines : 0;
+    walk.along += ends ? GROUP - walk.pieces * GROUP : GROUP;
+    walk.piece = ends ? 0 : walk.piece;
+}
+
+// The usual tile is square, which the compiler should know.
+#define SQUARE (1u << ((findLSB(AREA) + 1) / 2))
+
+void run_tile(uint width, uint height) {
+    uint down = uint((tall + height - 1) / height), across = uint((wide + width - 1) / width);
+    Index plane = gl_WorkGroupID.x / (down * across);
+    Index top = Index(gl_WorkGroupID.x % down) * height, left = Index(gl_WorkGroupID.x / down % across) * width;
+    uint rows = uint(min(tall - top, Index(height))), columns = uint(min(wide - left, Index(width)));
+    uint pitch = width | 1;  // an odd pitch spreads a column over the memory banks
+
+    source_Values values[ROUNDS];
+    Walk walk = start_walk(width);
+    FOR(turn, ROUNDS) {
+        values[turn] = source_at(Place(plane, left + min(walk.along, columns - 1), top + min(walk.line, rows - 1)), 0);
+        go_on(walk);
+    }
+    walk = start_walk(width);
+    FOR(turn, ROUNDS) {
+        if (walk.line < height && walk.along < width) tile[walk.line * pitch + walk.along] = values[turn];
+        go_on(walk);
+    }
+    barrier();
+    walk = start_walk(height);
+    FOR(turn, ROUNDS) {
+        Place place = Place(plane, left + walk.line, top + walk.along);
+        if (walk.line < columns && walk.along < rows) {
+            given = tile[walk.along * pitch + walk.line];
+            result_store(place, result_at(place, 0));
+        }
+        go_on(walk);
+    }
 }
 
 void run_small_planes() {
@@ -24,33 +70,7 @@ void run_small_planes() {
 }
 
 void main() {
-    if (width == 0) {
-        run_small_planes();
-        return;
-    }
-    uint down = uint((tall + height - 1) / height), across = uint((wide + width - 1) / width);
-    Index plane = gl_WorkGroupID.x / (down * across);
-    Index top = Index(gl_WorkGroupID.x % down) * height, left = Index(gl_WorkGroupID.x / down % across) * width;
-    uint rows = uint(min(tall - top, Index(height))), columns = uint(min(wide - left, Index(width)));
-    uint pitch = width | 1;  // an odd pitch spreads a column over the memory banks
-
-    source_Values values[ROUNDS];
-    float per_width = 1.0 / float(width), per_height = 1.0 / float(height);
-    FOR(turn, ROUNDS) {
-        uvec2 at = split(turn * GROUP + THREAD, width, per_width);
-        values[turn] = source_at(Place(plane, left + min(at.y, columns - 1), top + min(at.x, rows - 1)), 0);
-    }
-    FOR(turn, ROUNDS) {
-        uvec2 at = split(turn * GROUP + THREAD, width, per_width);
-        if (at.x < rows) tile[at.x * pitch + at.y] = values[turn];
-    }
-    barrier();
-    FOR(turn, ROUNDS) {
-        uvec2 at = split(turn * GROUP + THREAD, height, per_height);
-        if (at.x < columns && at.y < rows) {
-            Place place = Place(plane, left + at.x, top + at.y);
-            given = tile[at.y * pitch + at.x];
-            result_store(place, result_at(place, 0));
-        }
-    }
+    if (width == 0) run_small_planes();
+    else if (width == SQUARE && height == AREA / SQUARE) run_tile(SQUARE, AREA / SQUARE);
+    else run_tile(width, height);
 }
