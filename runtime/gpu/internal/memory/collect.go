@@ -100,8 +100,13 @@ func (p *Pool) collectFor(request int) {
 	}
 	foundGarbage := before-p.liveBytes > allowed/8
 	if p.config.OwnMemory && foundGarbage && time.Since(start) > bearable && !p.queues.IsBusy() {
-		c.raised = min(max(2*allowed, leastRaised), p.mostGarbage())
+		p.raise(min(max(2*allowed, leastRaised), p.mostGarbage()))
 	}
+}
+
+func (p *Pool) raise(allowance int) {
+	p.collector.raised = allowance
+	p.blocks.wide, p.blocks.kept = min(allowance/2, widestBlock), min(p.budget()+allowance, 4*allowance)
 }
 
 func (p *Pool) awaitCollection(request int) {
