@@ -58,10 +58,37 @@ func (s *Script) wrapArray(a *array.Array) *lua.LUserData {
 
 func (c call) wrapArray(a *array.Array) lua.LValue { return c.script.wrapArray(a) }
 
-// madeArray ends a function that returns a new array.
+// madeArray ends a function that returns an array, which may be a view of an argument.
 func (c call) madeArray(a *array.Array, err error) int {
 	c.check(err)
 	return c.push(c.wrapArray(a))
+}
+
+// madeResult ends a function that returns an array with memory of its own, and has kept none of its arguments.
+// That memory is freed as soon as the script is seen to drop it.
+func (c call) madeResult(a *array.Array, err error) int {
+	c.check(err)
+	s, data := c.script, c.script.wrapArray(a)
+	if s.freeDropped == nil {
+		s.freeDropped = func(data *lua.LUserData) {
+			if buffer, ok := plainIfPossible(data).(*gpu.Buffer); ok && s.fusion == nil { // a fused call may have yet to read it
+				buffer.Free()
+			}
+		}
+	}
+	if c.keptNothing() {
+		vm.Watch(c.LState, data, s.freeDropped)
+	}
+	return c.push(data)
+}
+
+// keptNothing is for a call that is done with its buffers once it is issued. It tells whether that is so, as it is
+// not in a recording.
+func (c call) keptNothing() bool {
+	if !c.script.recording() {
+		vm.KeepNothing(c.LState)
+	}
+	return !c.script.recording()
 }
 
 // library returns the library for a call on the script's current line, on the device of an array or else the current one.
@@ -178,7 +205,7 @@ func viewMethods() []function {
 		}},
 		{"cast", 2, func(c call) int {
 			a := self(c)
-			return c.madeArray(c.library(a).Cast(a, c.elementType("type", c.Get(2))))
+			return c.madeResult(c.library(a).Cast(a, c.elementType("type", c.Get(2))))
 		}},
 	}
 }

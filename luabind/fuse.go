@@ -45,6 +45,7 @@ func (c call) runFused(onKernel func(name string, site gpu.Site, glsl string)) [
 	for i := range arguments {
 		arguments[i] = c.Get(i + 2)
 	}
+	c.keptNothing()
 	outermost := s.fusion == nil
 	if outermost {
 		s.fusion, s.idleFusion.OnKernel = &s.idleFusion, onKernel

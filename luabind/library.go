@@ -70,15 +70,16 @@ func (o options) forResult() (result array.Result) {
 
 // result ends a call that returns its option out, or else what it made.
 func (o options) result(made *array.Array, err error) int {
-	o.c.check(err)
-	return o.c.push(o.givenOr("out", made))
+	return o.givenOr("out", made, err)
 }
 
-func (o options) givenOr(name string, made *array.Array) lua.LValue {
-	if o.has(name) {
-		return o.get(name)
+func (o options) givenOr(name string, made *array.Array, err error) int {
+	if !o.has(name) {
+		return o.c.madeResult(made, err)
 	}
-	return o.c.wrapArray(made)
+	o.c.check(err)
+	o.c.keptNothing()
+	return o.c.push(o.get(name))
 }
 
 // operand unpacks a buffer or an image, and leaves anything else for the library to take as a number or refuse.
@@ -140,6 +141,7 @@ func reductionMethods() (methods []function) {
 			a := c.array("self", c.Get(1))
 			value, format, err := c.library(a).Value(c.script.untimed(), a, how)
 			c.check(err)
+			c.keptNothing()
 			return c.push(c.decode(value, layout.Of(format)))
 		}})
 	}
@@ -160,7 +162,7 @@ func sortKeys(c call) int {
 	if opts.result(sorted, err); values == nil {
 		return 1
 	}
-	return 1 + c.push(opts.givenOr("out_values", values))
+	return 1 + opts.givenOr("out_values", values, nil)
 }
 
 func filter(c call) int {
@@ -177,7 +179,7 @@ func filter(c call) int {
 func topK(c call) int {
 	a, k, opts := c.array("the first argument", c.Get(1)), c.count("k", c.Get(2)), c.options(c.Get(3), "axis")
 	values, positions, err := c.library(a).TopK(a, k, *cmp.Or(opts.axis(), new(-1)))
-	return c.madeArray(values, err) + c.madeArray(positions, nil)
+	return c.madeResult(values, err) + c.madeResult(positions, nil)
 }
 
 func take(c call) int {
@@ -231,7 +233,7 @@ func arithmeticOperators() (operators []function) {
 		operators = append(operators, function{method, 2, func(c call) int {
 			c.label = "the operator " + symbol
 			operands := [...]array.Operand{c.operand("", c.Get(1)), c.operand("", c.Get(count))}
-			return c.madeArray(c.library(cmp.Or(operands[0].Array, operands[1].Array)).ApplyOperands(symbol, operands[:count]))
+			return c.madeResult(c.library(cmp.Or(operands[0].Array, operands[1].Array)).ApplyOperands(symbol, operands[:count]))
 		}})
 	}
 	return operators

@@ -116,7 +116,7 @@ func withResourceMembers(d definition) definition {
 		function{"copy", 2, func(c call) int { return c.self(c.copy(c.recorderFor(), c.Get(1), c.Get(2))) }},
 		function{"clone", 1, func(c call) int {
 			if a := notPlain(c.Get(1)); a != nil {
-				return c.madeArray(c.library(a).Clone(a))
+				return c.madeResult(c.library(a).Clone(a))
 			}
 			clone, err := c.here(c.recorderFor()).Clone(self(c))
 			c.check(err)

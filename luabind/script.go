@@ -54,13 +54,14 @@ type Script struct {
 	shaders  *kernels.Group
 	literals chunkLiterals
 	// fusion gathers the calls of the fused function that is running. It is then idleFusion, whose memory they all reuse.
-	fusion     *array.Fusion
-	idleFusion array.Fusion
-	makeFused  *lua.LFunction
-	hasArrays  bool          // some buffer has held an *array.Array
-	signature  signature     // kept for its memory
-	testing    bool          // inside vk.test
-	innerTime  time.Duration // that the calls inside the running one have given to the profile
+	fusion      *array.Fusion
+	idleFusion  array.Fusion
+	makeFused   *lua.LFunction
+	freeDropped func(*lua.LUserData)
+	hasArrays   bool          // some buffer has held an *array.Array
+	signature   signature     // kept for its memory
+	testing     bool          // inside vk.test
+	innerTime   time.Duration // that the calls inside the running one have given to the profile
 
 	interruptible, sole context.Context // the VM's context, and the same for untimed waits
 }

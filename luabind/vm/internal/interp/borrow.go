@@ -58,6 +58,7 @@ func (t *Thread) construct(f *gopher.Frame, i gopher.Instruction) *lua.LTable {
 // takeBack empties the lent table, so that it keeps nothing alive, and stores it for the next call.
 func (t *Thread) takeBack() {
 	gopher.Raw(t.loan.table).ClearNames()
+	t.Machine.afterLoan(t.loan.table)
 	t.spares[t.loan.pc%len(t.spares)] = t.loan
 	t.loan.table = nil
 }

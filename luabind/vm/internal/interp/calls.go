@@ -16,6 +16,9 @@ func (t *Thread) enter(callee, arguments, results int) *gopher.Frame {
 		fn = t.insertCallable(callee, arguments)
 		arguments++
 	}
+	if len(t.Machine.watched) > 0 && !fn.IsG && fn.Proto.IsVarArg&lua.VarArgNeedsArg != 0 { // its arguments go into the table arg
+		t.Machine.unwatchAll()
+	}
 	caller := t.CurrentFrame
 	if caller != nil && caller.Idx >= t.room {
 		t.deepen()
@@ -67,7 +70,16 @@ func (t *Thread) leave(f *gopher.Frame, first, count int) {
 
 // runGo runs the Go function of the frame on top, and returns from it.
 func (t *Thread) runGo(f *gopher.Frame) {
+	vm, outer := t.Machine, t.Machine.keepsNothing
+	if len(vm.watched) > 0 {
+		t.reportDropped()
+	}
+	vm.keepsNothing = false
 	count := f.Fn.GFunction(t.L)
+	if !vm.keepsNothing {
+		vm.unwatchAll()
+	}
+	vm.keepsNothing = outer
 	if count < 0 {
 		t.Fail("attempt to yield from a Go function")
 	}
@@ -84,12 +96,20 @@ func (t *Thread) run(_ *lua.LState, base *gopher.Frame) {
 	if f.Idx >= t.room {
 		t.deepen() // for gopher-lua's own calls, which do not pass through enter
 	}
+	// Go holds the arguments and the results, unless this is a metamethod whose result goes straight to a register.
+	escapes := f.Parent == nil || f.Parent.Fn.IsG && !t.Machine.keepsNothing || !f.Parent.Fn.IsG && !f.Fn.IsG
+	if escapes {
+		t.Machine.unwatchAll()
+	}
 	t.Machine.nested++
 	if f.Fn.IsG {
 		t.CheckHalt()
 		t.runGo(f)
 	} else {
 		t.interpret(base)
+	}
+	if escapes {
+		t.Machine.unwatchAll()
 	}
 	t.Machine.nested = outer
 }

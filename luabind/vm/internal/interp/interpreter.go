@@ -54,7 +54,11 @@ func (t *Thread) interpret(base *gopher.Frame) {
 		case lua.OP_NEWTABLE:
 			t.set(a, t.construct(f, i))
 		case lua.OP_SETLIST:
+			t.beforeEscape()
 			t.storeList(a, i)
+		case lua.OP_SETUPVAL, lua.OP_CLOSE:
+			t.beforeEscape()
+			gopher.StockInstructions[i.Op()](t.L, i, base)
 		case lua.OP_FORPREP:
 			t.startCounting(a)
 			f.Pc += i.Jump()
@@ -68,6 +72,7 @@ func (t *Thread) interpret(base *gopher.Frame) {
 			}
 		case lua.OP_TAILCALL:
 			if !t.mustKeepCaller(f, t.Reg.Array[a]) {
+				t.beforeEscape()
 				gopher.StockInstructions[lua.OP_TAILCALL](t.L, i, base)
 				code = f.Fn.Proto.Code
 				break
@@ -88,6 +93,7 @@ func (t *Thread) interpret(base *gopher.Frame) {
 			}
 		case lua.OP_RETURN:
 			if len(f.Fn.Proto.FunctionPrototypes) > 0 { // the search passes every open upvalue
+				t.beforeEscape()
 				gopher.CloseUpvaluesFrom(t.L, f.LocalBase)
 			}
 			t.leave(f, a, t.valuesFrom(a, i.B()))

@@ -21,6 +21,7 @@ type Machine struct {
 	// Next and nextItem are the iterators of pairs and ipairs, which a for loop steps without calling them.
 	Next, NextItem *lua.LFunction
 	gopher.NumberBlock
+	watcher
 
 	nested int // calls from Go into Lua that have not returned
 	// raised is the last error from Raise, whose cause a script passes on by rethrowing its text.

@@ -116,6 +116,9 @@ func (t *Thread) Index(object, key lua.LValue) lua.LValue {
 
 // assign is object[key] = value.
 func (t *Thread) assign(object, key, value lua.LValue) {
+	if len(t.Machine.watched) > 0 {
+		t.beforeStore(object, key, value)
+	}
 	for hops := range lua.MaxTableGetLoop {
 		contents, isTable := object.(*lua.LTable)
 		handler := lua.LNil

@@ -118,12 +118,15 @@ func (t *Thread) attempt(body func()) (failure *Error) {
 	defer func() {
 		switch problem := recover().(type) {
 		case nil:
+			return
 		case *Error:
 			failure = problem
 		default:
 			failure = t.errorHere(fmt.Sprint("internal error: ", problem))
 			failure.cause, _ = problem.(error)
 		}
+		t.Machine.unwatchAll()
+		t.Machine.keepsNothing = false
 	}()
 	body()
 	return nil
