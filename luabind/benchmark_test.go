@@ -1,8 +1,8 @@
 package luabind_test
 
 import (
-	"strconv"
 	"fmt"
+	"strconv"
 	"testing"
 
 	"github.com/vkscript/vkscript/luabind"
@@ -44,6 +44,8 @@ func BenchmarkCalls(b *testing.B) {
 
 // BenchmarkLibrary times small library calls, which on a GPU are bound by the host.
 func BenchmarkLibrary(b *testing.B) {
+	host := luabind.NewHost(luabind.HostOptions{})
+	defer host.Close(b.Context()) //nolint:errcheck // it has no work
 	for name, call := range map[string]string{
 		"operator":   `local _ = x * y`,
 		"map":        `vk.map("sqrt(x * x + y * y) * a", {x = x, y = y, a = 2})`,
@@ -54,8 +56,6 @@ func BenchmarkLibrary(b *testing.B) {
 		"new_length": `local _ = long:slice(0, 1 + n % 60000) * 2`,
 	} {
 		b.Run(name, func(b *testing.B) {
-			host := luabind.NewHost(luabind.HostOptions{})
-			defer host.Close(b.Context()) //nolint:errcheck // it has no work
 			script := host.NewScript(luabind.ScriptOptions{})
 			_, err := script.RunString(b.Context(), `
 				local x, y, long = vk.buffer("f32", {8, 8}), vk.buffer("f32", {8, 8}), vk.buffer("f32", 60000)

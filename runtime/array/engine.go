@@ -1,7 +1,9 @@
 package array
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"math/bits"
 	"slices"
 	"strings"
@@ -164,7 +166,11 @@ func (e *engine) kernel(ctx context.Context, name, glsl string, subgroups bool) 
 		if subgroups && e.lanes > 1 {
 			spec.Kernel.SubgroupSize = e.lanes
 		}
-		return must(e.loader.Load(ctx, e.device, spec))
+		kernel, err := e.loader.Load(ctx, e.device, spec)
+		if refused, ok := errors.AsType[*kernels.RefusedError](err); ok { // the caller names the call
+			err = cmp.Or(errors.Unwrap(refused.Unwrap()), err)
+		}
+		return must(kernel, err)
 	})
 }
 

@@ -139,8 +139,9 @@ func (c *call) output(name string, out *Array, t *layout.Type, shape []int) *Arr
 		return c.make(t, shape...)
 	}
 	c.checkArray(name, out)
+	sameNumbers := isNumberOrVector(t) && out.typ.Kind == t.Kind && out.typ.Scalar == t.Scalar && out.typ.Len == t.Len
 	switch count := countOf(shape); {
-	case !layout.Equal(out.typ, t) && !(isNumberOrVector(t) && out.typ.Kind == t.Kind && out.typ.Scalar == t.Scalar && out.typ.Len == t.Len):
+	case !layout.Equal(out.typ, t) && !sameNumbers:
 		refuse("%s must hold %s, got a buffer of %s", name, t, out.typ)
 	case out.count() != count:
 		refuse("%s must have %d elements, got %d", name, count, out.count())

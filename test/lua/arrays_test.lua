@@ -78,7 +78,8 @@ vk.test("vectors and structs", function()
     struct Particle { vec3 pos; float mass; vec3 vel; };
     buffer P { Particle p[]; }; buffer V { vec3 v[]; };
     void main() { v[gl_GlobalInvocationID.x] += p[gl_GlobalInvocationID.x].pos; }]]
-  local particles = A(kernel:type "p", {{pos = {1, 2, 3}, mass = 2, vel = {3, 4, 0}}, {pos = {0, 0, 1}, mass = 5, vel = {0, 0, 2}}})
+  local particles = A(kernel:type "p", {{pos = {1, 2, 3}, mass = 2, vel = {3, 4, 0}},
+                                        {pos = {0, 0, 1}, mass = 5, vel = {0, 0, 2}}})
   is(vk.map("length(p.vel) * p.mass", {p = particles}), "f32", {2}, {10, 10})
   local pos = particles:field "pos"
   vk.map("p.pos + p.vel * dt", {p = particles, dt = 0.5}, {out = pos})

@@ -59,7 +59,8 @@ vk.test("a dot product and a Monte Carlo mean write no temporary", function()
   local n = 2 ^ 20
   local x, y, sum = random(n), random(n, 2), vk.buffer("f32", 1)
   local function pi()
-    local inside = vk.map("x * x + y * y < 1 ? 4.0 : 0.0", {x = vk.random("f32", n, {seed = 1}), y = vk.random("f32", n, {seed = 2})})
+    local point = {x = vk.random("f32", n, {seed = 1}), y = vk.random("f32", n, {seed = 2})}
+    local inside = vk.map("x * x + y * y < 1 ? 4.0 : 0.0", point)
     return vk.reduce(inside, "mean", {out = sum})
   end
   for _, fn in ipairs{function() return vk.reduce(x * y, "sum", {out = sum}) end, pi} do
@@ -166,5 +167,6 @@ vk.test("an error and the GLSL name the lines of a fused kernel", function()
   fails(vk.fuse(ratio), "divided by 0; dispatched at .*" .. place)
   x:fill(1)
   local glsl = vk.explain(ratio)
-  assert(glsl:find("// vk.map(6 / x) + a + b, from ", 1, true) and glsl:find(place, 1, true) and glsl:find "#include <vkscript/map.glsl>", glsl)
+  assert(glsl:find("// vk.map(6 / x) + a + b, from ", 1, true) and glsl:find(place, 1, true), glsl)
+  assert(glsl:find "#include <vkscript/map.glsl>", glsl)
 end)
