@@ -183,6 +183,7 @@ func (s *Session) follow(ctx context.Context, change watch.Change) {
 	}
 	s.behind = s.behind || scriptChanged
 	if err != nil {
+		s.watcher.Doubt(change.Paths)
 		s.reject(cause, err)
 		return
 	}

@@ -112,6 +112,18 @@ func (w *Watcher) Refresh(path string) {
 	}
 }
 
+// Doubt is for a reader who could make no sense of these reported files. Those that were written since the report get
+// another, even if their text is the same again: the reader may have caught them half saved.
+func (w *Watcher) Doubt(paths []string) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for _, path := range paths {
+		if f, now := w.files[path], statFile(path); f != nil && f.reported.info != nil && (now == nil || !sameStamp(f.reported.info, now)) {
+			f.reported = snapshot{}
+		}
+	}
+}
+
 // Prune forgets what was not given to Add or Writing again since the previous Prune.
 func (w *Watcher) Prune() {
 	w.mutex.Lock()
