@@ -30,6 +30,7 @@ vk.test("a loop whose length differs between threads", function()
 end)
 
 vk.test("whole groups may go different ways", function()
-  local body = "if (gl_WorkGroupID.x == 1) return;\nfor (uint i = 0; i < 20 * gl_WorkGroupID.x; i++) barrier();\nif (t > 3) return;\ny[g] = 1;"
+  local body = "if (gl_WorkGroupID.x == 1) return;\nfor (uint i = 0; i < 20 * gl_WorkGroupID.x; i++) barrier();" ..
+    "if (t > 3) return;\ny[g] = 1;"
   support.clean(support.group("", body), 256, {y = vk.buffer("u32", 256)})
 end)

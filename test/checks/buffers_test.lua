@@ -73,14 +73,16 @@ vk.test("the last group may gather what the others released", function()
 end)
 
 vk.test("volatile memory may change under a thread", function()
-  clean("layout(binding = 1) coherent volatile buffer V { uint v; };", "if (t == 0) v = g; y[g] = v;", {y = y().y, v = vk.buffer("u32", 1)})
+  clean("layout(binding = 1) coherent volatile buffer V { uint v; };", "if (t == 0) v = g; y[g] = v;",
+    {y = y().y, v = vk.buffer("u32", 1)})
 end)
 
 vk.test("members and descriptors are told apart", function()
   local declared = "struct P { vec3 at; float mass; }; layout(binding = 1) buffer B { P p[]; } b[2];"
   local one, other = vk.buffer("raw", 256 * 16), vk.buffer("raw", 256 * 16)
   clean(declared, "b[0].p[g].mass = b[0].p[255 - g].at.z + b[1].p[255 - g].mass;", {b = {one, other}})
-  support.found(group(declared, "b[0].p[g].mass = b[1].p[255 - g].mass;"), 256, {b = {one, one}}, "race on b%[%d%]%.p%[%d+%]%.mass")
+  support.found(group(declared, "b[0].p[g].mass = b[1].p[255 - g].mass;"), 256, {b = {one, one}},
+    "race on b%[%d%]%.p%[%d+%]%.mass")
 end)
 
 vk.test("texels race as elements do", function()
@@ -94,11 +96,13 @@ vk.test("texels race as elements do", function()
     }]]
   local a, b = vk.image("r32f", {16, 16}), vk.image("r32f", {16, 16})
   support.clean(source, {16, 16}, {src = a, dst = b})
-  support.found(source, {16, 16}, {src = a, dst = a}, "race on %a+ at %(2, 12%)", "%(9, 3, 0%) reads it", "%(2, 12, 0%) writes it")
+  support.found(source, {16, 16}, {src = a, dst = a}, "race on %a+ at %(2, 12%)", "%(9, 3, 0%) reads it",
+    "%(2, 12, 0%) writes it")
   local levels = vk.image("r32f", {32, 32}, {mips = true, layers = 2})
   support.clean(source, {16, 16}, {src = levels:level(1):layer(0), dst = levels:level(1):layer(1)})
   support.found(source, {16, 16}, {src = levels:level(1):layer(1), dst = levels:level(1):layer(1)}, "at %(2, 12%)")
-  clean("layout(binding = 1, r32ui) uniform uimage2D img;", "imageAtomicAdd(img, ivec2(0), 1u);", {img = vk.image("r32ui", {1, 1})})
+  clean("layout(binding = 1, r32ui) uniform uimage2D img;", "imageAtomicAdd(img, ivec2(0), 1u);", {img = vk.image("r32ui",
+    {1, 1})})
 end)
 
 vk.test("each run of a command buffer starts afresh", function()

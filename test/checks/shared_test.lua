@@ -23,7 +23,8 @@ end)
 vk.test("a race is found whichever thread comes first", function()
   for _, pair in ipairs{{0, 63}, {63, 0}, {0, 1}, {1, 0}} do
     for _, order in ipairs{"READ WRITE", "WRITE READ"} do
-      local body = order:gsub("%u+", {READ = "if (t == " .. pair[1] .. ") y[0] = s;", WRITE = "if (t == " .. pair[2] .. ") s = 2;"})
+      local body = order:gsub("%u+", {READ = "if (t == " .. pair[1] .. ") y[0] = s;",
+        WRITE = "if (t == " .. pair[2] .. ") s = 2;"})
       local least, greatest = support.threads(found("shared uint s;", "if (t == 9) s = 1; barrier();" .. body, "race on s: "))
       assert(least == 0 and greatest == pair[1] + pair[2])
     end
@@ -52,7 +53,8 @@ vk.test("barriers order a loop, to its last round", function()
 end)
 
 vk.test("threads may store the same value, and only that", function()
-  clean("shared uint s; shared vec3 v;", "s = 7; v = vec3(1, 2, y[0]); barrier(); s = 8; barrier(); if (t == 1) y[1] = s + uint(v.y);")
+  clean("shared uint s; shared vec3 v;",
+    "s = 7; v = vec3(1, 2, y[0]); barrier(); s = 8; barrier(); if (t == 1) y[1] = s + uint(v.y);")
   found("shared uint s;", "s = t == 40 ? 1 : 0;", "race on s", "writes another value")
   found("shared vec3 v;", "v = vec3(1, 2, t == 40);", "race on v", "writes another value")
   found("shared uint s;", "s = 0; if (t == 63) s = 1;", "race on s")
@@ -78,7 +80,8 @@ vk.test("members, components and bytes are told apart", function()
     barrier();
     if (t == 0) v[0].w = 9;
     y[t] = v[0].xy.y + v[0].zx.x + uint(s[0].m[1][1] + s[1].b[1].y);]])
-  found(declared, "if (t == 4) s[1] = S(1, vec2[](vec2(1), vec2(2)), mat2(1)); if (t == 5) y[0] = uint(s[1].m[1][1]);", "race on s%[1%]")
+  found(declared, "if (t == 4) s[1] = S(1, vec2[](vec2(1), vec2(2)), mat2(1)); if (t == 5) y[0] = uint(s[1].m[1][1]);",
+    "race on s%[1%]")
   if vk.device().features.shader_int8 then
     clean("shared uint8_t b[64];", "b[t] = uint8_t(t); barrier(); y[t] = uint(b[t ^ 1]);")
     found("shared uint8_t b[64];", "b[t] = uint8_t(t); y[t] = uint(b[t ^ 1]);", "race on b")
@@ -111,10 +114,12 @@ vk.test("release and acquire hand data over", function()
 end)
 
 vk.test("a read of what nothing wrote", function()
-  found("shared uint s[65];", "s[t] = 1; barrier(); y[t] = s[t + 1];", "read of s%[64%], which nothing has written, by invocation %(63, 0, 0%)")
+  found("shared uint s[65];", "s[t] = 1; barrier(); y[t] = s[t + 1];",
+    "read of s%[64%], which nothing has written, by invocation %(63, 0, 0%)")
   found("shared uint n;", "atomicAdd(n, 1);", "atomic operation on n, which nothing has written")
   found("shared uint s[64];", "y[t] = s[t];", "which nothing has written")
-  support.found(group("shared uint s[64];", "if (gl_WorkGroupID.x != 40) s[t] = 1; y[g] = s[t];"), 64 * 50, y(50), "nothing has written")
+  support.found(group("shared uint s[64];", "if (gl_WorkGroupID.x != 40) s[t] = 1; y[g] = s[t];"), 64 * 50, y(50),
+    "nothing has written")
   clean("shared uint n; shared float f[64];", "atomicExchange(n, 1); modf(1.5, f[t]); barrier(); y[t] = n + uint(f[63 - t]);")
 end)
 

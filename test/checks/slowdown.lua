@@ -9,7 +9,8 @@ local function report(name, source, size, args, check)
 end
 
 local x, y = vk.buffer("f32", n * n):fill(1), vk.buffer("f32", n * n)
-local arrays = "readonly buffer X { float x[]; }; writeonly buffer Y { float y[]; }; layout(push_constant) uniform P { uint n; };\n"
+local arrays = "readonly buffer X { float x[]; }; writeonly buffer Y { float y[]; };" ..
+  "layout(push_constant) uniform P { uint n; };\n"
 local args = {x = x, y = y, n = n}
 
 report("elementwise", arrays .. [[

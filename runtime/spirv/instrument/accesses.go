@@ -23,7 +23,7 @@ func (k accessKind) atomic() bool { return k == atomicRead || k == atomicWrite }
 
 // racesWith tells whether two accesses to the same memory need something to order them.
 func (k accessKind) racesWith(other accessKind) bool {
-	return (k.writes() || other.writes()) && !(k.atomic() && other.atomic())
+	return (k.writes() || other.writes()) && (!k.atomic() || !other.atomic())
 }
 
 // A memoryAccess is one instruction's read or write of shared memory, a storage buffer or an image.
