@@ -55,6 +55,6 @@ func TestMendingTheManualsKernel(t *testing.T) {
 // docs/checks.md has the whole run, which takes minutes.
 func TestMutantsAreReported(t *testing.T) {
 	t.Parallel()
-	mutate := program(t, nil, "go", "run", "./mutate", "-vkscript", binary, "../examples/bytestats/pipeline.lua ../docs/images/preview.png")
+	mutate := program(t, nil, "go", "run", "./mutate", "-vkscript", binary, "../examples/bytestats/pipeline.lua ../docs/images/preview.gif")
 	finish(t, mutate).expect(t, 0, "count.comp:14: no barrier  race on seen", " reported, 0 survived, 0 failed, 0 skipped")
 }

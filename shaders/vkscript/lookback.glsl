@@ -82,6 +82,7 @@ bool tiles_before(uint tile, Sum total, out Sum before) {
     if (tile % GROUP == GROUP - 1) {
         Sum block_total = group_sum(THREAD == GROUP - 1 ? total : share);
         if (THREAD == 0 && missing == NONE) publish(tiles + tile / GROUP, block_total);
+        barrier();  // the other threads may change `missing` again
     }
     before = group_sum(add(share, await_blocks(tile / GROUP)));
     if (missing == NONE) return true;

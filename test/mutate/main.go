@@ -7,6 +7,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/hex"
 	"flag"
@@ -28,46 +29,68 @@ var (
 	vkscript = flag.String("vkscript", "bin/vkscript", "the program to run")
 	jobs     = flag.Int("jobs", 1, "how many mutants run at once")
 	timeout  = flag.String("timeout", "120", "the seconds that one run may take")
-	waiting  = flag.Bool("waiting", false, "also mutate kernels that wait for other threads, which can then hang a GPU")
-	list     = flag.Bool("list", false, "list the mutants, and run none")
+	risky    = flag.Bool("risky", false, "also mutate kernels that wait for other threads or use addresses, which can then hang a GPU")
+	skip     = flag.String("skip", "^$", "a pattern for the FILE:LINE of further mutants to leave out")
 )
 
-// The outcomes of a trial.
+type outcome int
+
 const (
-	reported = "reported"
-	survived = "survived" // it ran clean: it has no race, or the check missed one
-	failed   = "failed"   // in some other way
-	skipped  = "skipped"
+	skipped  outcome = iota
+	survived         // it ran clean: it has no race, or the check missed one
+	failed           // in some other way
+	reported
 )
+
+var outcomeNames = [...]string{"skipped", "survived", "failed", "reported"}
 
 // A trial is one run of a script, with a mutant in place of one of its kernels.
 type trial struct {
 	mutant
-	script          string
-	kernels         map[cache.Key][]byte
-	kernel          cache.Key
-	outcome, detail string
+	script  string
+	kernels map[cache.Key][]byte
+	kernel  cache.Key
+	unsafe  bool
+	outcome outcome
+	detail  string
 }
 
 func main() {
 	flag.Parse()
-	var trials []*trial
-	seen := map[cache.Key]bool{}
+	// A line of source may be in many kernels. They are tried in turn, until one of them shows the race.
+	byPlace := map[string][]*trial{}
 	for _, ofScript := range inParallel(flag.Args(), trialsOf) {
 		for _, t := range ofScript {
-			if !seen[cache.NewKey(string(t.code))] { // scripts may share kernels
-				trials = append(trials, t)
+			place := t.line + ": " + t.change
+			if !slices.ContainsFunc(byPlace[place], func(other *trial) bool { return bytes.Equal(other.code, t.code) }) {
+				byPlace[place] = append(byPlace[place], t)
 			}
-			seen[cache.NewKey(string(t.code))] = true
 		}
 	}
-	counts := map[string]int{}
-	for _, t := range inParallel(trials, (*trial).run) {
-		counts[t.outcome]++
-		fmt.Printf("%-8s  %s: %s: %s  %s\n", t.outcome, t.script, t.line, t.change, t.detail)
+	counts := map[outcome]int{}
+	for _, result := range inParallel(slices.Sorted(maps.Keys(byPlace)), func(place string) outcome {
+		t := firstReported(byPlace[place])
+		fmt.Printf("%-8s  %s  %s  (%s)\n", outcomeNames[t.outcome], place, t.detail, t.script)
+		return t.outcome
+	}) {
+		counts[result]++
 	}
 	fmt.Printf("%d mutants: %d reported, %d survived, %d failed, %d skipped\n",
-		len(trials), counts[reported], counts[survived], counts[failed], counts[skipped])
+		len(byPlace), counts[reported], counts[survived], counts[failed], counts[skipped])
+}
+
+// firstReported runs trials until one is reported, and returns the one whose outcome says the most.
+func firstReported(trials []*trial) *trial {
+	best := trials[0]
+	for _, t := range trials {
+		if best.outcome != reported && !t.unsafe {
+			t.run()
+		}
+		if t.outcome > best.outcome {
+			best = t
+		}
+	}
+	return best
 }
 
 func inParallel[In, Out any](inputs []In, work func(In) Out) []Out {
@@ -93,11 +116,8 @@ func trialsOf(script string) (trials []*trial) {
 	for key, code := range kernels {
 		m := parse(code)
 		for _, changed := range m.mutants() {
-			t := &trial{mutant: changed, script: script, kernels: kernels, kernel: key}
-			if *list || m.waits() && !*waiting {
-				t.outcome = skipped
-			}
-			trials = append(trials, t)
+			unsafe := m.isRisky() && !*risky || regexp.MustCompile(*skip).MatchString(changed.line)
+			trials = append(trials, &trial{mutant: changed, script: script, kernels: kernels, kernel: key, unsafe: unsafe})
 		}
 	}
 	slices.SortStableFunc(trials, func(a, b *trial) int { return slices.Compare(a.kernel[:], b.kernel[:]) })
@@ -106,15 +126,13 @@ func trialsOf(script string) (trials []*trial) {
 
 var finding = regexp.MustCompile(`race on \S+|which nothing has written|only part of the group`)
 
-func (t *trial) run() *trial {
-	if t.outcome != "" {
-		return t
-	}
+func (t *trial) run() {
 	kernels := maps.Clone(t.kernels)
 	kernels[t.kernel] = t.code
 	output, err := runWith(t.script, kernels)
 	firstLine, _, _ := strings.Cut(output, "\n")
-	switch t.detail = finding.FindString(output); {
+	t.detail = finding.FindString(output)
+	switch {
 	case t.detail != "":
 		t.outcome = reported
 	case err == nil:
@@ -122,7 +140,6 @@ func (t *trial) run() *trial {
 	default:
 		t.outcome, t.detail = failed, cmp.Or(firstLine, err.Error())
 	}
-	return t
 }
 
 // runWith runs a script with these kernels in its cache, and adds those that it compiles. It returns the errors' text.

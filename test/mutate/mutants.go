@@ -15,6 +15,7 @@ const (
 
 	opString         = 7
 	opLine           = 8
+	opCapability     = 17
 	opTypeBool       = 20
 	opLoad           = 61
 	opStore          = 62
@@ -29,7 +30,8 @@ const (
 	opAtomicExchange = 229
 	opAtomicCompare  = 230
 
-	decorationVolatile = 21
+	decorationVolatile  = 21
+	capabilityAddresses = 5347
 )
 
 // plainOperation has, for each atomic operation that combines two values, the instruction that does that alone. For a
@@ -82,10 +84,11 @@ func (m *module) replace(at int, with ...instruction) []byte {
 
 const newIDs = 2
 
-// waits tells whether the kernel may wait for other threads, as it polls volatile memory or has atomic loads or locks.
-func (m *module) waits() bool {
+// isRisky tells whether the kernel may wait for other threads, as it polls volatile memory or has atomic loads or locks,
+// or may reach any memory through a wrong index.
+func (m *module) isRisky() bool {
 	return slices.ContainsFunc(m.code, func(in instruction) bool {
-		return in[0] == opAtomicLoad || in[0] == opAtomicCompare ||
+		return in[0] == opAtomicLoad || in[0] == opAtomicCompare || in[0] == opCapability && in[1] == capabilityAddresses ||
 			in[0] == opDecorate && in[2] == decorationVolatile || in[0] == opMemberDecorate && in[3] == decorationVolatile
 	})
 }
