@@ -15,6 +15,16 @@ func TestChecks(t *testing.T) {
 	})
 }
 
+// These two have upset lavapipe once they were instrumented: one polls other groups, and one branches deeply.
+func TestLibraryKernelsUnderAllChecks(t *testing.T) {
+	t.Parallel()
+	onEachDriver(t, func(t *testing.T, env []string) {
+		for _, name := range []string{"filter", "many_bins"} {
+			vkscript(t, env, "run", "--check=all", "mutate/library.lua", name).expect(t, 0)
+		}
+	})
+}
+
 func TestCheckFlag(t *testing.T) {
 	t.Parallel()
 	script := writeFiles(t, "sum.lua", `vk.glsl "buffer Y { float y; }; void main() { y += 1 / y; }"(2, {y = vk.buffer("f32", 1)})`)

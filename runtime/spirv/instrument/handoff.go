@@ -89,7 +89,15 @@ func (r *rewriter) tableWord(s *shadow, table int, stamp uint32) uint32 {
 // announce raises the team's word of a table, and makes sure that it is seen before anything that the thread does next.
 func (r *rewriter) announce(s *shadow, table int, value uint32) {
 	r.atomicOn(s, ir.OpAtomicUMax, r.tableWord(s, table, r.Load(s.now)), value)
-	r.Do(ir.OpMemoryBarrier, r.Number(int(s.scope)), r.Number(ir.SemanticsAcquireRelease|ir.SemanticsBuffers|ir.SemanticsShared))
+	r.fence(int(s.scope), ir.SemanticsBuffers|ir.SemanticsShared)
+}
+
+// fence writes a memory barrier. Lavapipe before Mesa 25 gets none: its atomic operations are ordered anyway, and
+// it gives wrong results where the threads of a group pass different numbers of memory barriers.
+func (r *rewriter) fence(scope, memory int) {
+	if r.LoopLimit == 0 {
+		r.Do(ir.OpMemoryBarrier, r.Number(scope), r.Number(ir.SemanticsAcquireRelease|memory))
+	}
 }
 
 // noteRelease comes before an instruction.

@@ -58,10 +58,6 @@ func (c nanCheck) after(in *ir.Instruction) {
 	if len(operands) == 0 {
 		return
 	}
-	const noContraction = 42
-	if in.Op == ir.OpFConvert && !c.Has(in.ID, ir.Whole, noContraction) { // or Mesa cancels it against the widening for the test
-		c.Decorate(in.ID, noContraction)
-	}
 	var types []*layout.Type // the result's, and then the operands'
 	var values []uint32
 	var nonFinite [][]uint32
@@ -71,6 +67,9 @@ func (c nanCheck) after(in *ir.Instruction) {
 			return
 		}
 		words := c.flatten(id, c.TypeOf(id))
+		if id == in.ID && in.Op == ir.OpFConvert {
+			c.spellOutOverflow(in, words)
+		}
 		types, values, nonFinite = append(types, t), append(values, words...), append(nonFinite, c.nonFinite(words, t.Scalar))
 	}
 	fine := c.Intern(ir.OpConstantTrue, c.BoolType())
@@ -89,6 +88,22 @@ func (c nanCheck) after(in *ir.Instruction) {
 	c.expect(fine, values[:min(len(values), maxFaultValues)], func(v []uint32, thread string) string {
 		return fmt.Sprintf("%s%s in %s", start, operation.describe(types, appendWords(nil, v...)), thread)
 	})
+}
+
+// spellOutOverflow puts infinities in the words of a float16_t whose operand was too large. Drivers cancel the
+// narrowing against the widening that made those words, so they would not show it.
+func (c nanCheck) spellOutOverflow(in *ir.Instruction, words []uint32) {
+	const sign, infinity, leastOverflow = 1 << 31, 0x7f800000, 0x477ff000 // 65520
+	to, _ := c.ShapeOf(c.Def(in.Type))
+	from, _ := c.ShapeOf(c.TypeOf(in.Arg(0)))
+	if ir.ScalarOf(to) != layout.F16 || ir.ScalarOf(from) != layout.F32 {
+		return
+	}
+	operand := c.Words(in.Arg(0))
+	for i := range min(len(words), len(operand)) {
+		fits := c.Less(c.And(operand[i], c.Number(sign-1)), c.Number(leastOverflow))
+		words[i] = c.Choose(fits, words[i], c.Or(c.And(operand[i], c.Number(sign)), c.Number(infinity)))
+	}
 }
 
 // nonFinite tests each of the scalars in some words. It looks at their bits, since a driver may take isnan for false.

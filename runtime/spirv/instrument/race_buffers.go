@@ -43,6 +43,7 @@ func (r *rewriter) newBufferCheck() observer {
 // start gives the thread its stamp. The team has the highest bits, as many as the dispatch needs, and the clock gets
 // what is left. A field's unit is its lowest bit.
 func (c *bufferCheck) start() {
+	c.loadWindows()
 	memberUnit := c.Number(1 << c.siteBits)
 	member, members, lanes := c.builtInWord(ir.BuiltInLocalInvocationIndex), c.Number(c.groupThreads()), c.Number(1)
 	if c.hasBarrier(ir.ScopeSubgroup) { // there is no room to count these, so a subgroup's threads never race

@@ -190,7 +190,7 @@ func (c *sharedCheck) takePartOfBuffer() {
 // orderShadow stands on both sides of each barrier, which by itself may order only shared memory.
 func (c *sharedCheck) orderShadow() {
 	if c.firstOwn != 0 {
-		c.Do(ir.OpMemoryBarrier, c.Number(ir.ScopeWorkgroup), c.Number(ir.SemanticsAcquireRelease|ir.SemanticsBuffers))
+		c.fence(ir.ScopeWorkgroup, ir.SemanticsBuffers)
 	}
 }
 

@@ -2,6 +2,7 @@ package instrument
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
@@ -37,7 +38,10 @@ func (r *rewriter) boundAccesses() []*memoryAccess {
 }
 
 // A windowRange is the windows of one slot.
-type windowRange struct{ first, count int }
+type windowRange struct {
+	first, count int
+	loaded       uint32 // a private variable that holds the first window
+}
 
 // openWindows lists the slots of the accesses in Shader.Watched. It must come before any parameter is loaded.
 func (r *rewriter) openWindows(accesses []*memoryAccess) {
@@ -49,7 +53,7 @@ func (r *rewriter) openWindows(accesses []*memoryAccess) {
 			slot.Count = r.Descriptors(slot.Set, slot.Binding)
 		}
 		if _, listed := bySlot[slot]; !listed && slot.Count > 0 && slot.Count <= maxWindows-r.out.windows {
-			bySlot[slot] = windowRange{r.out.windows, slot.Count}
+			bySlot[slot] = windowRange{r.out.windows, slot.Count, r.Variable(ir.ClassPrivate, r.UvecType(4))}
 			r.out.Watched, r.out.windows = append(r.out.Watched, slot), r.out.windows+slot.Count
 		}
 		if windows, listed := bySlot[slot]; listed {
@@ -58,14 +62,23 @@ func (r *rewriter) openWindows(accesses []*memoryAccess) {
 	}
 }
 
-// windowFor loads the window of the descriptor that an access goes through.
+// loadWindows runs as a thread starts. Mesa 26's lavapipe can crash on a parameter that is loaded deep in branches.
+func (r *rewriter) loadWindows() {
+	for _, variable := range slices.Sorted(maps.Keys(r.windowOf)) {
+		windows := r.windowOf[variable]
+		r.Store(windows.loaded, r.paramRow(r.Number(paramWindows/4+windows.first)))
+	}
+}
+
+// windowFor returns the window of the descriptor that an access goes through.
 func (r *rewriter) windowFor(a *memoryAccess) windowWords {
 	windows := r.windowOf[a.Root]
-	index := r.Number(paramWindows/4 + windows.first)
-	if r.isDescriptorArray(a.Root) && len(a.Indices) > 0 {
-		index = r.Plus(index, r.Smaller(r.Words(a.Indices[0])[0], r.Number(windows.count-1)))
+	row := r.Compute(ir.OpLoad, r.UvecType(4), windows.loaded)
+	if windows.count > 1 && len(a.Indices) > 0 {
+		descriptor := r.Smaller(r.Words(a.Indices[0])[0], r.Number(windows.count-1))
+		row = r.paramRow(r.Plus(r.Number(paramWindows/4+windows.first), descriptor))
 	}
-	w := r.Components(r.paramRow(index), r.UintType(), 4)
+	w := r.Components(row, r.UintType(), 4)
 	return windowWords{w[0], w[1], w[2], w[3]}
 }
 

@@ -51,7 +51,7 @@ func (s *writerSearch) before(in *ir.Instruction) {
 	}
 }
 
-func (*writerSearch) start()                {}
+func (s *writerSearch) start()              { s.loadWindows() }
 func (*writerSearch) after(*ir.Instruction) {}
 func (*writerSearch) end()                  {}
 
