@@ -251,13 +251,21 @@ func TestTimeoutEndsARunWithWorkPending(t *testing.T) {
 
 func TestWorkThatOutlastsTheTimeoutIsAbandoned(t *testing.T) {
 	t.Parallel()
-	runSource(t, nil, `
+	const source = `
 		local k, x = vk.glsl [[
 			layout(binding = 0) buffer X { uint x; };
 			void main() { uint v = x; for (int i = 0; i < 50000; i++) v = v * v + 1; x = v; }]], vk.buffer("u32", 1)
 		local cmd = vk.command_buffer()
 		for _ = 1, 5000 do cmd:dispatch(k, 1, {x = x}) end
-		for _ = 1, 1e6 do cmd:submit() end`, "--timeout", "2").expect(t, 124, "timed out after 2s while running ", ".lua:6)")
+		for round = 1, 1e6 do cmd:submit() if round == 1 then print "submitted" end end`
+	// On a busy machine, a short timeout can end the run before it has submitted anything.
+	for _, seconds := range []string{"2", "8", "30"} {
+		if o := runSource(t, nil, source, "--timeout", seconds); strings.Contains(o.stdout, "submitted") {
+			o.expect(t, 124, "timed out after "+seconds+"s while running ", ".lua:6)")
+			return
+		}
+	}
+	t.Error("the script never submitted its work")
 }
 
 func TestPendingWorkFinishesBeforeTheEnd(t *testing.T) {

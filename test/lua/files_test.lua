@@ -204,7 +204,8 @@ local function contents(path)
 end
 
 test("JSON loads as plain data, and saves as it was", function(file)
-  local text = '{"z":[1,null,2.5,"\195\169\\n"],"none":null,"list":[],"object":{},"yes":true,"wide":1152921504606846976,"zero":-0.0}'
+  local text = '{"z":[1,null,2.5,"\195\169\\n"],"none":null,"list":[],"object":{},'
+    .. '"yes":true,"wide":1152921504606846976,"zero":-0.0}'
   local data, path = vk.load(file(".json", "\239\187\191" .. text)), file ".json"
   assert(#data.z == 4 and data.z[2] == vk.null and data.z[4] == "\195\169\n" and data.none == vk.null and data.wide == 2 ^ 60)
   is(vk.null, "null")
