@@ -152,11 +152,17 @@ func defineBuffer() definition {
 		}),
 		properties: map[string]property{
 			"type":  func(c call) lua.LValue { return c.script.typeValue(self(c).Type()) },
-			"shape": func(c call) lua.LValue { return numberList(self(c).Shape()) },
+			"shape": func(c call) lua.LValue {
+				c.keptNothing()
+				return numberList(self(c).Shape())
+			},
 			"memory": func(c call) lua.LValue {
 				return lua.LString(gpu.MemoryNames[c.memoryOf("self", c.Get(1)).(*gpu.Buffer).Memory()])
 			},
 		},
-		operators: []function{{"__len", 2, func(c call) int { return c.push(lua.LNumber(self(c).Len())) }}},
+		operators: []function{{"__len", 2, func(c call) int {
+			c.keptNothing()
+			return c.push(lua.LNumber(self(c).Len()))
+		}}},
 	})
 }

@@ -92,6 +92,7 @@ func (cl *class) index(c call) int {
 	key := c.Get(2)
 	name, _ := key.(lua.LString)
 	if method, found := cl.bound[string(name)]; found {
+		c.keptNothing()
 		return c.push(method)
 	}
 	if get, found := cl.properties[string(name)]; found {

@@ -54,7 +54,7 @@ func watching(t *testing.T, source string) int {
 
 func TestDroppedValuesAreSeenAtOnce(t *testing.T) {
 	for _, turn := range []string{
-		`new()`, `x = x + x`, `local y = x + x + x`, `x = new{a = x, b = 1}`, `f(x) unpack{}`, `x = f(x)`, `x = through(f, x)`,
+		`new()`, `x = x + x`, `local y = x + x + x`, `x = new{a = x, b = 1}`, `f(x) type(1)`, `x = select(2, 1, f(x))`, `x = through(f, x)`,
 	} {
 		source := `local function f(a) return a + a end local x = new() for _ = 1, 100 do ` + turn + ` end use(x)`
 		if dropped := watching(t, source); dropped < 97 {

@@ -150,6 +150,7 @@ func baseRawSet(t call) int {
 }
 
 func baseSelect(t call) int {
+	t.Machine.KeepNothing()
 	count := t.argCount() - 1
 	if text, ok := t.arg(1).(lua.LString); ok && strings.HasPrefix(string(text), "#") {
 		return t.pushInt(count)
@@ -219,6 +220,7 @@ func parseInteger(text string, base int) (float64, bool) {
 }
 
 func baseUnpack(t call) int {
+	t.Machine.KeepNothing()
 	list := t.tableArg(1)
 	first, last := t.optionalInt(2, 1), t.optionalInt(3, list.Length())
 	count := t.reserveResults(last - first + 1)
