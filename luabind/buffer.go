@@ -151,7 +151,7 @@ func defineBuffer() definition {
 			}},
 		}),
 		properties: map[string]property{
-			"type":  func(c call) lua.LValue { return c.script.typeValue(self(c).Type()) },
+			"type": func(c call) lua.LValue { return c.script.typeValue(self(c).Type()) },
 			"shape": func(c call) lua.LValue {
 				c.keptNothing()
 				return numberList(self(c).Shape())
