@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 import vkscript
+
+# A job that a shell starts in the background ignores Ctrl-C, so the tests of it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SAXPY = """
 buffer X { float x[]; };
