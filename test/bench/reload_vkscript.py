@@ -58,6 +58,10 @@ def running(script: str, flag: str) -> Iterator[Any]:
 
 def edits(ending: str, file: str, template: str) -> float:
     set_up = SET_UP.replace("answer.comp", file) if file in SHADERS else SET_UP
+    # Under --watch, a script whose compiler is missing would wait for ever.
+    with running(set_up.replace("ADD", "0"), "--timeout=60s") as trial:
+        if error := trial.stderr.read():
+            raise ValueError(error.splitlines()[0])
     with running(set_up.replace("ADD", "0") + ending, "--watch") as process:
         float(process.stdout.readline())
         time.sleep(1)  # a person's first edit does not come sooner, and the compiler warms up meanwhile
