@@ -65,7 +65,8 @@ func newEngine(device *gpu.Device, loader *kernels.Loader) *engine {
 func targetOf(info *gpu.Info) target {
 	const (
 		mostBindings  = 16
-		mostSubgroups = 32 // devices with small subgroups may allow no more in a workgroup
+		mostSubgroups = 32  // in a workgroup
+		leastGroup    = 128 // that Vulkan promises, and that some kernels take
 		// Bound kernels count in 32 bits, and look a tile past the end.
 		mostBound = 1<<31 - 1<<20
 	)
@@ -92,10 +93,11 @@ func targetOf(info *gpu.Info) target {
 		t.patience = 0
 	}
 	threads := min(limits.MaxComputeWorkGroupInvocations, limits.MaxComputeWorkGroupSize[0])
+	subgroups := min(info.Subgroup.MaxCount, mostSubgroups)
 	if has["compute_full_subgroups"] && has["subgroup_ballot"] && has["subgroup_shuffle"] && has["subgroup_shuffle_relative"] &&
-		!slices.Contains(disabled, "subgroups") {
+		info.Subgroup.Size*subgroups >= leastGroup && !slices.Contains(disabled, "subgroups") {
 		t.lanes = info.Subgroup.Size
-		threads = min(threads, t.lanes*mostSubgroups)
+		threads = min(threads, t.lanes*subgroups)
 	}
 	t.maxGroup = 1 << (bits.Len(uint(threads)) - 1)
 	t.group = min(t.group, t.maxGroup)

@@ -78,6 +78,7 @@ type Subgroup struct {
 	Size       int      `json:"size"`
 	MinSize    int      `json:"min_size"`
 	MaxSize    int      `json:"max_size"`
+	MaxCount   int      `json:"max_count"` // in a group of a kernel that requires their size
 	Operations []string `json:"operations"`
 }
 
@@ -154,7 +155,7 @@ func describe(p *vk.Physical) *Info {
 		DriverVersion: driverVersion(properties.VendorID, properties.DriverVersion, runtime.GOOS),
 		APIVersion:    vk.Version(properties.ApiVersion).String(),
 		Limits:        limitsOf(p), Features: maps.Clone(p.Features), Extensions: p.Extensions, physical: p,
-		Subgroup:            Subgroup{Size: int(p.SubgroupSize), MinSize: int(p.SubgroupSize), MaxSize: int(p.SubgroupSize)},
+		Subgroup:            Subgroup{Size: int(p.SubgroupSize), MinSize: int(p.SubgroupSize), MaxSize: int(p.SubgroupSize), MaxCount: int(p.MaxSubgroups)},
 		CooperativeMatrices: []MatrixShape{}, MissingOptional: []string{},
 	}
 	info.SPIRVVersion = fmt.Sprintf("1.%d", info.spirvMinor())

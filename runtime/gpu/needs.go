@@ -103,7 +103,7 @@ func checkSubgroupSize(info *Info, size, invocations int) error {
 	case size < subgroup.MinSize || size > subgroup.MaxSize || size&(size-1) != 0:
 		return errorOf(ErrUnsupported, "subgroup_size is %d, but %s has powers of two from %d to %d", size, info.Name, subgroup.MinSize, subgroup.MaxSize)
 	case canRequireSubgroupSize(info):
-		return checkAmounts(info, need{"subgroups a group", (invocations + size - 1) / size, int(info.physical.MaxSubgroups), "max_compute_workgroup_subgroups"})
+		return checkAmounts(info, need{"subgroups a group", (invocations + size - 1) / size, subgroup.MaxCount, "max_compute_workgroup_subgroups"})
 	case subgroup.MinSize != subgroup.MaxSize:
 		return errorOf(ErrUnsupported, "subgroup_size needs the feature subgroup_size_control, which %s lacks for compute shaders", info.Name)
 	default:

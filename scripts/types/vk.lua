@@ -80,6 +80,7 @@ function vk.stats() end
 ---@field size integer
 ---@field min_size integer
 ---@field max_size integer
+---@field max_count integer The most in a group of a kernel that gives `subgroup_size`.
 ---@field operations vk.Names
 
 ---@class vk.MemoryInfo
