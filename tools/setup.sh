@@ -137,7 +137,8 @@ install_packages() {
 
 # from_conda_forge FOLDER PACKAGE...: installs into .tools/FOLDER, once for each list of packages.
 from_conda_forge() {
-	prefix=$PWD/.tools/$1
+	mkdir -p ".tools/$1"
+	prefix=$(cd -P ".tools/$1" && pwd) # the same for checkouts that share the folder through a link
 	shift
 	[ "$(cat "$prefix/installed" 2>/dev/null)" != "$prefix $*" ] || return 0
 	echo "Installing conda-forge's $* into $prefix." >&2
