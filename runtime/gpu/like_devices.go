@@ -34,32 +34,35 @@ var descriptions = map[string]description{
 		},
 		heaps: []describedHeap{{2 * gib, []uint32{deviceLocal}}, {2 * gib, []uint32{hostVisible | hostCoherent, hostVisible | hostCached}}},
 	},
-	// An M1 under MoltenVK 1.2. It is not read from a driver.
+	// An M1 on macOS 13 or later, by the source of MoltenVK 1.3, which asks Metal for the limits of a group and the heap's size.
 	"apple": {
-		kind: "integrated", vendor: 0x106b, version: vk.Version12, subgroups: [2]int{4, 32},
+		kind: "integrated", vendor: 0x106b, version: vk.Version13, subgroups: [2]int{4, 32},
 		features: `robust_buffer_access robust_image_access* dedicated_allocation timestamps push_descriptors host_query_reset
 			timeline_semaphore buffer_device_address scalar_block_layout uniform_buffer_standard_layout variable_pointers*
 			shader_float16 shader_int8 shader_int16 shader_int64 *storage_buffer*_bit_access storage_push_constant*
 			*_indexing runtime_descriptor_array image_cube_array shader_image_gather_extended shader_storage_image_*
 			subgroup_* -subgroup_clustered -subgroup_partitioned shader_subgroup_extended_types shader_demote_to_helper_invocation
-			shader_buffer_float32_atomics shader_buffer_float32_atomic_add
+			compute_full_subgroups shader_subgroup_rotate* shader_expect_assume shader_integer_* maintenance4
+			vulkan_memory_model vulkan_memory_model_device_scope shader_zero_initialize_workgroup_memory
+			shader_*_float32_atomics shader_*_float32_atomic_add -shader_image_float*
 			shader_signed_zero_inf_nan_preserve_float16 shader_signed_zero_inf_nan_preserve_float32`,
 		limits: Limits{
 			MaxComputeSharedMemorySize: 32 * kib, MaxComputeWorkGroupInvocations: 1024, MaxImageDimension3D: 2048,
-			MaxBoundDescriptorSets: 8, MaxPerStageResources: 159, MaxPerStageDescriptorStorageBuffers: 31, MaxPerStageDescriptorUniformBuffers: 31,
+			MaxTexelBufferElements: 64 * mib, MaxBoundDescriptorSets: 8, MaxPerStageResources: 159,
+			MaxPerStageDescriptorStorageBuffers: 31, MaxPerStageDescriptorUniformBuffers: 31,
 			MaxPerStageDescriptorStorageImages: 8, MaxPerStageDescriptorSampledImages: 128, MaxPerStageDescriptorSamplers: 16,
 			MinStorageBufferOffsetAlignment: 16, MinUniformBufferOffsetAlignment: 16, NonCoherentAtomSize: 16,
 		},
 		heaps: []describedHeap{{8 * gib, []uint32{deviceLocal, deviceLocal | hostVisible | hostCoherent | hostCached}}},
 	},
-	// Iris Xe. It is not read from a driver.
+	// Tiger Lake's Iris Xe, by the source of Mesa's driver, but for the heap.
 	"intel": {
 		kind: "integrated", vendor: vendorIntel, version: vk.Version13, subgroups: [2]int{8, 32}, maxSubgroups: 64,
-		features: "* " + noMatrices + " -*float64* -*_atomic_add -shader_shared_int64_atomics -shader_storage_image_read_without_format -shader_device_clock",
+		features: "* " + noMatrices + ` -*float64* -*_atomic_add -*_float16_atomic* -shader_image_float32_atomic_min_max -shader_shared_int64_atomics
+			-shader_storage_image_read_without_format -shader_device_clock -shader_denorm_flush_to_zero_float16`,
 		limits: Limits{
-			MaxComputeSharedMemorySize: 32 * kib, MaxComputeWorkGroupInvocations: 1024, MaxComputeWorkGroupSize: [3]int{1024, 1024, 64},
-			MaxComputeWorkGroupCount: [3]int{65535, 65535, 65535}, MaxPushConstantsSize: 128, MaxImageDimension3D: 2048, MaxBoundDescriptorSets: 8,
-			MinStorageBufferOffsetAlignment: 64, MinUniformBufferOffsetAlignment: 64, NonCoherentAtomSize: 64,
+			MaxComputeSharedMemorySize: 48 * kib, MaxComputeWorkGroupInvocations: 1024, MaxComputeWorkGroupCount: [3]int{1<<31 - 1, 65535, 65535},
+			MaxPushConstantsSize: 128, MaxImageDimension3D: 2048, MaxBoundDescriptorSets: 8, MinUniformBufferOffsetAlignment: 64, NonCoherentAtomSize: 64,
 		},
 		heaps: []describedHeap{{8 * gib, []uint32{deviceLocal, deviceLocal | hostVisible | hostCoherent, deviceLocal | hostVisible | hostCoherent | hostCached}}},
 	},
