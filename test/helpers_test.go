@@ -17,9 +17,11 @@ type outcome struct {
 	code           int
 }
 
+var programLimit = 5 * time.Minute
+
 // program prepares a run of any program, which is killed if it hangs. env holds NAME=VALUE pairs.
 func program(t *testing.T, env []string, name string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), programLimit)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = append(os.Environ(), env...)
@@ -38,6 +40,9 @@ func finish(t *testing.T, cmd *exec.Cmd) outcome {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
+	}
+	if used := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(); used > 10*time.Second {
+		t.Logf("%s took %v of CPU time", filepath.Base(cmd.Path), used.Round(time.Second))
 	}
 	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }

@@ -13,22 +13,18 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
 var repository = must(filepath.Abs(".."))
 
-// patientProgram is program without its time limit, since emulators are slow.
-func patientProgram(t *testing.T, env []string, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), name, args...)
-	cmd.Env = append(os.Environ(), env...)
-	return cmd
-}
+func init() { programLimit = time.Hour } // emulators are slow
 
 // inDriversRoot prepares a program in Debian 13. It sees the repository and the temporary folder, and ends with all its children.
 func inDriversRoot(t *testing.T, env []string, args ...string) *exec.Cmd {
-	return patientProgram(t, append(env, "VKSCRIPT_SHADERC=", "VKSCRIPT_CACHE="+t.TempDir()), "bwrap", append([]string{
+	return program(t, append(env, "VKSCRIPT_SHADERC="), "bwrap", append([]string{
 		"--bind", filepath.Join(repository, ".tools/roots/drivers"), "/", "--dev", "/dev", "--proc", "/proc", "--ro-bind", "/sys", "/sys",
 		"--bind", os.TempDir(), os.TempDir(), "--bind", repository, repository, "--unshare-pid", "--die-with-parent",
 	}, args...)...)
@@ -39,14 +35,16 @@ func TestPortDescribedDevices(t *testing.T) {
 		t.Run(like, func(t *testing.T) {
 			t.Parallel()
 			env := append(drivers()["newer"], "VKSCRIPT_LIKE="+like)
-			finish(t, patientProgram(t, env, binary, "test", "--validate", "lua")).expect(t, 0, " 0 failed")
+			vkscript(t, env, "test", "--validate", "lua").expect(t, 0, " 0 failed")
 			withNumPy(t, env, "random_programs.py", "--seed", "3", "--count", "50", "--flags=--validate").expect(t, 0, "50 programs, 0 failed")
 		})
 	}
 }
 
 // Under Mesa's shims a driver compiles as it does for its hardware, and nothing runs.
+// The chips share one archive, and so the SPIR-V in the cache.
 func TestPortCompilers(t *testing.T) {
+	unpacked := unpack(t, "amd64")
 	for _, chip := range []struct{ name, shim, driver, model string }{
 		{"RX 6800", "amdgpu", "radeon", "AMDGPU_GPU_ID=navi21"},
 		{"NAVI31", "amdgpu", "radeon", "AMDGPU_GPU_ID=navi31"},
@@ -59,8 +57,8 @@ func TestPortCompilers(t *testing.T) {
 		t.Run(chip.name, func(t *testing.T) {
 			t.Parallel()
 			cmd := inDriversRoot(t, nil, "env", chip.model, "VK_DRIVER_FILES=/usr/share/vulkan/icd.d/"+chip.driver+"_icd.json",
-				"LD_PRELOAD=lib"+chip.shim+"_noop_drm_shim.so", filepath.Join(unpack(t, "amd64"), "bin/vkscript"), filepath.Join(repository, "test/ports/every_kernel.lua"))
-			t.Log(finish(t, cmd).expect(t, 0, chip.name, "kernels compiled").stdout)
+				"LD_PRELOAD=lib"+chip.shim+"_noop_drm_shim.so", filepath.Join(unpacked, "bin/vkscript"), filepath.Join(repository, "test/ports/every_kernel.lua"))
+			t.Log(finish(t, cmd).expect(t, 0, chip.name, "dispatches").stdout)
 		})
 	}
 }
@@ -131,7 +129,8 @@ func TestPortArchiveNeedsOnlyADriver(t *testing.T) {
 	script := writeFiles(t, "main.lua", `print(vk.map("x * x", {x = vk.range("f32", 11)}):sum())`)
 	folder := unpack(t, "amd64")
 	run := func() outcome {
-		return finish(t, inDriversRoot(t, []string{"VK_DRIVER_FILES=/usr/share/vulkan/icd.d/lvp_icd.json"}, filepath.Join(folder, "bin/vkscript"), script))
+		env := []string{"VK_DRIVER_FILES=/usr/share/vulkan/icd.d/lvp_icd.json", "VKSCRIPT_CACHE=" + t.TempDir()}
+		return finish(t, inDriversRoot(t, env, filepath.Join(folder, "bin/vkscript"), script))
 	}
 	run().expect(t, 0, "385")
 	if err := os.RemoveAll(filepath.Join(folder, "lib")); err != nil {
@@ -152,6 +151,6 @@ func TestPortArm64(t *testing.T) {
 	// setting is private, from Linux 6.7 on.
 	const withEmulator = `mount -t binfmt_misc none "$0" && printf %s ':arm64:M:18:\xb7\x00::'"$(command -v qemu-aarch64)": >"$0/register" && exec "$@"`
 	args := []string{"--map-root-user", "--mount", "sh", "-c", withEmulator, t.TempDir(), filepath.Join(unpacked, "bin/vkscript"), "test"}
-	cmd := patientProgram(t, env, "unshare", append(args, conformance()...)...)
+	cmd := program(t, env, "unshare", append(args, conformance()...)...)
 	t.Log(finish(t, cmd).expect(t, 0, " 0 failed").stdout)
 }

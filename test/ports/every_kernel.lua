@@ -49,4 +49,4 @@ for _, type in ipairs{"f32", "f16", "bf16", "f64", "u8", "i8", "u16", "i16", "u3
   end
 end
 assert(refused == 0, refused .. " calls failed")
-print(vk.stats().compiles .. " kernels compiled")
+print(vk.stats().dispatches .. " dispatches, and " .. vk.stats().compiles .. " shaders that were not in the cache")
