@@ -26,6 +26,7 @@ type engine struct {
 
 	mu       sync.Mutex
 	programs map[string]*program
+	recipes  map[string]*recipe
 	plans    map[string]*plan
 	kernels  map[string]*gpu.Kernel // by name and source
 	fftPlans map[string]*fftPlan
@@ -58,7 +59,7 @@ func newEngine(device *gpu.Device, loader *kernels.Loader) *engine {
 	return &engine{
 		id: newID(), device: device, loader: loader, target: targetOf(device.Info()),
 		programs: map[string]*program{}, plans: map[string]*plan{}, kernels: map[string]*gpu.Kernel{}, pieces: map[layout.Scalar]piece{},
-		fftPlans: map[string]*fftPlan{},
+		fftPlans: map[string]*fftPlan{}, recipes: map[string]*recipe{},
 	}
 }
 

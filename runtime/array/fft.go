@@ -37,7 +37,10 @@ type FFTOptions struct {
 
 // FFT returns the discrete Fourier transform. Complex numbers are a last dimension of 2, or vectors of two numbers.
 func (l Library) FFT(a *Array, opts FFTOptions) (*Array, error) {
-	return l.one("vk.fft", func(c *call) *Array {
+	describe := func(d *description) {
+		d.array(a).list(opts.Axes).list(opts.Lengths).ints(flag(opts.Inverse), flag(opts.Real), int(opts.Norm)).result(opts.Result)
+	}
+	return l.usual("vk.fft", describe, func(c *call) *Array {
 		fromReal, toReal := opts.Real && !opts.Inverse, opts.Real && opts.Inverse
 		a = c.fftInput(a, fromReal)
 		points := a.viewed(a.permuted(allAxes(len(a.shape)-flag(!fromReal))), a.typ)

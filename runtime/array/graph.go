@@ -17,6 +17,8 @@ type graph struct {
 	temporaries []gpu.Resource
 	// byMemory finds stores once there are too many to search.
 	byMemory map[gpu.Storage]int
+	// recipeStores lists, for each node that stands for a recipe, the stores that the recipe's are.
+	recipeStores []int
 
 	// These only keep their memory from one use to the next.
 	key, values []byte
@@ -67,16 +69,18 @@ func (r ref) same(other ref) bool {
 	return r.store == other.store && r.format.Size() == other.format.Size() && r.equal(other.view)
 }
 
-// node is one step of a call. It is one of four kinds:
+// node is one step of a call. It is one of five kinds:
 //   - a map has a program, which it evaluates at each position of its shape;
 //   - a reduction has a reducer too, which combines those values along the axes from `kept` on;
 //   - a template is a hand-written kernel;
-//   - a command is one of the caller's own.
+//   - a command is one of the caller's own;
+//   - a recipe stands for all the nodes of a call. The planner never sees one.
 type node struct {
 	program  *program
 	reducer  reducer
 	template *template
 	command  *gpu.Deferred
+	recipe   *recipe
 
 	shape []int
 	kept  int
@@ -84,6 +88,7 @@ type node struct {
 	// the axes that a lookup's position runs over. It has one write for each result.
 	reads, writes []ref
 	firstNumber   int
+	firstStore    int // of a recipe, in graph.recipeStores
 	// fence is set for a command that keeps its place among all others.
 	fence bool
 
@@ -95,15 +100,16 @@ type node struct {
 func (n *node) isMap() bool { return n.program != nil && n.reducer.how == "" }
 
 func (g *graph) reset() {
-	for _, s := range g.stores {
-		if s.result != nil {
-			s.result.graph = nil
+	for i := range g.stores {
+		if r := g.stores[i].result; r != nil {
+			r.graph = nil
 		}
 	}
 	clear(g.nodes)
 	clear(g.stores)
 	clear(g.ranges[:cap(g.ranges)])
-	*g = graph{nodes: g.nodes[:0], stores: g.stores[:0], numbers: g.numbers[:0], key: g.key, values: g.values, ranges: g.ranges}
+	g.nodes, g.stores, g.numbers, g.recipeStores = g.nodes[:0], g.stores[:0], g.numbers[:0], g.recipeStores[:0]
+	g.temporaries, g.byMemory = nil, nil
 }
 
 func (g *graph) addStore(s store) int {
@@ -160,7 +166,7 @@ func (g *graph) describeCommands() {
 // signature returns bytes that are equal for graphs that have the same plan. They leave out the caller's numbers,
 // and which memory the stores are.
 func (g *graph) signature() []byte {
-	key := g.key[:0]
+	key, firstLine := g.key[:0], g.nodes[0].recorder.Site().Line
 	for i := range g.stores {
 		s := &g.stores[i]
 		key = appendInts(key, int(s.kind), s.size)
@@ -170,11 +176,16 @@ func (g *graph) signature() []byte {
 	}
 	for i := range g.nodes {
 		n := &g.nodes[i]
-		key = appendInts(append(key, 0xff), n.firstNumber, n.kept, flag(n.fence), len(n.reads), len(n.writes))
-		key = appendText(appendInts(key, n.shape...), n.name)
+		key = append(key, 0xff)
 		if n.engine != nil {
-			key = appendInts(key, n.engine.id, n.recorder.Site().Line-g.nodes[0].recorder.Site().Line)
+			key = appendInts(key, n.engine.id, n.firstNumber, n.recorder.Site().Line-firstLine)
 		}
+		if n.recipe != nil {
+			key = appendInts(appendInts(key, n.recipe.id), g.storesOf(n)...)
+			continue
+		}
+		key = appendInts(key, n.kept, flag(n.fence), len(n.reads), len(n.writes))
+		key = appendText(appendInts(key, n.shape...), n.name)
 		if n.program != nil {
 			key = n.reducer.appendKey(appendInts(key, n.program.id))
 		} else if n.template != nil {
@@ -193,7 +204,7 @@ func (g *graph) signature() []byte {
 func appendInts(key []byte, values ...int) []byte {
 	key = append(key, byte(len(values)))
 	for _, value := range values {
-		key = binary.AppendVarint(key, int64(value))
+		key = binary.AppendUvarint(key, uint64(value))
 	}
 	return key
 }
@@ -212,35 +223,57 @@ func flag(b bool) int {
 // ref returns an array of plain numbers as the graph sees it.
 func (c *call) ref(a *Array) ref {
 	r := ref{format: a.typ.Scalar, view: a.view}
-	switch memory, pending := a.home(); {
+	r.store, r.offset = c.locate(a)
+	return r
+}
+
+// locate returns an array's store, and its offset in that.
+func (c *call) locate(a *Array) (at, offset int) {
+	memory, pending := a.home()
+	switch {
 	case pending == nil:
-		r.store = c.storeOf(memory, a.offset)
-		r.offset -= c.stores[r.store].base
-	case pending.graph == c.graph:
-		r.store = pending.store
+		at = c.storeOf(memory, a.offset)
+		return at, a.offset - c.stores[at].base
 	case pending.graph == nil:
 		check(pending.dropped())
-	default:
+	case pending.graph != c.graph:
 		refuse("the buffer that was made at %s belongs to a fused function that has not yet returned", pending.site)
 	}
-	return r
+	return pending.store, a.offset
 }
 
 // make returns a new array, which has no memory yet.
 func (c *call) make(t *layout.Type, shape ...int) *Array {
 	size := must(t.Bytes(countOf(shape)))
-	r := &result{device: c.device, typ: t, shape: shape, site: c.recorder.Site(), graph: c.graph}
-	r.store = c.addStore(store{kind: unwanted, size: size, result: r})
-	return &Array{view: denseView(0, shape, t.Size), typ: t, result: r}
+	a := c.newResult(c.addStore(store{kind: unwanted, size: size}), t, shape)
+	a.view, a.typ = denseView(0, shape, t.Size), t
+	return a
+}
+
+// newResult returns an array in a new store, for the caller to give a view and a type.
+func (c *call) newResult(at int, t *layout.Type, shape []int) *Array {
+	both := new(struct { // one allocation
+		array  Array
+		result result
+	})
+	r := &both.result
+	r.device, r.typ, r.shape, r.site, r.graph, r.store = c.device, t, shape, c.recorder.Site(), c.graph, at
+	both.array.result, c.stores[at].result = r, r
+	return &both.array
 }
 
 // positionsRef returns the row-major positions of a shape.
 func (c *call) positionsRef(shape []int) ref {
-	at := slices.IndexFunc(c.stores, func(s store) bool { return s.kind == positions })
-	if at < 0 {
-		at = c.addStore(store{kind: positions})
+	return ref{c.positionsStore(), layout.U8, denseView(0, shape, 1)}
+}
+
+func (g *graph) positionsStore() int {
+	for at := range g.stores {
+		if g.stores[at].kind == positions {
+			return at
+		}
 	}
-	return ref{at, layout.U8, denseView(0, shape, 1)}
+	return g.addStore(store{kind: positions})
 }
 
 // add appends a node. First it copies the inputs that the node would overwrite while it still needs them, and gathers

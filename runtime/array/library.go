@@ -55,6 +55,10 @@ type call struct {
 	name string
 	// copies are made after the call's own nodes: from a temporary to an `out` that a kernel cannot write.
 	copies []struct{ to, from *Array }
+
+	described description
+	// checkOperands, unless nil, refuses numbers that the call cannot take although their class is right.
+	checkOperands func([]Operand)
 }
 
 type refusal struct{ error }
@@ -83,25 +87,36 @@ func catch(err *error) {
 	}
 }
 
-var idleCalls = sync.Pool{New: func() any { return &call{graph: new(graph)} }}
+var idleCalls = sync.Pool{New: func() any {
+	c := &call{graph: new(graph)}
+	c.described.call = c
+	return c
+}}
 
-// do runs a call that has up to two results. Outside a fused function it issues the call's kernels at once.
-func (l Library) do(name string, build func(c *call) (first, second *Array)) (first, second *Array, err error) {
+// builder checks a call's arguments and adds its nodes. It returns up to two results.
+type builder func(c *call) (first, second *Array)
+
+// do runs a call. Outside a fused function it issues the call's kernels at once. With describe, which names all that
+// build looks at, later calls of the same description follow a [recipe] and do not run build.
+func (l *Library) do(name string, describe func(*description), build builder) (first, second *Array, err error) {
 	c := idleCalls.Get().(*call)
 	own := c.graph
-	c.Library, c.name = l, name
+	c.Library, c.name = *l, name
 	if l.fusion != nil {
 		c.graph = &l.fusion.graph
 	}
 	before := len(c.nodes)
-	first, second, err = c.gather(build)
+	first, second, err = c.gather(describe, build)
 	if err != nil {
 		c.nodes = c.nodes[:before]
 	} else if l.fusion == nil {
 		err = own.issue(nil, first, second)
 	}
-	own.reset()
-	*c = call{graph: own}
+	if l.fusion == nil {
+		own.reset()
+	}
+	c.described.reset()
+	c.Library, c.graph, c.copies, c.checkOperands = Library{}, own, nil, nil
 	idleCalls.Put(c)
 	if err != nil {
 		return nil, nil, err
@@ -109,21 +124,38 @@ func (l Library) do(name string, build func(c *call) (first, second *Array)) (fi
 	return first, second, nil
 }
 
-func (c *call) gather(build func(c *call) (first, second *Array)) (first, second *Array, err error) {
+func (c *call) gather(describe func(*description), build builder) (first, second *Array, err error) {
 	defer catch(&err)
 	if c.recorder.Device() != c.device {
 		refuse("the stream or command buffer belongs to another device than the buffers")
 	}
-	first, second = build(c)
-	for _, late := range c.copies {
-		c.copy(late.to, late.from)
+	if describe != nil {
+		describe(c.described.text(c.name))
+	}
+	if describe == nil || c.described.unusual {
+		first, second = c.build(build)
+	} else {
+		first, second = c.recall(build)
 	}
 	return first, second, nil
 }
 
-// one runs a call that has one result.
-func (l Library) one(name string, build func(c *call) *Array) (*Array, error) {
-	result, _, err := l.do(name, func(c *call) (_, _ *Array) { return build(c), nil })
+func (c *call) build(build builder) (first, second *Array) {
+	first, second = build(c)
+	for _, late := range c.copies {
+		c.copy(late.to, late.from)
+	}
+	return first, second
+}
+
+// one runs a call that has one result, and is built anew each time.
+func (l *Library) one(name string, build func(c *call) *Array) (*Array, error) {
+	return l.usual(name, nil, build)
+}
+
+// usual runs a call that has one result and a description.
+func (l *Library) usual(name string, describe func(*description), build func(c *call) *Array) (*Array, error) {
+	result, _, err := l.do(name, describe, func(c *call) (_, _ *Array) { return build(c), nil })
 	return result, err
 }
 

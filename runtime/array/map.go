@@ -67,17 +67,48 @@ func (c *call) unpack(given []Operand) operands {
 	return o
 }
 
-func (o operands) checkDivisors(p *program) {
+// varying returns the numbers of the operands that [description.varying] was given. Each call of the recipe puts its own
+// in their place, once they have passed check.
+func (c *call) varying(o operands, given []Operand, check func([]Operand)) []number {
+	check(given)
+	c.checkOperands = check
+	for i := range given {
+		o.numbers[i].operand = (i + 1) * flag(given[i].Array == nil)
+	}
+	return o.numbers
+}
+
+func (p *program) checkDivisors(given []Operand) {
 	for _, at := range p.Divisors {
-		if o.numbers[at].value == 0 {
-			refuse("it divides an integer by %s, which is 0", o.arguments[at].Name)
+		if divisor, _, _ := numberOf(given[at].Number); divisor.value == 0 {
+			refuse("it divides an integer by %s, which is 0", given[at].Name)
+		}
+	}
+}
+
+// checkOperator also refuses a number that the integers of an operator's result cannot hold.
+func (p *program) checkOperator(given []Operand) {
+	p.checkDivisors(given)
+	for i := range given {
+		if given[i].Array == nil && !p.Natural.IsFloat() {
+			if _, err := layout.ScalarBits(p.Natural, given[i].Number); err != nil {
+				refuse("%w; cast the buffer to a type that holds it first", err)
+			}
+		}
+	}
+}
+
+func sortByName(given []Operand) {
+	for i := 1; i < len(given); i++ { // they are few, and too large to pass to a comparison
+		for j := i; j > 0 && given[j].Name < given[j-1].Name; j-- {
+			given[j], given[j-1] = given[j-1], given[j]
 		}
 	}
 }
 
 // unpackNamed checks the names of an expression's operands, and puts them in order.
 func (c *call) unpackNamed(given []Operand) operands {
-	slices.SortFunc(given, func(a, b Operand) int { return strings.Compare(a.Name, b.Name) })
+	sortByName(given)
 	for _, operand := range given {
 		switch name := operand.Name; {
 		case !expr.IsName(name):
@@ -117,16 +148,19 @@ func (l Library) Map(expression string, args Args, opts MapOptions) (*Array, err
 
 // MapOperands is Map for operands in a list, which it sorts.
 func (l Library) MapOperands(expression string, args []Operand, opts MapOptions) (*Array, error) {
-	return l.one(cmp.Or(opts.Name, mapName(expression)), func(c *call) *Array {
+	sortByName(args)
+	describe := func(d *description) { d.text(expression).text(opts.Name).varying(args).result(opts.Result) }
+	return l.usual("vk.map", describe, func(c *call) *Array {
+		c.name = cmp.Or(opts.Name, mapName(expression))
 		o := c.unpackNamed(args)
 		p := c.expression(expression, o, opts.format(), 0)
 		shape := c.mapShape(p, o, opts.Out)
 		if count := product(shape); p.HasPosition && count > min(1<<24, c.longCount-1) {
 			p = c.expression(expression, o, opts.format(), count)
 		}
-		o.checkDivisors(p)
+		numbers := c.varying(o, args, p.checkDivisors)
 		t := opts.resultType(p.Natural, len(p.Results), func(out layout.Scalar) bool { return p.IsBool || p.FitsAnyInteger && out.Size() >= 4 })
-		return returned(opts.Out, c.evaluate(p, c.output("out", opts.Out, t, shape), o.arrays, o.numbers...))
+		return returned(opts.Out, c.evaluate(p, c.output("out", opts.Out, t, shape), o.arrays, numbers...))
 	})
 }
 
@@ -210,12 +244,12 @@ func (l Library) ApplyOperands(operator string, given []Operand) (*Array, error)
 	if len(given) == 1 && operator == "-" {
 		name = "-a"
 	}
-	return l.one(name, func(c *call) *Array {
+	for i := range given[:min(len(given), 2)] {
+		given[i].Name = [...]string{"the first operand", "the second operand"}[i]
+	}
+	return l.usual(name, func(d *description) { d.varying(given) }, func(c *call) *Array {
 		if name == "" || len(given) != 2 && name != "-a" {
 			refuse("an operator is one of %s with two operands, or - with one", strings.Join(Operators, " "))
-		}
-		for i := range given {
-			given[i].Name = [...]string{"the first operand", "the second operand"}[i]
 		}
 		o := c.unpack(given)
 		var shape []int
@@ -236,22 +270,15 @@ func (l Library) ApplyOperands(operator string, given []Operand) (*Array, error)
 			refuse("one of the operands must be a buffer")
 		}
 		p := c.program(operator, func() (*expr.Program, error) { return expr.Operator(operator, o.arguments, c.hasF64) }, o.arguments)
-		o.checkDivisors(p)
-		for _, operand := range given {
-			if operand.Array == nil && !p.Natural.IsFloat() {
-				if _, err := layout.ScalarBits(p.Natural, operand.Number); err != nil {
-					refuse("%w; cast the buffer to a type that holds it first", err)
-				}
-			}
-		}
-		return c.evaluate(p, c.make(typeOf(p.Natural, len(p.Results)), shape...), o.arrays, o.numbers...)
+		numbers := c.varying(o, given, p.checkOperator)
+		return c.evaluate(p, c.make(typeOf(p.Natural, len(p.Results)), shape...), o.arrays, numbers...)
 	})
 }
 
 // Cast returns a copy of an array of numbers or vectors in another format. Integers wrap around. A float that becomes
 // an integer is cut towards zero.
 func (l Library) Cast(a *Array, t *layout.Type) (*Array, error) {
-	return l.one("cast", func(c *call) *Array {
+	return l.usual("cast", func(d *description) { d.array(a).typ(t) }, func(c *call) *Array {
 		a = c.vectorInput("the buffer", a)
 		t = Result{Type: cmp.Or(t, layout.Raw)}.resultType(a.typ.Scalar, components(a.typ), nil)
 		return c.evaluate(c.converting(a.typ, t.Scalar), c.make(t, a.shape...), []*Array{a})
@@ -260,7 +287,7 @@ func (l Library) Cast(a *Array, t *layout.Type) (*Array, error) {
 
 // Range returns 0, 1, and so on up to count - 1.
 func (l Library) Range(t *layout.Type, count int, out *Array) (*Array, error) {
-	return l.one("vk.range", func(c *call) *Array {
+	return l.usual("vk.range", func(d *description) { d.typ(t).ints(count).array(out) }, func(c *call) *Array {
 		checkNumberType(t)
 		if most := 1 << min(expr.Digits(t.Scalar), 53); count < 0 || count > most+flag(t.Scalar.IsFloat()) {
 			refuse("the count for %s must be a whole number from 0 to %d, got %d", t, most+flag(t.Scalar.IsFloat()), count)

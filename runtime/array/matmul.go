@@ -9,7 +9,7 @@ import (
 // MatMul multiplies {..., m, k} by {..., k, n}, as NumPy's matmul does. The axes before those are repeated to one shape.
 // A vector is a row on the left and a column on the right, and that axis is left out of the result.
 func (l Library) MatMul(a, b *Array, opts Result) (*Array, error) {
-	return l.one("vk.matmul", func(c *call) *Array {
+	return l.usual("vk.matmul", func(d *description) { d.array(a).array(b).result(opts) }, func(c *call) *Array {
 		a, b = c.numberInput("a", a), c.numberInput("b", b)
 		p, shape := productOf(a, b)
 		natural := c.promote(a.typ.Scalar, b.typ.Scalar)

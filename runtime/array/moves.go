@@ -77,12 +77,13 @@ func (l Library) Reshape(a *Array, shape ...int) (_ *Array, err error) {
 	if v, ok := a.reshaped(shape); ok && a.image == nil {
 		return a.viewed(v, a.typ), a.checkViewable()
 	}
-	return l.one("reshape", func(c *call) *Array { return c.reshape(c.input("the buffer", a), shape) })
+	describe := func(d *description) { d.array(a).list(shape) }
+	return l.usual("reshape", describe, func(c *call) *Array { return c.reshape(c.input("the buffer", a), shape) })
 }
 
 // Clone returns a new array with the same type, shape and elements, which lie side by side.
 func (l Library) Clone(a *Array) (*Array, error) {
-	return l.one("clone", func(c *call) *Array {
+	return l.usual("clone", func(d *description) { d.array(a) }, func(c *call) *Array {
 		a = c.input("the buffer", a)
 		clone := c.make(a.typ, a.shape...)
 		c.copy(clone, a)
@@ -103,7 +104,7 @@ func (l Library) Plain(a *Array) (_ *gpu.Buffer, err error) {
 
 // Copy copies the elements of one array to another of the same type and shape. Either may be flat, and they may overlap.
 func (l Library) Copy(to, from *Array) error {
-	_, err := l.one("copy", func(c *call) *Array {
+	_, err := l.usual("copy", func(d *description) { d.array(from).array(to) }, func(c *call) *Array {
 		from = c.input("the source", from)
 		c.copy(c.output("the destination", to, from.typ, from.shape), from)
 		return nil
@@ -172,7 +173,7 @@ func (c *call) commands() gpu.Recorder { return c.deferring(c.recorder) }
 
 // Transpose returns a copy of a matrix with its rows as columns. [Array.Permute] gives that as a view.
 func (l Library) Transpose(matrix, out *Array) (*Array, error) {
-	return l.one("vk.transpose", func(c *call) *Array {
+	return l.usual("vk.transpose", func(d *description) { d.array(matrix).array(out) }, func(c *call) *Array {
 		matrix = c.input("the matrix", matrix)
 		if len(matrix.shape) != 2 {
 			refuse("the matrix must have two dimensions, got the shape %s; permute orders any axes", shapeText(matrix.shape))
@@ -187,7 +188,14 @@ func (l Library) Transpose(matrix, out *Array) (*Array, error) {
 // Concat joins arrays along an axis, on which alone their shapes may differ. Numbers of several types meet in one, as
 // they do in an operator.
 func (l Library) Concat(arrays []*Array, axis int, out *Array) (*Array, error) {
-	return l.one("vk.concat", func(c *call) *Array {
+	describe := func(d *description) {
+		d.ints(len(arrays), axis)
+		for _, a := range arrays {
+			d.array(a)
+		}
+		d.array(out)
+	}
+	return l.usual("vk.concat", describe, func(c *call) *Array {
 		if len(arrays) == 0 {
 			refuse("it needs at least one buffer")
 		}

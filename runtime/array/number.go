@@ -11,16 +11,18 @@ import (
 type number struct {
 	value float64
 	bits  uint64
+	// operand is its place from 1 among the operands that vary between the calls of a recipe, or 0.
+	operand int
 }
 
 func floatNumber(x float64) number {
 	if x < 0 {
-		return number{x, uint64(int64(x))}
+		return number{value: x, bits: uint64(int64(x))}
 	}
-	return number{x, uint64(x)}
+	return number{value: x, bits: uint64(x)}
 }
 
-func wholeNumber(n int) number { return number{float64(n), uint64(n)} }
+func wholeNumber(n int) number { return number{value: float64(n), bits: uint64(n)} }
 
 // numberOf converts a number or a boolean of any language.
 func numberOf(v layout.Value) (number, expr.Class, bool) {
@@ -33,7 +35,7 @@ func numberOf(v layout.Value) (number, expr.Class, bool) {
 		n := wholeNumber(int(v.Bits))
 		return n, expr.ClassOf(max(min(n.value, math.Nextafter(0x1p63, 0)), math.Nextafter(-0x1p63, 0))), true
 	case layout.ValueUint:
-		n := number{float64(v.Bits), v.Bits}
+		n := number{value: float64(v.Bits), bits: v.Bits}
 		return n, expr.ClassOf(min(n.value, math.Nextafter(0x1p64, 0))), true
 	default:
 		return number{}, expr.Class{}, false

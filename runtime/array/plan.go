@@ -90,8 +90,9 @@ func (g *graph) bind(reads, writes []ref) (bindings []binding) {
 	return bindings
 }
 
-func newPlan(ctx context.Context, g *graph) *plan {
+func newPlan(ctx context.Context, calls *graph) *plan {
 	p := new(plan)
+	g, origins := calls.writtenOut()
 	for _, t := range group(g) {
 		first := len(p.steps)
 		switch {
@@ -105,7 +106,7 @@ func newPlan(ctx context.Context, g *graph) *plan {
 			p.steps = append(p.steps, step{bindings: g.bind(t.root.reads, t.root.writes), fence: t.root.fence})
 		}
 		for i := first; i < len(p.steps); i++ {
-			p.steps[i].node, p.steps[i].lines = t.time, t.otherLines(&g.nodes[t.time])
+			p.steps[i].node, p.steps[i].lines = origins[t.time], t.otherLines(&g.nodes[t.time])
 		}
 	}
 	p.order()

@@ -59,7 +59,7 @@ func (c *call) bindProgram(p *program, shape []int, arrays []*Array, numbers []n
 			r.view, _ = r.broadcast(shape)
 		case p.looksUpOnce: // the caller has laid its axes out
 		case a.count() == 0:
-			r = ref{c.positionsRef(nil).store, layout.U8, view{0, []int{0}, []int{0}}.withAxes(0, shape...)}
+			r = ref{c.positionsStore(), layout.U8, view{0, []int{0}, []int{0}}.withAxes(0, shape...)}
 		case a.count() == 1:
 			r.view = view{r.offset, []int{1}, []int{0}}.withAxes(0, shape...)
 		default:

@@ -46,7 +46,8 @@ type ReduceOptions struct {
 
 // Reduce combines all elements, or those along some axes. Vectors are reduced component by component.
 func (l Library) Reduce(a *Array, how Reduction, opts ReduceOptions) (*Array, error) {
-	return l.one(reductionNames[how], func(c *call) *Array {
+	describe := func(d *description) { d.array(a).list(opts.Axes).ints(flag(opts.KeepDims)).result(opts.Result) }
+	return l.usual(reductionNames[how], describe, func(c *call) *Array {
 		if reductionNames[how] == "" {
 			var names []string
 			for known := range reductionNames {

@@ -43,12 +43,12 @@ func (g *graph) issue(onKernel func(name string, site gpu.Site, glsl string), re
 }
 
 func (g *graph) plan() *plan {
-	at := slices.IndexFunc(g.nodes, func(n node) bool { return n.engine != nil })
-	if at < 0 {
-		return newPlan(nil, g) //nolint:staticcheck // with no kernels there is nothing to wait for
+	for i := range g.nodes {
+		if n := &g.nodes[i]; n.engine != nil {
+			return cached(n.engine, n.engine.plans, g.signature(), mostPlans, func() *plan { return newPlan(n.recorder.Context(), g) })
+		}
 	}
-	n := &g.nodes[at]
-	return cached(n.engine, n.engine.plans, g.signature(), mostPlans, func() *plan { return newPlan(n.recorder.Context(), g) })
+	return newPlan(nil, g) //nolint:staticcheck // with no kernels there is nothing to wait for
 }
 
 // site returns the place of a step, with all the lines that went into it.

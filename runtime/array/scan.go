@@ -19,7 +19,8 @@ type ScanOptions struct {
 
 // Scan returns running sums.
 func (l Library) Scan(a *Array, opts ScanOptions) (*Array, error) {
-	return l.one("vk.scan", func(c *call) *Array {
+	describe := func(d *description) { d.array(a).axis(opts.Axis).ints(flag(opts.Exclusive)).result(opts.Result) }
+	return l.usual("vk.scan", describe, func(c *call) *Array {
 		a = c.numberInput("the first argument", a)
 		resultType := opts.resultType(sumFormat(a.typ.Scalar), 1, nil)
 		to := c.output("out", opts.Out, resultType, a.shapeAlong(opts.Axis))
@@ -181,7 +182,8 @@ func (c *call) predicate(a *Array, expression string, args []Operand) *Array {
 			refuse("an argument cannot be named 'x', which is the element")
 		}
 	}
-	o := c.unpackNamed(append([]Operand{{Name: "x", Array: a}}, args...))
+	args = append([]Operand{{Name: "x", Array: a}}, args...)
+	o := c.unpackNamed(args)
 	p := c.expression(expression, o, 0, a.count())
 	if !p.IsBool || len(p.Results) > 1 {
 		refuse(`the expression "%s" must be true or false, as "x > 0" is, but gives %s`, expression, typeOf(p.Natural, len(p.Results)))
@@ -189,6 +191,6 @@ func (c *call) predicate(a *Array, expression string, args []Operand) *Array {
 	if shape := c.mapShape(p, o, a); product(shape) != a.count() || len(shape) != len(a.shape) {
 		refuse("its arguments must fit the shape %s of the first, but together they have %s", shapeText(a.shape), shapeText(shape))
 	}
-	o.checkDivisors(p)
+	p.checkDivisors(args)
 	return c.evaluate(p, c.make(layout.Of(layout.U8), a.shape...), o.arrays, o.numbers...)
 }

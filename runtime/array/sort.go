@@ -23,7 +23,10 @@ type SortOptions struct {
 
 // Sort returns sorted keys, and their values. Equal keys keep their order, -0 equals 0, and NaN comes last.
 func (l Library) Sort(keys *Array, opts SortOptions) (sorted, values *Array, err error) {
-	return l.do("vk.sort", func(c *call) (sorted, values *Array) {
+	describe := func(d *description) {
+		d.array(keys).array(opts.Values).axis(opts.Axis).ints(flag(opts.Descending), opts.Bits).array(opts.Out).array(opts.OutValues)
+	}
+	return l.do("vk.sort", describe, func(c *call) (sorted, values *Array) {
 		keys = c.numberInput("keys", keys)
 		sorted = c.output("out", opts.Out, keys.typ, keys.shapeAlong(opts.Axis))
 		job := sortJob{descending: opts.Descending, bits: 8 * keys.typ.Size}

@@ -18,7 +18,8 @@ type TakeOptions struct {
 // Take returns the elements at some positions of an axis, which may count from -1 at its end. The indices' shape takes
 // the axis' place. An index out of range is an error at the next wait.
 func (l Library) Take(a, indices *Array, opts TakeOptions) (*Array, error) {
-	return l.one("vk.take", func(c *call) *Array {
+	describe := func(d *description) { d.array(a).array(indices).axis(opts.Axis).array(opts.Out) }
+	return l.usual("vk.take", describe, func(c *call) *Array {
 		a, indices = c.input("the first argument", a), c.indexInput(indices)
 		from, to := a.indexedAxes(opts.Axis)
 		result := c.output("out", opts.Out, a.typ, slices.Concat(a.shape[:from], indices.shape, a.shape[to:]))
@@ -88,7 +89,10 @@ var PutOps = []string{"set", "add", "min", "max"}
 // shape that Take would return, or a number. Where an index comes several times, "set" keeps its last value, and the
 // other operations take in all, in an order that is the same in every run.
 func (l Library) Put(a, indices *Array, values any, opts PutOptions) error {
-	_, err := l.one("vk.put", func(c *call) *Array {
+	describe := func(d *description) {
+		d.array(a).array(indices).fixed(operandOf("", values)).axis(opts.Axis).text(opts.Op)
+	}
+	_, err := l.usual("vk.put", describe, func(c *call) *Array {
 		how, known := map[string]Reduction{"": "", "set": "", "add": Sum, "min": Min, "max": Max}[opts.Op]
 		if !known {
 			check(spell.Unknown("op", opts.Op, PutOps))

@@ -10,7 +10,8 @@ import (
 // TopK returns the k greatest elements along an axis, greatest first, and their positions on it. Equal ones keep
 // their order, and NaN counts as the least.
 func (l Library) TopK(a *Array, k, axis int) (values, positions *Array, err error) {
-	return l.do("vk.topk", func(c *call) (values, positions *Array) {
+	describe := func(d *description) { d.array(a).ints(k, axis) }
+	return l.do("vk.topk", describe, func(c *call) (values, positions *Array) {
 		a = c.numberInput("the first argument", a)
 		axis = must(a.axis(axis))
 		count, shape := a.shape[axis], slices.Clone(a.shape)
