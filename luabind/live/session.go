@@ -2,6 +2,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -175,8 +176,13 @@ func (s *Session) follow(ctx context.Context, change watch.Change) {
 	scriptChanged := slices.ContainsFunc(change.Paths, func(path string) bool { return has(&s.dataFiles, path) })
 	var next kernels.Swap
 	var err error
-	if s.good != nil || s.trial != nil {
-		next, err = s.Host.Kernels().Prepare(ctx, s.watcher.Add)
+	if newest := cmp.Or(s.trial, s.good); newest != nil {
+		prepare := func() { next, err = s.Host.Kernels().Prepare(ctx, s.watcher.Add) }
+		if newest == s.good {
+			s.good.giveWay(prepare)
+		} else {
+			prepare()
+		}
 		if scriptChanged {
 			err = syntaxError(change.Paths) // the new script may have no use for a broken shader, so it gets its try
 		}
@@ -185,6 +191,9 @@ func (s *Session) follow(ctx context.Context, change watch.Change) {
 	if err != nil {
 		s.watcher.Doubt(change.Paths)
 		s.reject(cause, err)
+		if s.trial == nil {
+			s.good.resume()
+		}
 		return
 	}
 

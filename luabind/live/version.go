@@ -12,6 +12,9 @@ import (
 // gets twice its longest.
 const leastPatience = time.Second
 
+// longestPause is how long a loop waits for a compile, before it goes on with the old code meanwhile.
+const longestPause = 50 * time.Millisecond
+
 var errReplaced = errors.New("a newer version of the script took over")
 
 // version is one run of the script, in its own Lua state and on its own goroutine.
@@ -61,12 +64,40 @@ func (v *version) park(ctx context.Context) bool {
 	case <-patience.C:
 	case <-ctx.Done():
 	}
+	return v.withdraw()
+}
+
+// withdraw takes back a request to park, unless the loop has taken it, and tells whether the loop is parked.
+func (v *version) withdraw() bool {
 	select {
-	case <-loops.Between:
-	case <-v.arrived: // the loop took the request at the last moment
+	case <-v.script.Loops().Between:
+	case <-v.arrived:
 		v.parked = true
 	}
 	return v.parked
+}
+
+// giveWay runs work, and may leave the loop parked. A loop that never rests would take the processors from a
+// compile, so it waits for one that is short.
+func (v *version) giveWay(work func()) {
+	if v.parked || !v.script.Loops().Status().Running {
+		work()
+		return
+	}
+	v.script.Loops().Between <- v.wait
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	select {
+	case <-done:
+		v.withdraw()
+	case <-time.After(longestPause):
+		v.withdraw()
+		v.resume()
+		<-done
+	}
 }
 
 func (v *version) patience() time.Duration {
