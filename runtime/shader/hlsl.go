@@ -26,16 +26,15 @@ func (h hlslFront) prepare(r *request) (job, error) {
 	}
 	p.missingEntry = fmt.Sprintf("the shader has no function '%s'; the option entry names another", p.entry)
 	p.editNumThreads()
-	// For later targets, older releases of glslang reject their own output for an HLSL buffer.
-	old := &glslangJob{texts: p.assembleWith(p.glslangEdits, p.defines+p.glslangPrelude(), ""), language: HLSL, entry: p.entry, vulkan: 1}
-	inputs := slices.Concat(h.glslang.inputs(old), []string{h.slang.found().identity}, slangArguments(r.options), p.assembleWith(slangEdits, "", ""))
+	// Both compilers' inputs follow from these.
+	inputs := slices.Concat([]string{h.glslang.found().identity, h.slang.found().identity, p.entry}, slangArguments(r.options), p.assemble(p.defines, ""))
 	return job{inputs: inputs, compile: func(ctx context.Context) ([]byte, error) {
 		if !h.slang.installed() && r.options.Packing == "" {
-			return h.throughGlslang(ctx, p, old)
+			return h.throughGlslang(ctx, p)
 		}
 		code, err := h.throughSlang(ctx, p)
 		if err != nil && r.options.Packing == "" && ctx.Err() == nil {
-			if code, oldErr := h.throughGlslang(ctx, p, old); oldErr == nil {
+			if code, oldErr := h.throughGlslang(ctx, p); oldErr == nil {
 				return code, nil
 			}
 		}
@@ -43,11 +42,14 @@ func (h hlslFront) prepare(r *request) (job, error) {
 	}}, nil
 }
 
-func (h hlslFront) throughGlslang(ctx context.Context, p *program, work *glslangJob) ([]byte, error) {
-	module, err := h.glslang.compile(ctx, p, work)
-	if err != nil && ctx.Err() == nil { // a % may stand where a constant is needed, as in an array's length
-		work.texts[0] = "#define " + foldMacro + "\n" + work.texts[0]
-		module, err = h.glslang.compile(ctx, p, work)
+func (h hlslFront) throughGlslang(ctx context.Context, p *program) ([]byte, error) {
+	matrices := p.constantMatrices()
+	texts := p.assembleWith(func(code string) []edit { return p.glslangEdits(code, matrices) }, p.defines+p.glslangPrelude(), "")
+	// For later targets, older releases of glslang reject their own output for an HLSL buffer.
+	work := glslangJob{texts: texts, language: HLSL, entry: p.entry, vulkan: 1}
+	module, err := h.glslang.compile(ctx, p, &work)
+	if err != nil && ctx.Err() == nil {
+		module, err = h.compileFolding(ctx, p, work)
 	}
 	if err != nil {
 		return nil, err
@@ -55,17 +57,18 @@ func (h hlslFront) throughGlslang(ctx context.Context, p *program, work *glslang
 	if err := p.refuseMiscompiled(module); err != nil {
 		return nil, err
 	}
-	return module.Edit().Rebind(bindHLSL(module)).Freeze(unit).RepairHLSL().RepairArithmetic().FreeImageFormats().Code(), nil
+	return module.Edit().Rebind(bindHLSL(module)).Freeze(unit).Freeze(mulMark).RepairHLSL().RepairArithmetic().FreeImageFormats().Code(), nil
 }
 
 func (h hlslFront) throughSlang(ctx context.Context, p *program) (code []byte, err error) {
-	err = inTempFolder(p.assembleWith(slangEdits, p.defines+p.slangPrelude(), p.byteBufferKeeper()), func(dir string) error {
+	texts := p.assembleWith(slangEdits, p.defines+p.slangPrelude(), "#ifdef vkscript_keep\n"+p.byteBufferKeeper(nil)+"#endif\n")
+	err = inTempFolder(texts, func(dir string) error {
 		arguments := slangArguments(p.options)
 		for _, register := range []string{"b", "s", "t", "u"} { // so that register(u3) is binding 3
 			arguments = append(arguments, "-fvk-"+register+"-shift", "0", "all")
 		}
 		arguments = append(arguments, "-lang", "hlsl", filepath.Join(dir, textName(0)))
-		module, err := h.slang.compile(ctx, p, arguments, p.entry, "-Dvkscript_keep", "-entry", keeperPrefix, "-stage", "compute")
+		module, err := h.slang.compile(ctx, p, p.entry, arguments, append([]string{"-Dvkscript_keep"}, arguments...))
 		if err != nil {
 			return err
 		}
@@ -105,30 +108,33 @@ func (p *program) assembleWith(more func(code string) []edit, before, after stri
 	return p.assemble(before, after)
 }
 
-var (
-	lowPrecision     = lazyPattern(`\b((?:half|min1[06]float|min1[26]int|min16uint)(?:[1-4](?:x[1-4])?)?)\b`)
-	globalByteBuffer = lazyPattern(`ByteAddressBuffer\s+(\w+)\s*[:;]`)
-)
+var lowPrecision = lazyPattern(`\b((?:half|min1[06]float|min1[26]int|min16uint)(?:[1-4](?:x[1-4])?)?)\b`)
 
 // slangPrelude gives half and the min16 types 32 bits, which they have in Direct3D's buffers and in glslang.
-// float16_t has 16.
+// float16_t has 16. It also mends intrinsics.
 func (p *program) slangPrelude() string {
 	var prelude strings.Builder
 	widen := strings.NewReplacer("half", "float", "min16", "", "min12", "", "min10", "")
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(p.namesMatching(lowPrecision())))) {
 		fmt.Fprintf(&prelude, "#ifndef %s\n#define %[1]s %s\n#endif\n", name, widen.Replace(name))
 	}
-	return prelude.String()
+	for _, operation := range []string{"Min", "Max"} {
+		if slices.Contains(p.namesMatching(bufferAtomic()), operation) {
+			prelude.WriteString(strings.ReplaceAll(signedAtomic, "@", operation))
+		}
+	}
+	functions, macros := p.standInsOf(slangStandIns)
+	return functions + macros + prelude.String()
 }
 
-// byteBufferKeeper returns the entry point for slang.runKeepingUnused.
-func (p *program) byteBufferKeeper() string {
-	var uses strings.Builder
-	for _, name := range p.namesMatching(globalByteBuffer()) {
-		fmt.Fprintf(&uses, "vkscript_kept += %s.Load(0); ", name)
-	}
-	return fmt.Sprintf("#ifdef vkscript_keep\ngroupshared uint vkscript_kept;\n[numthreads(1, 1, 1)] void %s() { %s}\n#endif\n", keeperPrefix, &uses)
+// signedAtomic gives a byte buffer the minimum or maximum of ints, which Slang would convert to uints.
+const signedAtomic = `extension RWByteAddressBuffer {
+  [ForceInline] void Interlocked@(uint at, int value, out int old) { ::Interlocked@(__getEquivalentStructuredBuffer<int>(this)[at / 4], value, old); }
+  [ForceInline] void Interlocked@(uint at, int value, out uint old) { int found; Interlocked@(at, value, found); old = found; }
+  [ForceInline] void Interlocked@(uint at, uint value, out int old) { uint found; Interlocked@(at, value, found); old = found; }
+  [ForceInline] void Interlocked@(uint at, int value) { int found; Interlocked@(at, value, found); }
 }
+`
 
 // Each compiler has its own attribute for an image's format, and ignores the other's.
 var (
@@ -138,8 +144,9 @@ var (
 	floatTexels = lazyPattern(`(?m)(?:^|;)[ \t]*(RWBuffer\s*<\s*float([124]?)\s*>)\s+\w+\s*[:;]`)
 )
 
-// slangEdits makes a source's formats mean to Slang what they do to glslang.
-func slangEdits(code string) (edits []edit) {
+// slangEdits makes a source's formats and atomic operands mean to Slang what they do to glslang.
+func slangEdits(code string) []edit {
+	edits := unsignedOperands(code)
 	for _, match := range glslangFormat().FindAllStringSubmatchIndex(code, -1) {
 		format := strings.NewReplacer("r11fg11fb10f", "r11f_g11f_b10f", "snorm", "_snorm", "10a2", "10_a2").Replace(code[match[2]:match[3]])
 		edits = append(edits, edit{match[0], match[1], `vk::image_format("` + format + `")`})

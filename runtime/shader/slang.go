@@ -138,13 +138,13 @@ var (
 )
 
 // compile returns a module that has the entry point, or all that the shader marks if entry is "".
-// keeper is as for runKeepingUnused.
-func (s *slang) compile(ctx context.Context, p *program, arguments []string, entry string, keeper ...string) (*spirv.Module, error) {
+// keeping, unless nil, replaces the arguments for a source that has p.byteBufferKeeper too.
+func (s *slang) compile(ctx context.Context, p *program, entry string, arguments, keeping []string) (*spirv.Module, error) {
 	if !s.installed() {
 		return nil, errNoSlang
 	}
-	build := func(more ...string) (*spirv.Module, string, error) {
-		code, log, err := s.runKeepingUnused(ctx, slices.Concat(arguments, more), keeper)
+	build := func(entry string) (*spirv.Module, string, error) {
+		code, log, err := s.runKeepingUnused(ctx, arguments, keeping, entry)
 		if err != nil {
 			return nil, log, err
 		}
@@ -156,14 +156,14 @@ func (s *slang) compile(ctx context.Context, p *program, arguments []string, ent
 	}
 	// whole compiles the entry points that the shader marks, of which there may be none.
 	whole := func() (*spirv.Module, []string, error) {
-		module, log, err := build()
+		module, log, err := build("")
 		if strings.Contains(log, nothingMarked) {
 			return nil, nil, nil
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		return module, module.EntryPoints(), nil
+		return module, slices.DeleteFunc(module.EntryPoints(), isKeeper), nil
 	}
 	if entry == "" {
 		module, marked, err := whole()
@@ -172,7 +172,7 @@ func (s *slang) compile(ctx context.Context, p *program, arguments []string, ent
 		}
 		entry = "main"
 	}
-	module, log, err := build("-entry", entry, "-stage", "compute")
+	module, log, err := build(entry)
 	if !entryNotFound().MatchString(log) {
 		return module, err
 	}
@@ -188,22 +188,29 @@ func (s *slang) compile(ctx context.Context, p *program, arguments []string, ent
 }
 
 // runKeepingUnused asks for unused resources to stay, so that a script may give them. Slang fails to do that for a
-// byte buffer. It is then tried with the arguments in keeper, which add an entry point that uses them all, and at
-// last without.
-func (s *slang) runKeepingUnused(ctx context.Context, arguments, keeper []string) (code []byte, log string, err error) {
-	arguments = slices.Clip(arguments)
-	code, log, err = s.run(ctx, append(arguments, "-preserve-params"))
+// byte buffer. It is then tried with the arguments in keeping, and at last without.
+func (s *slang) runKeepingUnused(ctx context.Context, arguments, keeping []string, entry string) (code []byte, log string, err error) {
+	only := func(name string) []string {
+		if entry == "" {
+			return nil
+		}
+		return []string{"-entry", name, "-stage", "compute"}
+	}
+	preserve := []string{"-preserve-params"}
+	code, log, err = s.run(ctx, slices.Concat(arguments, only(entry), preserve))
 	if code != nil || !internalError().MatchString(log) {
 		return code, log, err
 	}
-	if len(keeper) > 0 {
-		code, log, err = s.run(ctx, slices.Concat(arguments, keeper, []string{"-preserve-params"}))
+	if keeping != nil {
+		code, log, err = s.run(ctx, slices.Concat(keeping, only(entry), only(keeperPrefix), preserve))
 	}
 	if code == nil && err == nil {
-		return s.run(ctx, arguments)
+		return s.run(ctx, slices.Concat(arguments, only(entry)))
 	}
 	return code, log, err
 }
+
+var slangStandIns = []standIn{msad4}
 
 // Slang's output does not tell these declarations from those of ints.
 var (

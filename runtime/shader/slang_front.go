@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
 // slangFront is the front end for Slang. Modules depend on their files' names, so Slang reads them itself. They are
@@ -46,21 +48,42 @@ func (s slangFront) prepare(r *request) (job, error) {
 		shown[f.label] = labelOf(f.path)
 		inputs = append(inputs, f.path, f.rewritten())
 	}
-	return job{inputs: inputs, rereads: true, compile: func(ctx context.Context) (code []byte, err error) {
-		build := func(path string) error {
-			module, err := s.compile(ctx, p, append(arguments, "-lang", "slang", path), r.options.Entry)
-			if err == nil {
-				code = p.finishSlang(module).RenameFiles(shown).Code()
-			}
-			return err
+	return job{inputs: inputs, rereads: true, compile: func(ctx context.Context) ([]byte, error) {
+		module, err := s.compileMain(ctx, p, append(arguments, "-lang", "slang"))
+		if err != nil {
+			return nil, err
 		}
-		if !r.source.Inline && len(main.edits) == 0 {
-			err = build(main.identity().path)
-		} else {
-			err = inTempFolder([]string{main.rewritten()}, func(dir string) error { return build(filepath.Join(dir, textName(0))) })
-		}
-		return code, err
+		return p.finishSlang(module).RenameFiles(shown).Code(), nil
 	}}, nil
+}
+
+// compileMain gives Slang the main source's own file, or a copy where that needs changes.
+func (s slangFront) compileMain(ctx context.Context, p *program, arguments []string) (module *spirv.Module, err error) {
+	main := p.files[0]
+	functions, macros := p.standInsOf(slangStandIns)
+	for _, f := range p.files[1:] {
+		if macros != "" && f.calls(msad4.name) {
+			return nil, p.fault("Slang's msad4 gives wrong sums, and is mended only in the main file; define your own in %s", f.path)
+		}
+	}
+	isChanged, hasByteBuffers := p.source.Inline || len(main.edits) > 0 || macros != "", len(p.namesMatching(byteBuffer())) > 0
+	if !isChanged && !hasByteBuffers {
+		return s.compile(ctx, p, p.options.Entry, append(arguments, main.identity().path), nil)
+	}
+	retyped := *main
+	edits, names := p.retypeUnused()
+	retyped.edits = slices.Concat(main.edits, edits)
+	texts := []string{macros + main.rewritten() + functions, macros + retyped.rewritten() + functions + p.byteBufferKeeper(names)}
+	err = inTempFolder(texts, func(dir string) error {
+		path := main.identity().path
+		if isChanged {
+			path = filepath.Join(dir, textName(0))
+		}
+		arguments = slices.Clip(arguments)
+		module, err = s.compile(ctx, p, p.options.Entry, append(arguments, path), append(arguments, filepath.Join(dir, textName(1))))
+		return err
+	})
+	return module, err
 }
 
 // addReferenced adds every file that Slang might take for one that from names. Too many do no harm.

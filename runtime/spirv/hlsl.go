@@ -90,21 +90,54 @@ func (e *Editor) RepairArithmetic() *Editor {
 	return e
 }
 
-// MatrixProducts yields the file and line of each product of two matrices.
-func (m *Module) MatrixProducts() iter.Seq2[string, int] {
+// MatrixProducts yields the file and line of each product of two matrices, but for those that are then multiplied by
+// the integer constant that is named mark.
+func (m *Module) MatrixProducts(mark string) iter.Seq2[string, int] {
+	marked := map[uint32]bool{}
+	for _, in := range m.Instructions() {
+		if factor := m.Def(in.Arg(1)); in.Op == ir.OpMatrixTimesScalar && factor.Op == ir.OpConvertSToF && m.Name(factor.Arg(0)) == mark {
+			marked[in.Arg(0)] = true
+		}
+	}
 	return func(yield func(string, int) bool) {
 		line := &ir.Undefined
 		for _, in := range m.Instructions() {
 			if in.Op == ir.OpLine {
 				line = in
 			}
-			if in.Op == ir.OpMatrixTimesMatrix {
+			if in.Op == ir.OpMatrixTimesMatrix && !marked[in.ID] {
 				if file, _ := m.Def(line.Arg(0)).Text(0); !yield(file, int(line.Arg(1))) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// DiffersOnlyInDividends tells whether two modules have the same code, but for constant factors of what a remainder
+// is taken of.
+func (m *Module) DiffersOnlyInDividends(other *Module) bool {
+	factors := map[uint32]bool{}
+	for _, in := range slices.Backward(m.Instructions()) { // uses come after definitions
+		switch in.Op {
+		case ir.OpFMod, ir.OpSMod, ir.OpUMod:
+			factors[in.Arg(0)] = true
+		case ir.OpFMul, ir.OpIMul, ir.OpVectorTimesScalar, ir.OpMatrixTimesScalar, ir.OpConstantComposite, ir.OpCompositeConstruct, ir.OpCompositeExtract:
+			for _, id := range in.IDs() {
+				factors[id] = factors[id] || factors[in.ID]
+			}
+		}
+	}
+	code := func(m *Module) []*ir.Instruction {
+		all := slices.Clone(m.Sections[ir.SectionDeclarations])
+		for _, f := range m.Functions {
+			all = append(all, f.Body...)
+		}
+		return slices.DeleteFunc(all, func(in *ir.Instruction) bool { return in.Op.IsLine() })
+	}
+	return slices.EqualFunc(code(m), code(other), func(a, b *ir.Instruction) bool {
+		return a.Op == b.Op && (slices.Equal(a.Args, b.Args) || a.Op == ir.OpConstant && factors[a.ID])
+	})
 }
 
 // MovesThreeChannels tells whether the module reads or writes a texel as a vector of three, which glslang does for

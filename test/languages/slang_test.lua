@@ -69,3 +69,31 @@ test("HLSL may be today's, or use what only glslang takes", function()
     1, {o = o, o_count = count})
   same({o:read(), count:read()}, {{8}, {6}})
 end)
+
+test("an unused byte buffer may be given, wherever it is declared", function()
+  local o = t.word()
+  local source = [[
+    struct Mesh { ByteAddressBuffer indices; uint count; };
+    ParameterBlock<Mesh> mesh;
+    RWByteAddressBuffer o; ByteAddressBuffer idle; ByteAddressBuffer several[2]; RWByteAddressBuffer elsewhere;
+    void clear(RWByteAddressBuffer words) { words.Store(0, 0); }
+    void spare() { clear(elsewhere); }
+    [numthreads(1, 1, 1)] void main(uniform RWByteAddressBuffer parameter) { o.Store(0, mesh.count); }]]
+  for count, opts in ipairs{{}, {entry = "main"}} do
+    local k = slang(source, opts)
+    k(1, {o = o, mesh = {indices = o, count = count}, idle = o, several = {o, o}, elsewhere = o, parameter = o})
+    same(o, {count})
+    k(1, {o = o, mesh = {count = 7}})
+    same(o, {7})
+  end
+end)
+
+test("msad4 is mended, and HLSL has a byte buffer's signed maximum", function()
+  local o = vk.buffer("u32", 4)
+  slang [[RWStructuredBuffer<uint4> o;
+    void main() { o[0] = msad4(0xA100B2C3u, uint2(0xD7B0C372u, 0x4F57C2A3u), uint4(1, 2, 3, 4)); }]](1, {o = o})
+  same(o, {153, 6, 92, 113})
+  slang("RWByteAddressBuffer o; [numthreads(1, 1, 1)] void main() { o.InterlockedMax(0, -1); o.InterlockedMin(4, -1); }",
+    {language = "hlsl"})(1, {o = o})
+  same(o:view "i32", {153, -1, 92, 113})
+end)

@@ -12,10 +12,10 @@ end
 local HEAD = [[
   RWStructuredBuffer<float> o; RWStructuredBuffer<uint> n; RWByteAddressBuffer b; cbuffer Z { int zero; };
   float f(float x) { return x + zero; } int i(int x) { return x + zero; } uint u(uint x) { return x + zero; }
-  [numthreads(1, 1, 1)] void main() { uint w; n[0] = u(5); b.Store(0, 5); ]]
+  [numthreads(1, 1, 1)] void main() { uint w; int s; n[0] = u(5); b.Store(0, 5); ]]
 
-local function evaluate(cases)
-  local body, o = HEAD, vk.buffer("f32", #cases)
+local function evaluate(cases, head)
+  local body, o = (head or "") .. HEAD, vk.buffer("f32", #cases)
   for index, case in ipairs(cases) do body = body .. ("o[%d] = %s;\n"):format(index - 1, case[1]) end
   hlsl(body .. "}")(1, {o = o, n = t.word(), b = vk.buffer("u32", 4), zero = 0})
   local wrong = {}
@@ -52,6 +52,23 @@ test("a remainder of constants has the dividend's sign too, and may be an array'
   same(o:get(0), 9)
 end)
 
+test("beside such a length, a remainder of constant floats is right or an error", function()
+  local function run(expression)
+    local o = vk.array("f32", {-7.5})
+    hlsl([[
+      RWStructuredBuffer<float> o;
+      #define WRAP(a, b) ((a) % (b))
+      static const int N = WRAP(5, 3);
+      [numthreads(1, 1, 1)] void main() { float two[N] = {8, 9}; o[0] = two[1] - 9 + (]] .. expression .. "); }")(1, {o = o})
+    return o:get(0)
+  end
+  same({run "WRAP(o[0], 2.0)", run "int(o[0]) % 4", run "-7 % 3", run "fmod(-7.5, 2.0)"}, {-1.5, -3, -1, -1.5})
+  for expression, right in pairs{["-7.5 % 2.0"] = -1.5, ["WRAP(7.5, 2)"] = 1.5, ["7.5 % 2 > 1.6 ? 1 : 2"] = 2} do
+    local ok, got = pcall(run, expression)
+    assert(ok and got == right or not ok and got:find "%% of constant floats", expression .. ": " .. got)
+  end
+end)
+
 test("atomic operations and sizes follow them as well", function()
   evaluate{
     {"(b.InterlockedAdd(0, 1), b.Load(0))", 6}, {"(b.InterlockedCompareExchange(0, 6, 7, w), w + b.Load(0))", 13},
@@ -66,8 +83,42 @@ test("a prefix over a wave leaves out its own lane", function()
 end)
 
 test("* on matrices is by element, or an error", function()
-  local ok, problem = pcall(evaluate, {{"(float2x2(f(1), 2, 3, 4) * float2x2(1, f(2), 3, 4))[1][0]", 9}})
-  assert(ok or problem:find "element by element", problem)
+  local head = [[
+    #define TIMES(x, y) ((x) * (y))
+    #define MUL mul
+    typedef float2x2 mat2;
+    struct Pair { mat2 m; };
+    static const mat2 A = {1, 2, 3, 4}, B = A;
+    static const Pair pair = {A};
+    groupshared float2x2 unused[2 * 2];
+    #define SQUARE (B * B)
+    #define M float2x2(f(1), 2, 3, 4)
+  ]]
+  for _, product in ipairs{
+    "M * M", "mul(float2x2(1, 0, 0, f(1)), M * M)", "mul(M, M) * 0 + M * M", "TIMES(M, M)",
+    "A * B", "mat2(1, 2, 3, 4) * mat2(1, 2, 3, 4)", "SQUARE", "pair.m * pair.m",
+  } do
+    local ok, problem = pcall(evaluate, {{"(" .. product .. ")[1][0]", 9}}, head)
+    assert(ok or problem:find "element by element", product .. ": " .. tostring(problem))
+  end
+  evaluate({
+    {"2 * mul(M, M)[1][0]", 30}, {"mul(mul(A, M), B * 2)[0][0]", 74}, {"MUL(M, M)[1][0] * 2", 30}, {"mul(M, float2(1, 2)).y", 11},
+    {"mul(int2(i(1), 2), int2(3, 4)) / 2", 5}, {"(2 * A)[1][0]", 6},
+  }, head)
+end)
+
+test("msad4 gives the sums of Microsoft's example", function()
+  local sums = "msad4(u(0xA100B2C3u), uint2(0xD7B0C372u, 0x4F57C2A3u), uint4(1, 2, 3, 4))"
+  evaluate{{sums .. ".x", 153}, {sums .. ".y", 6}, {sums .. ".z", 92}, {sums .. ".w", 113}}
+end)
+
+test("a byte buffer's minimum and maximum of ints are signed, or an error", function()
+  evaluate{{"(b.InterlockedMax(0, u(0xfffffff0u), w), b.Load(0) >> 28)", 15}, {"(b.InterlockedMin(0, 7, w), b.Load(0))", 7}}
+  local ok, problem = pcall(evaluate, {
+    {"(b.InterlockedMax(0, i(-3)), b.Load(0))", 5}, {"(b.InterlockedMin(0, -3, w), w + asint(b.Load(0)))", 2},
+    {"(b.InterlockedMax(0, i(2), s), s * asint(b.Load(0)))", -6}, {"(b.InterlockedMin(0, u(-1), s), s + b.Load(0))", 4},
+  })
+  assert(ok or not problem:find ", not ", problem)
 end)
 
 test("a shader's own select and mad stay its own", function()

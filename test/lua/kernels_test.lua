@@ -19,8 +19,9 @@ test("HLSL compiles, with includes and several entry points", function()
 end)
 
 test("HLSL takes every kind of argument, and a matrix as HLSL indexes it", function()
-  if not vk.device().features.uniform_buffer_standard_layout then -- which a cbuffer's packing needs
-    return refuses(function() vk.kernel "shaders/kinds.hlsl" end, "uniform_buffer_standard_layout")
+  local loads, problem = pcall(vk.kernel, "shaders/kinds.hlsl")
+  if not loads and not vk.device().features.uniform_buffer_standard_layout then -- which newer glslang's packing needs
+    return assert(problem:find "uniform_buffer_standard_layout", problem)
   end
   local picture, target, result = vk.image("rgba8", {1, 1}):fill{0, 1, 0, 0}, vk.image("r32f", {2, 1}), vk.buffer("f32", 4)
   vk.kernel "shaders/kinds.hlsl"(1, {
