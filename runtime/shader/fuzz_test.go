@@ -41,7 +41,7 @@ func FuzzSource(f *testing.F) {
 		main := p.files[0]
 		if hlsl {
 			p.editNumThreads()
-			main.edits = slices.Concat(main.edits, slangEdits(main.code), p.glslangEdits(main.code))
+			main.edits = slices.Concat(main.edits, slangEdits(main.code), p.glslangEdits(main.code, p.constantMatrices()))
 		} else {
 			p.glslHeader()
 			p.declareLocalSize()
