@@ -59,7 +59,7 @@ func specialize(module *spirv.Module, opts KernelOptions) (map[uint32]uint64, er
 			return nil, fmt.Errorf("constant '%s': %w", name, err)
 		}
 		if constant.Fixed && bits != constant.Bits {
-			return nil, fmt.Errorf("constant '%s' is a WGSL override, whose value was fixed when the shader was compiled", name)
+			return nil, fmt.Errorf("constant '%s' is an override or an extern, whose value was fixed when the shader was compiled", name)
 		}
 		if err := set(constant.ID, bits); err != nil {
 			return nil, err

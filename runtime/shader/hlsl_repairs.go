@@ -4,8 +4,10 @@ package shader
 // spirv.RepairHLSL mends more in the output.
 
 import (
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -31,6 +33,7 @@ func (p *program) glslangPrelude() string {
 
 var (
 	bufferAtomic    = lazyPattern(`\.\s*Interlocked(Add|And|Or|Xor|Min|Max|Exchange|CompareExchange|CompareStore)\s*\(`)
+	longLiteral     = lazyPattern(`#\s*(?:el)?if\b.*|\d*\.\w*|\b(0[xX][0-9a-fA-F]{8,}|[1-9]\d{9})(?:[^\w.]|$)`)
 	dimensionsCall  = lazyPattern(`\b(\w+)\s*\.\s*GetDimensions\s*\(\s*([\w.]+)\s*\)`)
 	matrixOfLiteral = lazyPattern(`\(\s*(?:float|half)[1-4]x[1-4]\s*\)\s*(-?[\d.]+(?:[eE][-+]?\d+)?\w*)`)
 )
@@ -50,6 +53,12 @@ func (p *program) glslangEdits(code string, matrices *regexp.Regexp) (edits []ed
 			wrap(match[2], match[3], "vkscript_variable(", ")")
 		}
 	}
+	// A number that only a uint can hold would be a negative int.
+	for _, match := range longLiteral().FindAllStringSubmatchIndex(code, -1) {
+		if match[2] >= 0 && needsUint(code[match[2]:match[3]]) {
+			edits = append(edits, edit{match[3], match[3], "u"})
+		}
+	}
 	edits = append(edits, unfoldOperators(code, matrices)...)
 	// A byte buffer's size comes out in words.
 	byteBuffers := p.namesMatching(byteBuffer())
@@ -60,6 +69,12 @@ func (p *program) glslangEdits(code string, matrices *regexp.Regexp) (edits []ed
 	}
 	// A byte buffer's atomic operations do not convert their operands. A signed minimum or maximum stays an error.
 	return append(edits, unsignedOperands(code)...)
+}
+
+// needsUint leaves out 2147483648, which follows a minus in the least int.
+func needsUint(literal string) bool {
+	value, err := strconv.ParseUint(literal, 0, 32)
+	return err == nil && value > math.MaxInt32 && literal != "2147483648"
 }
 
 // unsignedOperands casts the operands of a byte buffer's atomic operations to uint, but for those whose type

@@ -73,10 +73,12 @@ func (r *request) language() (Language, error) {
 	}
 }
 
+var genericEntry = lazyPattern(`^[A-Za-z_]\w*<[\w\s,.<>-]+>$`)
+
 // check refuses options that make no sense, or none for the language.
 func (r *request) check(language Language) error {
 	switch o := r.options; {
-	case o.Entry != "" && !isIdentifier(o.Entry):
+	case o.Entry != "" && !isIdentifier(o.Entry) && (language != Slang || !genericEntry().MatchString(o.Entry)):
 		return fmt.Errorf("entry must be the name of a function, got %q", o.Entry)
 	case o.Packing != "" && o.Packing != packD3D:
 		return spell.Unknown("packing", o.Packing, []string{packD3D})

@@ -66,17 +66,21 @@ func newProgram(r *request) (*program, error) {
 
 // gather returns a program that has all that the main source includes.
 func gather(r *request) (*program, error) {
-	defines, err := defineLines(r.options.Defines)
-	if err != nil {
-		return nil, err
-	}
 	p, err := newProgram(r)
 	if err != nil {
 		return nil, err
 	}
-	p.defines = lineDirective(1, optionsLabel) + defines
+	if err := p.writeDefines(); err != nil {
+		return nil, err
+	}
 	p.scan(p.files[0])
 	return p, nil
+}
+
+func (p *program) writeDefines() error {
+	defines, err := defineLines(p.options.Defines)
+	p.defines = lineDirective(1, optionsLabel) + defines
+	return err
 }
 
 // assemble returns the texts for a compiler, which starts at the first: the main source, between before and after.

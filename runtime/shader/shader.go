@@ -63,12 +63,13 @@ type Options struct {
 	Defines map[string]string
 	// Include lists the folders searched after the including file's own.
 	Include []string
-	// Constants sets WGSL's overrides, by name or by id in decimal, to numbers and bools. Other languages ignore it,
-	// since their constants are set when a kernel is made.
+	// Constants sets WGSL's overrides, by name or by id in decimal, and Slang's extern constants, to numbers and bools.
+	// Specialization constants are set when a kernel is made.
 	Constants map[string]any
 	// Packing is "d3d" to lay out the buffers of HLSL and Slang as Direct3D does, where a float3 takes 12 bytes.
 	Packing string
-	// Entry is the function to run, and the entry point's name. "" means main, or the only one in Slang and WGSL.
+	// Entry is the function to run, and the entry point's name. "" means main, or the only one in a language but GLSL.
+	// In Slang it may have generic arguments, as in "fill<3>".
 	Entry string
 	// LocalSize, unless all zero, replaces the integer literals of the main source's workgroup size and declares
 	// the axes that have none. Macros and specialization ids stay as they are. A zero axis means 1.

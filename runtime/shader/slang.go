@@ -13,7 +13,10 @@ import (
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
-const packD3D = "d3d"
+const (
+	packD3D     = "d3d"
+	columnMajor = "-matrix-layout-column-major"
+)
 
 // The positions of ISlangBlob's methods.
 const (
@@ -121,7 +124,7 @@ func (s *slang) warm(ctx context.Context) {
 // SPIR-V where a shader needs that, and older drivers fail on what it writes for later ones.
 func slangArguments(options Options) []string {
 	arguments := []string{
-		"-target", "spirv", "-profile", "spirv_1_3", "-O0", "-g1", "-fvk-use-entrypoint-name", "-matrix-layout-column-major",
+		"-target", "spirv", "-profile", "spirv_1_3", "-O0", "-g1", "-fvk-use-entrypoint-name", columnMajor,
 	}
 	if options.Packing == packD3D {
 		arguments = append(arguments, "-fvk-use-dx-layout")
@@ -129,7 +132,10 @@ func slangArguments(options Options) []string {
 	return arguments
 }
 
-const nothingMarked = "contains no exported symbols"
+const (
+	nothingMarked = "contains no exported symbols"
+	lacksGLSL     = "'glsl' module not available" // for import glsl, which only slangc takes the time to load
+)
 
 // Slang's log tells errors apart by number.
 var (
@@ -167,10 +173,14 @@ func (s *slang) compile(ctx context.Context, p *program, entry string, arguments
 	}
 	if entry == "" {
 		module, marked, err := whole()
-		if err != nil || len(marked) > 0 {
+		switch {
+		case err == nil && len(marked) == 0:
+			entry = "main"
+		case len(marked) == 1 && module.HasOtherStages(): // which may need features that no compute shader does
+			entry = marked[0]
+		default:
 			return module, err
 		}
-		entry = "main"
 	}
 	module, log, err := build(entry)
 	if !entryNotFound().MatchString(log) {
@@ -240,15 +250,16 @@ func offer(entries []string) string {
 
 // run returns SPIR-V, or nil for a faulty shader, and the compiler's messages. Paths in arguments must be absolute.
 func (s *slang) run(ctx context.Context, arguments []string) (code []byte, log string, err error) {
-	library := s.library().Library
-	if library == nil {
-		return runCompiler(ctx, s.found().program, append(arguments, "-o", outputName), nil)
+	if library := s.library().Library; library != nil {
+		err = library.Use(ctx, func(p *remote.Process) (err error) {
+			code, log, err = callSlang(ctx, p, arguments)
+			return err
+		})
+		if code != nil || !strings.Contains(log, lacksGLSL) {
+			return code, log, err
+		}
 	}
-	err = library.Use(ctx, func(p *remote.Process) (err error) {
-		code, log, err = callSlang(ctx, p, arguments)
-		return err
-	})
-	return code, log, err
+	return runCompiler(ctx, s.found().program, append(arguments, "-o", outputName), nil)
 }
 
 func callSlang(ctx context.Context, p *remote.Process, arguments []string) (code []byte, log string, err error) {

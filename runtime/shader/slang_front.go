@@ -30,6 +30,10 @@ func (s slangFront) prepare(r *request) (job, error) {
 		p.addReferenced(p.files[i], folders)
 	}
 	p.editNumThreads()
+	exports, externs, err := p.setExterns()
+	if err != nil {
+		return job{}, err
+	}
 
 	arguments := slangArguments(r.options)
 	for _, folder := range folders {
@@ -41,7 +45,7 @@ func (s slangFront) prepare(r *request) (job, error) {
 		}
 		arguments = append(arguments, "-D", name+"="+r.options.Defines[name])
 	}
-	inputs := slices.Concat([]string{s.found().identity, r.options.Entry}, arguments)
+	inputs := slices.Concat([]string{s.found().identity, r.options.Entry, exports}, arguments)
 	shown := map[string]string{} // Slang names files by their absolute paths
 	for _, f := range p.files {
 		f.label = labelOf(f.identity().path)
@@ -49,16 +53,20 @@ func (s slangFront) prepare(r *request) (job, error) {
 		inputs = append(inputs, f.path, f.rewritten())
 	}
 	return job{inputs: inputs, rereads: true, compile: func(ctx context.Context) ([]byte, error) {
-		module, err := s.compileMain(ctx, p, append(arguments, "-lang", "slang"))
+		module, err := s.compileMain(ctx, p, append(arguments, "-lang", "slang"), exports)
 		if err != nil {
 			return nil, err
 		}
-		return p.finishSlang(module).RenameFiles(shown).Code(), nil
+		editor := p.finishSlang(module).RenameFiles(shown).AddFixedConstants(externs)
+		if r.options.Entry != "" { // Slang leaves out generic arguments
+			editor.RenameEntry(r.options.Entry)
+		}
+		return editor.Code(), nil
 	}}, nil
 }
 
 // compileMain gives Slang the main source's own file, or a copy where that needs changes.
-func (s slangFront) compileMain(ctx context.Context, p *program, arguments []string) (module *spirv.Module, err error) {
+func (s slangFront) compileMain(ctx context.Context, p *program, arguments []string, exports string) (module *spirv.Module, err error) {
 	main := p.files[0]
 	functions, macros := p.standInsOf(slangStandIns)
 	for _, f := range p.files[1:] {
@@ -66,14 +74,15 @@ func (s slangFront) compileMain(ctx context.Context, p *program, arguments []str
 			return nil, p.fault("Slang's msad4 gives wrong sums, and is mended only in the main file; define your own in %s", f.path)
 		}
 	}
-	isChanged, hasByteBuffers := p.source.Inline || len(main.edits) > 0 || macros != "", len(p.namesMatching(byteBuffer())) > 0
+	after := functions + exports
+	isChanged, hasByteBuffers := p.source.Inline || len(main.edits) > 0 || after != "", len(p.namesMatching(byteBuffer())) > 0
 	if !isChanged && !hasByteBuffers {
 		return s.compile(ctx, p, p.options.Entry, append(arguments, main.identity().path), nil)
 	}
 	retyped := *main
 	edits, names := p.retypeUnused()
 	retyped.edits = slices.Concat(main.edits, edits)
-	texts := []string{macros + main.rewritten() + functions, macros + retyped.rewritten() + functions + p.byteBufferKeeper(names)}
+	texts := []string{macros + main.rewritten() + after, macros + retyped.rewritten() + after + p.byteBufferKeeper(names)}
 	err = inTempFolder(texts, func(dir string) error {
 		path := main.identity().path
 		if isChanged {

@@ -60,8 +60,9 @@ func (w wgslFront) prepare(r *request) (job, error) {
 		return job{}, err
 	}
 	p.editWorkgroupSize(overrides)
+	added := supplySubgroups(main)
 	// WGSL has no #line.
-	text := strings.Repeat("\n", main.firstLine-1) + applyEdits(main.text, main.edits) + keepUnusedWGSL(main.code, overrides)
+	text := strings.Repeat("\n", main.firstLine-1) + applyEdits(main.text, main.edits) + added + keepUnusedWGSL(main.code, overrides)
 	arguments := []string{"--generate-debug-symbols", "--spirv-version", "1.3", "--input-kind", "wgsl"}
 	for _, o := range overrides {
 		if o.value != "" {
@@ -174,6 +175,26 @@ func (p *program) editWorkgroupSize(overrides []*override) {
 		lineBreaks := strings.Repeat("\n", strings.Count(written, "\n"))
 		main.edits = append(main.edits, edit{match[2], match[3], strings.Join(axes, ", ") + lineBreaks})
 	}
+}
+
+var wgslEnable = lazyPattern(`\benable[ \t]+([\w, \t]+);`)
+
+// supplySubgroups removes `enable subgroups`, which naga refuses although it has the functions. It returns the one that
+// naga lacks.
+func supplySubgroups(main *file) string {
+	for _, match := range wgslEnable().FindAllStringSubmatchIndex(main.code, -1) {
+		var others strings.Builder
+		for name := range strings.FieldsFuncSeq(main.code[match[2]:match[3]], func(r rune) bool { return !isWordRune(r) }) {
+			if name != "subgroups" {
+				others.WriteString("enable " + name + ";")
+			}
+		}
+		main.edits = append(main.edits, edit{match[0], match[1], others.String()})
+	}
+	if !main.calls("subgroupElect") || strings.Contains(main.code, "fn subgroupElect") {
+		return ""
+	}
+	return "\nfn subgroupElect() -> bool { return subgroupExclusiveAdd(1u) == 0u; }"
 }
 
 // keepUnusedWGSL returns entry points that mention each resource and override. Where there are overrides, naga

@@ -33,6 +33,13 @@ func setsBinding(in *ir.Instruction) bool {
 	return in.Op == ir.OpDecorate && in.Arg(1) == ir.DecorBinding && len(in.Args) == 3
 }
 
+// HasOtherStages tells whether the module has an entry point that is no compute shader.
+func (m *Module) HasOtherStages() bool {
+	return slices.ContainsFunc(m.Sections[ir.SectionHeading], func(in *ir.Instruction) bool {
+		return in.Op == ir.OpEntryPoint && in.Arg(0) != ir.ModelGLCompute
+	})
+}
+
 // Editor makes a changed copy of a module. Its methods return it, so that changes can be chained.
 type Editor struct {
 	b     ir.Builder // looks things up in the module as it was, and holds what is added

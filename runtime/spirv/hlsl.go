@@ -50,10 +50,15 @@ func (e *Editor) Freeze(name string) *Editor {
 	})
 }
 
-// Two of the instructions in GLSL.std.450.
+// Some of the instructions in GLSL.std.450.
 const (
-	extendedSAbs = 5
-	extendedFma  = 50
+	extendedRound     = 1
+	extendedRoundEven = 2
+	extendedNMin      = 79
+	extendedNMax      = 80
+	extendedNClamp    = 81
+	extendedSAbs      = 5
+	extendedFma       = 50
 )
 
 // RepairArithmetic mends what compilers of HLSL and Slang leave to instructions that do not give it: mad of
@@ -88,6 +93,37 @@ func (e *Editor) RepairArithmetic() *Editor {
 	}
 	e.parts[functionsPart], b.Code = b.Code, nil
 	return e
+}
+
+// DefineAsHLSL gives HLSL's results where Vulkan leaves them open: min, max and clamp pass over a NaN, halves round to
+// even, and a shift takes only the low bits of its count.
+func (e *Editor) DefineAsHLSL() *Editor {
+	defined := map[uint32]uint32{extendedRound: extendedRoundEven, extendedFMin: extendedNMin, extendedFMax: extendedNMax, extendedFClamp: extendedNClamp}
+	b := &e.b
+	for _, in := range e.parts[functionsPart] {
+		if instead, isOpen := defined[in.Arg(1)]; isOpen && b.ExtendedSet(in) == "GLSL.std.450" {
+			in = in.With(1, instead)
+		} else if in.Op >= ir.OpShiftRightLogical && in.Op <= ir.OpShiftLeftLogical {
+			in = in.With(1, e.lowBitsOfCount(in))
+		}
+		b.Put(in)
+	}
+	e.parts[functionsPart], b.Code = b.Code, nil
+	return e
+}
+
+func (e *Editor) lowBitsOfCount(shift *ir.Instruction) uint32 {
+	b, count := &e.b, shift.Arg(1)
+	shifted, _ := b.ShapeOf(b.Def(shift.Type))
+	component, n := b.ShapeOf(b.TypeOf(count))
+	if known, isKnown := b.Literal(count); isKnown && known < uint64(ir.WidthOf(shifted)) {
+		return count
+	}
+	mask := b.Intern(ir.OpConstant, component.ID, []uint32{ir.WidthOf(shifted) - 1, 0}[:ir.WordsPer(component)]...)
+	if n > 1 {
+		mask = b.Intern(ir.OpConstantComposite, b.Def(count).Type, slices.Repeat([]uint32{mask}, n)...)
+	}
+	return b.Compute(ir.OpBitwiseAnd, b.Def(count).Type, count, mask)
 }
 
 // MatrixProducts yields the file and line of each product of two matrices, but for those that are then multiplied by

@@ -97,3 +97,54 @@ test("msad4 is mended, and HLSL has a byte buffer's signed maximum", function()
     {language = "hlsl"})(1, {o = o})
   same(o:view "i32", {153, -1, 92, 113})
 end)
+
+test("beside today's HLSL, a method may change its struct and a vector may be cut short", function()
+  local o = vk.array("f32", {1, 2, 3, 4})
+  slang([[
+    struct Counter {
+      float n;
+      float peek() { return n; }
+      float next() { n += 1; return n; }
+      float twice() {
+        next();
+        return next();
+      }
+    };
+    static const Counter ten = {10};
+    RWByteAddressBuffer o;
+    [numthreads(1, 1, 1)] void main() {
+      float2 two = o.Load<float4>(0);
+      float one = two;
+      Counter counter = {two.y};
+      o.Store<float3>(0, float3(counter.twice(), counter.n + ten.peek(), one));
+    }]], {language = "hlsl"})(1, {o = o:view "u32"})
+  same(o, {4, 14, 1, 4})
+  refuses(function() slang("template <typename T> T f(T x) { return x; }", {language = "hlsl"}) end, "has no templates")
+end)
+
+test("constants set extern constants, and entry takes generic arguments", function()
+  local o = vk.buffer("f32", 1)
+  local k = slang([=[
+    import shaders.math.gain;
+    extern static const int SHIFT;
+    extern static const bool ON = false;
+    [vk::constant_id(0)] const uint BASE = 100;
+    RWStructuredBuffer<float> o;
+    [numthreads(1, 1, 1)] void fill<let N : int>() { o[0] = ON ? N * GAIN + SHIFT + BASE : 0; }]=],
+    {entry = "fill<4>", constants = {SHIFT = -1, GAIN = 0.5, ON = true}})
+  k(1, {o = o})
+  same({o:get(0), k.constants}, {101, {SHIFT = -1, GAIN = 0.5, ON = true, BASE = 100}})
+  k:with{constants = {GAIN = 2, BASE = 0}}(1, {o = o})
+  same(o, {7})
+  refuses(function() k:with{constants = {SHIFT = 0.5}} end, "SHIFT", "whole")
+end)
+
+test("a file may hold other stages too, and import glsl", function()
+  local o = vk.buffer("f32", 1)
+  slang [[
+    import glsl;
+    RWStructuredBuffer<float> o;
+    [shader("vertex")] float4 corner(uint id : SV_VertexID) : SV_Position { return id; }
+    [shader("compute")] [numthreads(1, 1, 1)] void fill() { o[0] = mod(-1.0, 3.0); }]](1, {o = o})
+  same(o, {2})
+end)

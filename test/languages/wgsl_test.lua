@@ -64,3 +64,17 @@ test("errors give the line, from parsing and from validation", function()
     }]], {language = "wgsl"})
   assert(message:find(line .. ":", 1, true) and message:find "not permitted", message)
 end)
+
+test("a shader may enable f16 and subgroups", function()
+  local x, count = vk.array("f16", {1, 2}), t.word()
+  wgsl [[
+    enable subgroups, f16;
+    @group(0) @binding(0) var<storage, read_write> x: vec2<f16>;
+    @group(0) @binding(1) var<storage, read_write> count: atomic<u32>;
+    @compute @workgroup_size(64) fn f(@builtin(local_invocation_index) i: u32) {
+      let lanes = subgroupAdd(1u);
+      if subgroupElect() { atomicAdd(&count, lanes); }
+      if i == 0 { x *= 1.5h; }
+    }]](64, {x = x, count = count})
+  same({x:read(), count:read()}, {{1.5, 3}, {64}})
+end)

@@ -34,6 +34,8 @@ test("intrinsics and operators follow HLSL's rules, not GLSL's", function()
     {"((float2x2)3)[0][1]", 3}, {"select(float2(f(1), -1) > 0, float2(1, 2), float2(3, 4)).y", 4},
     {"and(bool2(true, f(1) > 0), bool2(true, false)).y", 0}, {"or(bool2(false, f(1) > 0), bool2(false, false)).y", 1},
     {"(int2(i(7), 0) % i(-3)).x", 1}, {"(float2(f(7.5), 0) % f(-2)).x", 1.5}, {"(half)f(2049)", 2049}, {"(min16int)i(-3)", -3},
+    {"min(2, f(0) / f(0))", 2}, {"saturate(f(0) / f(0))", 0}, {"round(f(2.5))", 2}, {"u(1) << u(33)", 2},
+    {"(int2(i(-256), 0) >> int2(i(36), 0)).x", -16}, {"0xFFFFFFFF >> 28", 15}, {"4294967295 * f(1) > 0", 1}, {"-2147483648 < i(0)", 1},
   }
 end)
 
@@ -107,6 +109,10 @@ test("* on matrices is by element, or an error", function()
   }, head)
 end)
 
+test("a number that is cast to a struct fills all of it", function()
+  evaluate({{"((Pair)2).b.y", 2}, {"((Pair)0).b.y", 0}}, "struct Pair { float a; int2 b; };\n")
+end)
+
 test("msad4 gives the sums of Microsoft's example", function()
   local sums = "msad4(u(0xA100B2C3u), uint2(0xD7B0C372u, 0x4F57C2A3u), uint4(1, 2, 3, 4))"
   evaluate{{sums .. ".x", 153}, {sums .. ".y", 6}, {sums .. ".z", 92}, {sums .. ".w", 113}}
@@ -175,4 +181,36 @@ test("either compiler's attribute declares an image's format", function()
     same(k.args.to.type, "rgba8")
   end
   same(hlsl "RWBuffer<float4> to; [numthreads(1, 1, 1)] void main() { to[0] = 1; }".args.to.type, "rgba32f")
+end)
+
+test("the only kernel needs no name, and #pragma kernel gives one its macros", function()
+  local o = t.word()
+  hlsl "RWStructuredBuffer<uint> o; [numthreads(1, 1, 1)] void CSMain() { o[0] = 3; }"(1, {o = o})
+  same(o, {3})
+  local source = [[
+    #pragma kernel Fast NAME=Fast STEP=10 QUICK
+    #pragma kernel Slow NAME=Slow STEP=1
+    RWStructuredBuffer<uint> o;
+    [numthreads(1, 1, 1)] void NAME() {
+      o[0] += STEP;
+    #if QUICK
+      o[0] += 100;
+    #endif
+    }]]
+  for _, opts in ipairs{{entry = "Fast"}, {entry = "Slow"}, {entry = "Slow", defines = {STEP = 1000}}} do hlsl(source, opts)(1, {o = o}) end
+  same(o, {1114})
+  t.refuses(function() vk.glsl(source, {language = "hlsl"}) end, "several entry points", "Fast, Slow")
+end)
+
+test("#pragma pack_matrix sets the order of a matrix's numbers", function()
+  for rows, second in pairs{[true] = 1, [false] = 4} do
+    local o = vk.buffer("f32", 1)
+    hlsl([[
+      #if ROWS
+      #pragma pack_matrix(row_major)
+      #endif
+      cbuffer C { float4x4 m; }; RWStructuredBuffer<float> o;
+      [numthreads(1, 1, 1)] void main() { o[0] = m[0][1]; }]], {defines = {ROWS = rows and 1 or 0}})(1, {o = o, C = vk.range("f32", 16)})
+    same(o, {second})
+  end
 end)

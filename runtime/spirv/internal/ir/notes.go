@@ -5,7 +5,7 @@ import "fmt"
 // Some facts about a source do not survive its compiler. They are written into the module as OpModuleProcessed
 // strings, which drivers ignore, so that they hold for a saved .spv file too.
 const (
-	OverrideNote = "vkscript override %d %s" // the id and name of a WGSL override, which naga makes a plain constant
+	OverrideNote = "vkscript override %d %s" // the id and name of a plain constant that was WGSL's override or Slang's extern
 	BytesNote    = "vkscript bytes %s"       // a ByteAddressBuffer, to which Slang gives the type of its first use
 	BooleanNote  = "vkscript boolean %s"     // a member that is a bool, which Slang stores as an int
 )

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 )
 
 // Parse reads a module and checks its structure. The module keeps code, which must not change afterwards.
@@ -44,6 +45,7 @@ func Parse(code []byte) (*Module, error) {
 	}
 	m.unwrapNames()
 	m.hideNewLanguage()
+	m.dropIdleStageCapability()
 	return m, nil
 }
 
@@ -56,6 +58,24 @@ func (m *Module) hideNewLanguage() {
 			m.Code = m.Encode(m.Bound, m.Instructions())
 		}
 	}
+}
+
+// dropIdleStageCapability removes the capability to pass 16-bit numbers between stages from a module that passes none.
+// naga declares it for any f16, and many devices lack it.
+func (m *Module) dropIdleStageCapability() {
+	const storageInputOutput16, classOutput = 4436, 3
+	mayPassOne := func(variable *Instruction) bool {
+		component, _ := m.ShapeOf(m.Pointee(variable.ID))
+		return WidthOf(component) == 16 || component.Op == OpTypeStruct
+	}
+	if !m.Declares(storageInputOutput16) || slices.ContainsFunc(m.Variables(ClassInput, classOutput), mayPassOne) {
+		return
+	}
+	m.Capabilities = slices.DeleteFunc(m.Capabilities, func(c uint32) bool { return c == storageInputOutput16 })
+	for i, section := range m.Sections {
+		m.Sections[i] = slices.DeleteFunc(section, func(in *Instruction) bool { return in.Op == OpCapability && in.Arg(0) == storageInputOutput16 })
+	}
+	m.Code = m.Encode(m.Bound, m.Instructions())
 }
 
 func malformed(format string, args ...any) error {

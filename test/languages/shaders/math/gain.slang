@@ -1,0 +1,1 @@
+extern static const float GAIN = 1;
