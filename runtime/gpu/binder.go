@@ -111,6 +111,12 @@ func (b *binder) gather(k *Kernel) error {
 
 func (b *binder) argument(key layout.Key, value any) error {
 	if len(b.code.groups) > 0 && b.isGroup(key, value) {
+		if v := b.encoder.Source.Inspect(value); v.Len > 0 && v.Keys == v.Len {
+			if err := b.setStructs(key.Name, value, v.Len); err != nil {
+				return fmt.Errorf("argument '%s' of %s: %w", key.Name, b.code.name, err)
+			}
+			return nil
+		}
 		return b.encoder.Source.Each(value, func(inner layout.Key, value any) error {
 			if inner.IsIndex {
 				return fmt.Errorf("argument '%s' of %s: it holds resources, so its members go by name", key.Name, b.code.name)

@@ -148,3 +148,28 @@ test("a file may hold other stages too, and import glsl", function()
     [shader("compute")] [numthreads(1, 1, 1)] void fill() { o[0] = mod(-1.0, 3.0); }]](1, {o = o})
   same(o, {2})
 end)
+
+test("an array of structs that hold resources takes a list of tables", function()
+  local o, one, two = vk.buffer("f32", 1), vk.array("f32", {1}), vk.array("f32", {2})
+  local k = slang [[
+    struct Layer { StructuredBuffer<float> w; float bias; };
+    struct Net { Layer layers[2]; float gain; };
+    ParameterBlock<Net> net;
+    Layer loose[2];
+    [numthreads(1, 1, 1)] void main(uniform RWStructuredBuffer<float> o, uniform Layer given[2]) {
+      o[0] = (net.layers[0].w[0] + net.layers[1].w[0] * net.layers[1].bias) * net.gain + loose[1].w[0] * loose[0].bias;
+      o[0] += given[1].w[0] * given[1].bias;
+    }]]
+  local layers = {{w = one, bias = 1000}, {w = two, bias = 10}}
+  local function with(list) return function() k(1, {o = o, net = {layers = list, gain = 2}, loose = layers, given = layers}) end end
+  with(layers)()
+  same(o, {2062})
+  for problem, list in pairs{
+    ["expected a list of 2"] = {layers[1]}, ["[2]: missing member 'bias'"] = {layers[1], {w = one}},
+    ["expected 2 of 'net.layers.w'"] = {layers[1], {bias = 1}}, ["did you mean 'bias'"] = {layers[1], {w = one, bais = 1}},
+    ["expected a table"] = {one, two},
+  } do
+    local ok, message = pcall(with(list))
+    assert(not ok and message:find(problem, 1, true), message)
+  end
+end)
