@@ -15,15 +15,20 @@ import (
 
 // asArray returns a buffer or an image as an array, and nil for anything else.
 func asArray(value lua.LValue) *array.Array {
-	switch object := userValue(value).(type) {
-	case *array.Array:
-		return object
-	case *gpu.Buffer:
-		return array.Of(object)
-	case *gpu.Image:
-		return array.OfImage(object)
+	o := vm.ObjectOf(value)
+	if o == nil {
+		return nil
 	}
-	return nil
+	if o.Cache == nil {
+		switch object := o.Value.(type) {
+		case *gpu.Buffer:
+			o.Cache = array.Of(object)
+		case *gpu.Image:
+			o.Cache = array.OfImage(object)
+		}
+	}
+	a, _ := o.Cache.(*array.Array)
+	return a
 }
 
 func (c call) array(name string, value lua.LValue) *array.Array {
@@ -39,57 +44,21 @@ func notPlain(value lua.LValue) *array.Array {
 	return a
 }
 
-// plainIfPossible gives a userdata that holds an array the plain buffer for it, once there is one.
-func plainIfPossible(data *lua.LUserData) any {
-	if a, ok := data.Value.(*array.Array); ok && !a.IsPending() && !a.IsStrided() {
+// plainIfPossible gives an object that holds an array the plain buffer for it, once there is one.
+func plainIfPossible(o *vm.Object) any {
+	if a, ok := o.Value.(*array.Array); ok && !a.IsPending() && !a.IsStrided() {
 		if buffer, err := a.Buffer(); err == nil {
-			data.Value = buffer
+			o.Value = buffer
 		}
 	}
-	return data.Value
+	return o.Value
 }
 
-func (s *Script) wrapArray(a *array.Array) *lua.LUserData {
-	data := s.wrap(bufferClass, a)
-	_, stays := plainIfPossible(data).(*array.Array)
-	s.hasArrays = s.hasArrays || stays
-	return data
-}
+// madeArray ends a method that returns a view of its buffer.
+func (c call) madeArray(a *array.Array, err error) int { return c.madeView(bufferClass, a, err) }
 
-func (c call) wrapArray(a *array.Array) lua.LValue { return c.script.wrapArray(a) }
-
-// madeArray ends a function that returns an array, which may be a view of an argument.
-func (c call) madeArray(a *array.Array, err error) int {
-	c.check(err)
-	return c.push(c.wrapArray(a))
-}
-
-// madeResult ends a function that returns an array with memory of its own, and has kept none of its arguments.
-// That memory is freed as soon as the script is seen to drop it.
-func (c call) madeResult(a *array.Array, err error) int {
-	c.check(err)
-	s, data := c.script, c.script.wrapArray(a)
-	if s.freeDropped == nil {
-		s.freeDropped = func(data *lua.LUserData) {
-			if buffer, ok := plainIfPossible(data).(*gpu.Buffer); ok && s.fusion == nil { // a fused call may have yet to read it
-				buffer.Free()
-			}
-		}
-	}
-	if c.keptNothing() {
-		vm.Watch(c.LState, data, s.freeDropped)
-	}
-	return c.push(data)
-}
-
-// keptNothing is for a call that is done with its buffers once it is issued. It tells whether that is so, as it is
-// not in a recording.
-func (c call) keptNothing() bool {
-	if !c.script.recording() {
-		vm.KeepNothing(c.LState)
-	}
-	return !c.script.recording()
-}
+// madeResult ends a function that returns an array with memory of its own.
+func (c call) madeResult(a *array.Array, err error) int { return c.madeOwner(bufferClass, a, err) }
 
 // library returns the library for a call on the script's current line, on the device of an array or else the current one.
 func (c call) library(a *array.Array) array.Library {
@@ -110,8 +79,8 @@ func (c call) libraryOn(r *recorder) array.Library {
 	return r.library.On(c.atLine(r)).Within(c.script.fusion)
 }
 
-// arraysIn lists the buffers that hold arrays among some values, and in their tables.
-func arraysIn(values ...lua.LValue) (found []*lua.LUserData) {
+// appendArraysIn lists the buffers that hold arrays among some values, and in their tables.
+func appendArraysIn(found []*vm.Object, values ...lua.LValue) []*vm.Object {
 	var seen map[*lua.LTable]bool
 	for pending := values[:len(values):len(values)]; len(pending) > 0; pending = pending[1:] {
 		if table, isTable := pending[0].(*lua.LTable); isTable && !seen[table] {
@@ -129,7 +98,7 @@ func arraysIn(values ...lua.LValue) (found []*lua.LUserData) {
 				seen[table] = true
 			}
 		} else if notPlain(pending[0]) != nil {
-			found = append(found, pending[0].(*lua.LUserData))
+			found = append(found, vm.ObjectOf(pending[0]))
 		}
 	}
 	return found
@@ -138,25 +107,25 @@ func arraysIn(values ...lua.LValue) (found []*lua.LUserData) {
 // withPlainBuffers gives commands to a recorder. While they run, each buffer among some values, or in their tables, holds
 // a *gpu.Buffer: for a strided view that is a copy, which is copied back if they write it.
 func (c call) withPlainBuffers(r *recorder, commands func(gpu.Recorder) error, values ...lua.LValue) error {
-	var holders []*lua.LUserData
+	var holders []*vm.Object
 	if c.script.hasArrays {
-		holders = arraysIn(values...)
+		holders = appendArraysIn(nil, values...)
 	}
 	if holders == nil {
 		return commands(c.here(r))
 	}
 	arrays := make([]*array.Array, len(holders))
-	for i, data := range holders {
-		arrays[i] = data.Value.(*array.Array)
+	for i, o := range holders {
+		arrays[i] = o.Value.(*array.Array)
 	}
 	defer func() {
-		for i, data := range slices.Backward(holders) {
-			data.Value = arrays[i]
+		for i, o := range slices.Backward(holders) {
+			o.Value = arrays[i]
 		}
 	}()
 	return c.libraryOn(r).Through(arrays, func(through gpu.Recorder, buffers []*gpu.Buffer) error {
-		for i, data := range holders {
-			data.Value = buffers[i]
+		for i, o := range holders {
+			o.Value = buffers[i]
 		}
 		return commands(through)
 	})
@@ -175,9 +144,10 @@ func (c call) integers(name string, value lua.LValue) []int {
 	if _, isTable := value.(*lua.LTable); !isTable {
 		return []int{c.integer(name, value)}
 	}
-	integers := []int{}
-	for _, item := range c.list(name, value) {
-		integers = append(integers, c.integer("each number of "+name, item))
+	items := c.list(name, value)
+	integers, each := make([]int, len(items)), "each number of "+name
+	for i, item := range items {
+		integers[i] = c.integer(each, item)
 	}
 	return integers
 }
@@ -188,7 +158,11 @@ func viewMethods() []function {
 	return []function{
 		{"reshape", 2, func(c call) int {
 			a := self(c)
-			return c.madeArray(c.library(a).Reshape(a, c.integers("the shape", c.Get(2))...))
+			reshaped, err := c.library(a).Reshape(a, c.integers("the shape", c.Get(2))...)
+			if err == nil && !reshaped.SharesMemory(a) {
+				return c.madeResult(reshaped, nil)
+			}
+			return c.madeArray(reshaped, err)
 		}},
 		{"permute", 2, func(c call) int {
 			if c.Get(2) == lua.LNil {

@@ -33,7 +33,7 @@ func bufferConstructors() []function {
 			t, shape, opts := c.elementType("type", c.Get(1)), c.counts("count", c.Get(2)), c.bufferOptions(c.Get(3))
 			opts.Scratch = scratch
 			buffer, err := c.device().NewBuffer(t, shape, opts)
-			return c.made(bufferClass, buffer, err)
+			return c.madeOwner(bufferClass, buffer, err)
 		}
 	}
 	return []function{
@@ -45,7 +45,7 @@ func bufferConstructors() []function {
 			}
 			t, opts := c.elementType("type", c.Get(1)), c.bufferOptions(c.Get(3))
 			buffer, err := c.constructorOn(c.device()).NewArray(t, c.Get(2), opts)
-			return c.made(bufferClass, buffer, err)
+			return c.madeOwner(bufferClass, buffer, err)
 		}},
 	}
 }
@@ -93,7 +93,7 @@ func sliceBuffer(c call) int {
 	if a := notPlain(c.Get(1)); a != nil {
 		return c.madeArray(a.Slice(offset, c.optionalCount("count", c.Get(3), max(a.Len()-offset, 0))))
 	}
-	return c.made(bufferClass, c.slice(c.buffer("self", c.Get(1)), offset), nil)
+	return c.madeView(bufferClass, c.slice(c.buffer("self", c.Get(1)), offset), nil)
 }
 
 func viewBuffer(c call) int {
@@ -106,14 +106,14 @@ func viewBuffer(c call) int {
 		return c.madeArray(notPlain(c.Get(1)).View(t, shape))
 	}
 	view, err := c.buffer("self", c.Get(1)).View(t, shape)
-	return c.made(bufferClass, view, err)
+	return c.madeView(bufferClass, view, err)
 }
 
 func fieldOfBuffer(c call) int {
 	name := c.text("name", c.Get(2))
 	if b, ok := userValue(c.Get(1)).(*gpu.Buffer); ok && b.HasOneStruct() {
 		field, err := b.Field(name)
-		return c.made(bufferClass, field, err)
+		return c.madeView(bufferClass, field, err)
 	}
 	return c.madeArray(c.array("self", c.Get(1)).Field(name))
 }
@@ -151,18 +151,12 @@ func defineBuffer() definition {
 			}},
 		}),
 		properties: map[string]property{
-			"type": func(c call) lua.LValue { return c.script.typeValue(self(c).Type()) },
-			"shape": func(c call) lua.LValue {
-				c.keptNothing()
-				return numberList(self(c).Shape())
-			},
+			"type":  func(c call) lua.LValue { return c.script.typeValue(self(c).Type()) },
+			"shape": func(c call) lua.LValue { return numberList(self(c).Shape()) },
 			"memory": func(c call) lua.LValue {
 				return lua.LString(gpu.MemoryNames[c.memoryOf("self", c.Get(1)).(*gpu.Buffer).Memory()])
 			},
 		},
-		operators: []function{{"__len", 2, func(c call) int {
-			c.keptNothing()
-			return c.push(lua.LNumber(self(c).Len()))
-		}}},
+		operators: []function{{"__len", 2, func(c call) int { return c.push(lua.LNumber(self(c).Len())) }}},
 	})
 }

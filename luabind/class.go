@@ -7,6 +7,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/vkscript/vkscript/luabind/vm"
+	"github.com/vkscript/vkscript/runtime/array"
 	"github.com/vkscript/vkscript/runtime/spell"
 )
 
@@ -92,7 +93,6 @@ func (cl *class) index(c call) int {
 	key := c.Get(2)
 	name, _ := key.(lua.LString)
 	if method, found := cl.bound[string(name)]; found {
-		c.keptNothing()
 		return c.push(method)
 	}
 	if get, found := cl.properties[string(name)]; found {
@@ -125,14 +125,17 @@ func keyText(key lua.LValue) string {
 
 // newFunction makes a Lua function whose errors start with label.
 func (s *Script) newFunction(label string, f function) *lua.LFunction {
-	run := func(L *lua.LState) int { return s.invoke(L, label, f) }
-	if f.name == "__call" || f.name == "dispatch" || f.name == "map" { // the hot path, where a table of arguments should cost nothing
-		return vm.NewBorrower(s.VM.L, run)
-	}
-	return s.VM.L.NewFunction(run)
+	is := s.conductOf(f.name)
+	mayAllocate := is.promise != vm.NoPromise && !is.frugal
+	return vm.Promising(s.VM.L.NewFunction(func(L *lua.LState) int {
+		if mayAllocate {
+			s.reportDropped(L)
+		}
+		return s.invoke(L, label, &f)
+	}), is.promise)
 }
 
-func (s *Script) invoke(L *lua.LState, label string, f function) int {
+func (s *Script) invoke(L *lua.LState, label string, f *function) int {
 	c := call{L, s, label}
 	for extra := L.GetTop(); extra > f.maxArgs; extra-- {
 		if value := L.Get(extra); value != lua.LNil {
@@ -140,17 +143,32 @@ func (s *Script) invoke(L *lua.LState, label string, f function) int {
 		}
 	}
 	if s.host.opts.Profile != nil {
-		return c.profiled(f)
+		return c.profiled(*f)
 	}
 	return f.run(c)
 }
 
+// wrap returns the Lua value for an object. If that has memory, it may be any other value's too.
 func (s *Script) wrap(id classID, object any) *lua.LUserData {
-	data := &lua.LUserData{Value: object, Env: s.VM.L.Env, Metatable: s.class(id).metatable}
+	if id.holdsMemory() {
+		s.VM.EndWatches()
+	}
+	return s.newObject(id, object).Data()
+}
+
+func (s *Script) newObject(id classID, object any) *vm.Object {
+	o := vm.NewObject(object)
+	data := o.Data()
+	data.Env, data.Metatable = s.VM.L.Env, s.class(id).metatable
 	if s.host.leased.Load() {
 		data.Env = cmp.Or(s.anchorOf(object), data.Env)
 	}
-	return data
+	if a, ok := object.(*array.Array); ok {
+		o.Cache = a
+		_, stays := plainIfPossible(o).(*array.Array)
+		s.hasArrays = s.hasArrays || stays
+	}
+	return o
 }
 
 // classOf returns the class of one of the module's objects, or nil.
@@ -167,8 +185,11 @@ func (s *Script) classOf(value lua.LValue) *class {
 
 // userValue returns the Go value behind a userdata, or nil.
 func userValue(value lua.LValue) any {
-	if data, ok := value.(*lua.LUserData); ok {
-		return plainIfPossible(data)
+	if o := vm.ObjectOf(value); o != nil {
+		return plainIfPossible(o)
+	}
+	if data, ok := value.(*lua.LUserData); ok { // an embedder's
+		return data.Value
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func leaseOf(value lua.LValue) *devices.Lease {
 	if !ok {
 		return nil
 	}
-	d, isDevice := data.Value.(*device)
+	d, isDevice := userValue(data).(*device)
 	if !isDevice && data.Env != nil {
 		d, isDevice = userValue(data.Env.RawGetInt(1)).(*device)
 	}

@@ -41,11 +41,10 @@ func explain(c call) int {
 // they stay among that one's.
 func (c call) runFused(onKernel func(name string, site gpu.Site, glsl string)) []lua.LValue {
 	s, fn := c.script, c.callback("fn", c.Get(1))
-	arguments := make([]lua.LValue, c.GetTop()-1)
-	for i := range arguments {
-		arguments[i] = c.Get(i + 2)
+	arguments := make([]lua.LValue, 0, 8)
+	for i := 2; i <= c.GetTop(); i++ {
+		arguments = append(arguments, c.Get(i))
 	}
-	c.keptNothing()
 	outermost := s.fusion == nil
 	if outermost {
 		s.fusion, s.idleFusion.OnKernel = &s.idleFusion, onKernel
@@ -57,9 +56,9 @@ func (c call) runFused(onKernel func(name string, site gpu.Site, glsl string)) [
 	results, err := vm.Call(c.LState, fn, arguments...)
 	c.check(err)
 	if outermost {
-		var kept []*array.Array
-		for _, data := range arraysIn(results...) {
-			kept = append(kept, data.Value.(*array.Array))
+		kept := make([]*array.Array, 0, 8)
+		for _, o := range appendArraysIn(make([]*vm.Object, 0, 8), results...) {
+			kept = append(kept, o.Value.(*array.Array))
 		}
 		c.check(s.fusion.Issue(kept...))
 	}

@@ -36,7 +36,7 @@ func (c call) bufferFromHost() int {
 	}
 	made, err := files.LoadNew(c.script.untimed(), c.constructorOn(c.device()), file, opts)
 	c.check(err)
-	return c.push(c.script.wrapResource(made[0]))
+	return c.madeOwner(classFor(made[0]), made[0], nil)
 }
 
 // writeValues writes a list, bytes or a host array through a recorder.

@@ -15,7 +15,7 @@ func imageConstructors() []function {
 		image, err := c.device().NewImage(format, size, gpu.ImageOptions{
 			Name: opts.text("name"), Levels: opts.levels("mips"), Layers: opts.positive("layers"), Cube: opts.flag("cube"),
 		})
-		return c.made(imageClass, image, err)
+		return c.madeOwner(imageClass, image, err)
 	}}}
 }
 
@@ -61,7 +61,7 @@ func newSampler(c call) int { return c.made(samplerClass, new(c.sampler(c.Get(1)
 
 func bufferAsTexels(c call) int {
 	texels, err := c.buffer("self", c.Get(1)).Texels(c.format(c.Get(2)))
-	return c.made(texelsClass, texels, err)
+	return c.madeView(texelsClass, texels, err)
 }
 
 func (c call) selfImage() *gpu.Image { return object[*gpu.Image](c, "self", c.Get(1), "an image") }
@@ -89,7 +89,7 @@ func resizeImage(c call) int {
 		how.Format = c.format(opts.get("format"))
 	}
 	resized, err := c.recorderOn(image.Device()).Resize(image, size, how)
-	return c.made(imageClass, resized, err)
+	return c.madeOwner(imageClass, resized, err)
 }
 
 func defineImage() definition {
@@ -100,7 +100,7 @@ func defineImage() definition {
 	part := func(take func(m *gpu.Image, first, count int) (*gpu.Image, error)) func(call) int {
 		return func(c call) int {
 			view, err := take(self(c), c.count("first", c.Get(2)), c.optionalCount("count", c.Get(3), 1))
-			return c.made(imageClass, view, err)
+			return c.madeView(imageClass, view, err)
 		}
 	}
 	return withResourceMembers(definition{
@@ -111,13 +111,13 @@ func defineImage() definition {
 			{"layer", 3, part((*gpu.Image).Layer)},
 			{"view", 2, func(c call) int {
 				view, err := self(c).View(c.format(c.Get(2)))
-				return c.made(imageClass, view, err)
+				return c.madeView(imageClass, view, err)
 			}},
 			{"resize", 3, resizeImage},
 			{"generate_mips", 1, func(c call) int { return c.self(c.recorderOn(self(c).Device()).GenerateMips(self(c))) }},
 			{"sampled", 2, func(c call) int {
 				sampled, err := self(c).With(c.sampler(c.Get(2)))
-				return c.made(sampledClass, sampled, err)
+				return c.madeView(sampledClass, sampled, err)
 			}},
 		},
 		properties: map[string]property{

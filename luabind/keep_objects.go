@@ -31,7 +31,7 @@ func keptMemory(data *lua.LUserData) contents {
 			return extent
 		}
 	}
-	resource, _ := data.Value.(contents)
+	resource, _ := userValue(data).(contents)
 	return resource
 }
 
@@ -40,9 +40,9 @@ func (k *keptObjects) Adopt(data *lua.LUserData) (*lua.LUserData, bool) {
 		return nil, false
 	}
 	if a := notPlain(data); a != nil {
-		return k.wrapArray(a), true
+		return k.wrap(bufferClass, a), true
 	}
-	return k.wrapResource(data.Value.(gpu.Resource)).(*lua.LUserData), true
+	return k.wrapResource(userValue(data).(gpu.Resource)).(*lua.LUserData), true
 }
 
 func (k *keptObjects) Detach(data *lua.LUserData) (*lua.LUserData, bool) {
@@ -51,7 +51,9 @@ func (k *keptObjects) Detach(data *lua.LUserData) (*lua.LUserData, bool) {
 		return nil, false
 	}
 	lease := k.host.devices.LeaseOf(resource.Device())
-	return &lua.LUserData{Value: data.Value, Metatable: &lua.LUserData{Value: lease}}, true
+	detached := vm.NewObject(userValue(data))
+	detached.Cache, detached.Data().Metatable = asArray(data), &lua.LUserData{Value: lease}
+	return detached.Data(), true
 }
 
 func (*keptObjects) Overlap(a, b *lua.LUserData) (some, all bool) {
@@ -127,7 +129,7 @@ func (k *keptObjects) Opaque(v lua.LValue) (string, bool) {
 			return k.NameOf(v), true
 		}
 	case *lua.LUserData:
-		switch object := v.Value.(type) {
+		switch object := userValue(v).(type) {
 		case *kernel:
 			return capturedKernel(object), true
 		case *layout.Type:

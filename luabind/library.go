@@ -78,7 +78,6 @@ func (o options) givenOr(name string, made *array.Array, err error) int {
 		return o.c.madeResult(made, err)
 	}
 	o.c.check(err)
-	o.c.keptNothing()
 	return o.c.push(o.get(name))
 }
 
@@ -91,7 +90,7 @@ func (c call) operand(name string, value lua.LValue) array.Operand {
 }
 
 // operands unpacks nothing, or a table of an expression's arguments. It also returns one of their arrays, if any is one.
-func (c call) operands(value lua.LValue) (operands []array.Operand, some *array.Array) {
+func (c call) operands(room []array.Operand, value lua.LValue) (operands []array.Operand, some *array.Array) {
 	if value == lua.LNil {
 		return nil, nil
 	}
@@ -99,7 +98,7 @@ func (c call) operands(value lua.LValue) (operands []array.Operand, some *array.
 	if !ok {
 		c.expected("the arguments", "a table of names and values", value)
 	}
-	operands = make([]array.Operand, 0, vm.Count(table))
+	operands = room[:0]
 	vm.Each(table, func(key, value lua.LValue) {
 		name, named := key.(lua.LString)
 		if !named {
@@ -113,7 +112,7 @@ func (c call) operands(value lua.LValue) (operands []array.Operand, some *array.
 
 func mapExpression(c call) int {
 	expression, opts := c.text("the expression", c.Get(1)), c.options(c.Get(3), "out", "type", "name")
-	operands, some := c.operands(c.Get(2))
+	operands, some := c.operands(make([]array.Operand, 4), c.Get(2))
 	how := array.MapOptions{Result: opts.forResult(), Name: opts.text("name")}
 	return opts.result(c.library(cmp.Or(some, how.Out)).MapOperands(expression, operands, how))
 }
@@ -141,7 +140,6 @@ func reductionMethods() (methods []function) {
 			a := c.array("self", c.Get(1))
 			value, format, err := c.library(a).Value(c.script.untimed(), a, how)
 			c.check(err)
-			c.keptNothing()
 			return c.push(c.decode(value, layout.Of(format)))
 		}})
 	}
@@ -168,12 +166,15 @@ func sortKeys(c call) int {
 func filter(c call) int {
 	a, opts := c.array("the first argument", c.Get(1)), c.options(c.Get(3), "args", "count", "out")
 	how := array.FilterOptions{Out: opts.array("out"), Count: opts.array("count")}
-	how.Args, _ = c.operands(opts.get("args"))
+	how.Args, _ = c.operands(nil, opts.get("args"))
 	kept, err := c.library(a).Filter(c.script.untimed(), a, c.text("the expression", c.Get(2)), how)
 	if how.Count != nil {
 		return opts.result(kept, err)
 	}
-	return c.madeArray(kept, err)
+	if how.Out != nil {
+		return c.madeViewOf(opts.get("out"), bufferClass, kept, err)
+	}
+	return c.madeResult(kept, err)
 }
 
 func topK(c call) int {
@@ -230,8 +231,9 @@ func arithmeticOperators() (operators []function) {
 		if method == "__unm" {
 			count = 1
 		}
+		label := "the operator " + symbol
 		operators = append(operators, function{method, 2, func(c call) int {
-			c.label = "the operator " + symbol
+			c.label = label
 			operands := [...]array.Operand{c.operand("", c.Get(1)), c.operand("", c.Get(count))}
 			return c.madeResult(c.library(cmp.Or(operands[0].Array, operands[1].Array)).ApplyOperands(symbol, operands[:count]))
 		}})

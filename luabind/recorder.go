@@ -60,6 +60,9 @@ func (c call) here(r *recorder) gpu.Recorder {
 
 // atLine is here for commands that do not join a fused function's.
 func (c call) atLine(r *recorder) gpu.Recorder {
+	if r.commands != nil { // which keeps the buffers of its commands
+		c.script.VM.EndWatches()
+	}
 	file, line := vm.Where(c.LState)
 	return r.At(gpu.Site{File: file, Line: line}).WithContext(c.script.untimed())
 }

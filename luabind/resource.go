@@ -88,11 +88,13 @@ func (c call) copy(r *recorder, target, source lua.LValue) error {
 	return c.withPlainBuffers(r, func(r gpu.Recorder) error { return r.Copy(c.resource("destination", target), from) }, target)
 }
 
-func (s *Script) wrapResource(r gpu.Resource) lua.LValue {
+func (s *Script) wrapResource(r gpu.Resource) lua.LValue { return s.wrap(classFor(r), r) }
+
+func classFor(r gpu.Resource) classID {
 	if _, isImage := r.(*gpu.Image); isImage {
-		return s.wrap(imageClass, r)
+		return imageClass
 	}
-	return s.wrap(bufferClass, r)
+	return bufferClass
 }
 
 // bytesOf waits for the contents.
@@ -119,8 +121,7 @@ func withResourceMembers(d definition) definition {
 				return c.madeResult(c.library(a).Clone(a))
 			}
 			clone, err := c.here(c.recorderFor()).Clone(self(c))
-			c.check(err)
-			return c.push(c.script.wrapResource(clone))
+			return c.madeOwner(classFor(clone), clone, err)
 		}},
 		function{"free", 1, func(c call) int {
 			if a := notPlain(c.Get(1)); a == nil || !a.IsPending() {

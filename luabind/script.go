@@ -54,14 +54,13 @@ type Script struct {
 	shaders  *kernels.Group
 	literals chunkLiterals
 	// fusion gathers the calls of the fused function that is running. It is then idleFusion, whose memory they all reuse.
-	fusion      *array.Fusion
-	idleFusion  array.Fusion
-	makeFused   *lua.LFunction
-	freeDropped func(*lua.LUserData)
-	hasArrays   bool          // some buffer has held an *array.Array
-	signature   signature     // kept for its memory
-	testing     bool          // inside vk.test
-	innerTime   time.Duration // that the calls inside the running one have given to the profile
+	fusion     *array.Fusion
+	idleFusion array.Fusion
+	makeFused  *lua.LFunction
+	hasArrays  bool          // some buffer has held an *array.Array
+	signature  signature     // kept for its memory
+	testing    bool          // inside vk.test
+	innerTime  time.Duration // that the calls inside the running one have given to the profile
 
 	interruptible, sole context.Context // the VM's context, and the same for untimed waits
 }
@@ -90,6 +89,7 @@ func (h *Host) NewScript(opts ScriptOptions) *Script {
 	s.VM = vm.New(vm.Options{
 		Stdin: opts.Stdin, Stdout: opts.Stdout, Stderr: opts.Stderr, NoSystem: opts.NoSystem, OnFile: s.noteFile, OnWrite: s.opts.OnWrite,
 	})
+	s.VM.OnDrop(s.onDrop)
 	s.openModule()
 	return s
 }
@@ -158,7 +158,7 @@ func (s *Script) Wrap(object any) (lua.LValue, error) {
 	case *gpu.Buffer:
 		return s.wrap(bufferClass, object), nil
 	case *array.Array:
-		return s.wrapArray(object), nil
+		return s.wrap(bufferClass, object), nil
 	case *gpu.Image:
 		return s.wrap(imageClass, object), nil
 	case *gpu.Kernel:

@@ -42,6 +42,7 @@ func showPicture(c call) int {
 	if l.Preview == nil {
 		return 0
 	}
+	c.script.VM.EndWatches() // the preview keeps the picture
 	c.check(l.Preview())
 	if format.Name == "" {
 		format.Name = c.defaultPictureName()

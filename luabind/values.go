@@ -23,7 +23,8 @@ func (luaValues) Inspect(v any) layout.Value {
 	case lua.LNumber:
 		return layout.Value{Kind: layout.ValueNumber, Number: float64(v)}
 	case *lua.LUserData:
-		return layout.Value{Kind: layout.ValueObject, Object: plainIfPossible(v), Text: nounOf(v.Value)}
+		object := userValue(v)
+		return layout.Value{Kind: layout.ValueObject, Object: object, Text: nounOf(object)}
 	case *lua.LTable:
 		return layout.Value{Kind: layout.ValueTable, Len: v.Len(), Keys: vm.Count(v)}
 	case lua.LString:

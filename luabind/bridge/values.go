@@ -214,8 +214,8 @@ func (e *encoder) object(value lua.LValue) {
 		identity = lua.LNil
 	}
 	kind := address
-	if data, ok := value.(*lua.LUserData); ok {
-		if signed, ok := data.Value.(interface{ Signature() string }); ok {
+	if object := vm.ObjectOf(value); object != nil {
+		if signed, ok := object.Value.(interface{ Signature() string }); ok {
 			kind = signed.Signature()
 		}
 	}

@@ -50,7 +50,7 @@ func BenchmarkAgainstStock(b *testing.B) {
 			installKernel(stock, stock.NewFunction(quickDispatch))
 			installKernel(vm.L, vm.L.NewFunction(quickDispatch))
 			if loop.borrow {
-				installKernel(vm.L, NewBorrower(vm.L, quickDispatch))
+				installKernel(vm.L, newBorrower(vm.L, quickDispatch))
 			}
 			ourCode, ourErr := vm.Load(loop.source, "loop")
 			stockCode, stockErr := stock.LoadString(loop.source)

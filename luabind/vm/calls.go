@@ -35,23 +35,6 @@ func RaiseAt(L *lua.LState, line int, message string, err error) {
 	interp.RaiseAt(L, line, message, err)
 }
 
-// NewBorrower returns a Go function, which may also serve as __call, whose
-// last argument costs no allocation when it is written {name = value, ...}.
-// In return fn must not keep, return or change that table, nor hand it to Lua
-// code. It may keep the values in it.
-func NewBorrower(L *lua.LState, fn lua.LGFunction) *lua.LFunction { return interp.NewBorrower(L, fn) }
-
-// KeepNothing promises that the running Go function holds no value once it has returned: none of its arguments, nothing
-// that the Lua functions which it calls return, and nothing that shares their memory.
-func KeepNothing(L *lua.LState) { interp.ThreadOf(L).Machine.KeepNothing() }
-
-// Watch asks for a call of dropped as soon as the script can no longer reach a new value. That call comes only if the
-// value has stayed in local variables, and has met no Go function but those that [KeepNothing], as the running one must.
-// dropped must not call Lua.
-func Watch(L *lua.LState, data *lua.LUserData, dropped func(*lua.LUserData)) {
-	interp.ThreadOf(L).Machine.Watch(data, dropped)
-}
-
 // Where returns the file and line that the user's code has reached, skipping
 // Go functions and library chunks; "" and 0 if none is running.
 func Where(L *lua.LState) (file string, line int) { return interp.Where(L) }

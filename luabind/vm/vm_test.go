@@ -140,7 +140,7 @@ func TestExitUnwindsEverything(t *testing.T) {
 // withBorrower adds k(n, args), which returns the arguments as text.
 func withBorrower() *VM {
 	vm := New(Options{})
-	vm.L.SetGlobal("k", NewBorrower(vm.L, func(L *lua.LState) int {
+	vm.L.SetGlobal("k", newBorrower(vm.L, func(L *lua.LState) int {
 		var text []string
 		Each(L.CheckTable(2), func(key, value lua.LValue) { text = append(text, ToString(L, key)+"="+ToString(L, value)) })
 		L.Push(lua.LString(strings.Join(text, ",")))
@@ -171,7 +171,7 @@ func TestLentTablesAreUnseen(t *testing.T) {
 
 func TestFunctionsMadeByABorrowerMayKeepTheirArguments(t *testing.T) {
 	vm := New(Options{})
-	vm.L.SetGlobal("make", NewBorrower(vm.L, func(L *lua.LState) int {
+	vm.L.SetGlobal("make", newBorrower(vm.L, func(L *lua.LState) int {
 		L.Push(L.NewFunction(func(*lua.LState) int { return 1 }))
 		return 1
 	}))
@@ -194,7 +194,7 @@ func TestSmallPartsLetGoOfALongString(t *testing.T) {
 
 func TestDispatchLoopDoesNotAllocate(t *testing.T) {
 	vm := New(Options{})
-	installKernel(vm.L, NewBorrower(vm.L, quickDispatch))
+	installKernel(vm.L, newBorrower(vm.L, quickDispatch))
 	fn, err := vm.Load(dispatchLoop, "test.lua")
 	if err != nil {
 		t.Fatal(err)

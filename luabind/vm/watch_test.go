@@ -1,53 +1,80 @@
 package vm
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
 	"testing"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
-// watching runs a script in which new(...) and + give watched values, and use(v) fails for one that was called dropped.
-// It returns how many were.
+func newBorrower(L *lua.LState, fn lua.LGFunction) *lua.LFunction {
+	return Promising(L.NewFunction(fn), Borrows)
+}
+
+// watching runs a script in which new(...) and + give watched values, view(v) gives a view of one, and use(...) fails for
+// one that was called dropped, also in a table. It returns how many were.
 func watching(t *testing.T, source string) int {
 	t.Helper()
-	vm, dropped := New(Options{}), map[lua.LValue]bool{}
+	vm, dropped := New(Options{}), map[any]bool{}
+	vm.OnDrop(func(o *Object) {
+		if dropped[o.Value] {
+			t.Errorf("a value was dropped twice:\n%s", source)
+		}
+		dropped[o.Value] = true
+	})
 	metatable := vm.L.NewTable()
+	var check func(value lua.LValue, depth int)
+	check = func(value lua.LValue, depth int) {
+		if o := ObjectOf(value); o != nil && dropped[o.Value] {
+			t.Fatalf("a value was called dropped while the script could reach it:\n%s", source)
+		}
+		if table, ok := value.(*lua.LTable); ok && depth < 3 {
+			Each(table, func(key, value lua.LValue) { check(key, depth+1); check(value, depth+1) })
+		}
+	}
 	use := func(L *lua.LState) int {
-		check := func(_, value lua.LValue) {
-			if dropped[value] {
-				t.Errorf("a value was called dropped while the script could reach it:\n%s", source)
-			}
-		}
+		ReportDropped(L)
 		for i := range L.GetTop() {
-			check(nil, L.Get(i+1))
-			if table, ok := L.Get(i + 1).(*lua.LTable); ok {
-				Each(table, check)
-			}
+			check(L.Get(i+1), 0)
 		}
-		KeepNothing(L)
 		return 0
+	}
+	push := func(L *lua.LState, memory any) *Object {
+		o := NewObject(memory)
+		o.Data().Metatable = metatable
+		L.Push(o.Data())
+		return o
 	}
 	create := func(L *lua.LState) int {
 		use(L)
-		data := &lua.LUserData{Metatable: metatable}
-		Watch(L, data, func(data *lua.LUserData) { dropped[data] = true })
-		L.Push(data)
+		vm.Watch(push(L, new(int)))
 		return 1
 	}
-	metatable.RawSetString("__add", vm.L.NewFunction(create))
-	vm.L.SetGlobal("new", NewBorrower(vm.L, create))
-	vm.L.SetGlobal("use", vm.L.NewFunction(use))
-	vm.L.SetGlobal("through", vm.L.NewFunction(func(L *lua.LState) int {
-		KeepNothing(L)
-		results, err := Call(L, L.Get(1), L.Get(2))
-		if err != nil {
-			Raise(L, err)
-		}
-		L.Push(results[0])
-		return 1
-	}))
+	metatable.RawSetString("__add", Promising(vm.L.NewFunction(create), KeepsNothing))
+	vm.L.SetGlobal("new", newBorrower(vm.L, create))
+	for name, fn := range map[string]lua.LGFunction{
+		"use": use,
+		"view": func(L *lua.LState) int {
+			if of := ObjectOf(L.Get(1)); of != nil {
+				vm.WatchView(push(L, of.Value), of)
+			}
+			return 1
+		},
+		"through": func(L *lua.LState) int {
+			results, err := Call(L, L.Get(1), L.Get(2))
+			if err != nil {
+				Raise(L, err)
+			}
+			L.Push(results[0])
+			return 1
+		},
+	} {
+		vm.L.SetGlobal(name, Promising(vm.L.NewFunction(fn), KeepsNothing))
+	}
 	if _, err := run(vm, source); err != nil {
-		t.Fatal(report(err))
+		t.Fatal(report(err), source)
 	}
 	return len(dropped)
 }
@@ -55,11 +82,65 @@ func watching(t *testing.T, source string) int {
 func TestDroppedValuesAreSeenAtOnce(t *testing.T) {
 	for _, turn := range []string{
 		`new()`, `x = x + x`, `local y = x + x + x`, `x = new{a = x, b = 1}`, `f(x) type(1)`, `x = select(2, 1, f(x))`, `x = through(f, x)`,
+		`x = new({a = x}, {b = new{c = x}})`, `x = new{x, x}`, `x = view(view(x + x))`, `x = select(2, pcall(f, x))`,
+		`g = (g or x) + x`, `t.x = (t.x or x) + x`, `t[i % 2 + 1] = x + x`, `step()`, `rawset(t, 1, x + x)`,
+		`table.insert(t, x + x) if #t > 1 then table.remove(t, 1) end`, `g = {state = {x = x + x}}`, `t = setmetatable({x = x + x}, class)`,
+		`t = setmetatable({x = x}, class) + 1`, `for _, y in ipairs{x + x} do x = y end math.floor(#tostring(i))`,
 	} {
-		source := `local function f(a) return a + a end local x = new() for _ = 1, 100 do ` + turn + ` end use(x)`
+		source := `
+			local function f(a) return a + a end
+			local class = {}
+			function class.__add(a) return setmetatable({x = a.x + a.x}, class) end
+			local step = (function() local y = new() return function() y = y + y end end)()
+			local x, t = new(), {}
+			for i = 1, 100 do ` + turn + ` end use(x, t, g)`
 		if dropped := watching(t, source); dropped < 97 {
 			t.Errorf("%s: only %d of 100 were dropped", turn, dropped)
 		}
+	}
+}
+
+// Random statements pass values among all kinds of places, each of which is used now and then.
+func TestRandomProgramsUseNothingThatWasDropped(t *testing.T) {
+	random, dropped := rand.New(rand.NewPCG(1, 2)), 0
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	place := func() string {
+		return pick("a", "b", "c", "g", "h", "t.x", "t[1]", "t[2]", "box(a).x", "box(g)[1]", "box(t.x).x")
+	}
+	var value func(depth int) string
+	value = func(depth int) string {
+		form := pick("new()", "new()", "nil", "P", "P", "P", "get()", "table.remove(t, 1)", "table.remove(box(P))", "next(box(P))")
+		if depth > 0 && random.IntN(2) == 0 {
+			form = pick("view(V)", "{x = V}", "{V, V}", "{[V or 1] = V}", "new({x = V}, V, {y = V})", "same(V, V)", "tail(V)", "through(same, V)",
+				"closure(V)", "open(P)", "select(2, pcall(same, V))", "setmetatable({V}, {__index = box(V)})", "unpack{V, V}", "lazy[V or 1]")
+		}
+		for strings.Contains(form, "V") {
+			form = strings.Replace(form, "V", value(depth-1), 1)
+		}
+		return "(" + strings.ReplaceAll(form, "P", place()) + ")"
+	}
+	for range 300 {
+		var body strings.Builder
+		for range 30 {
+			form := pick("P = V", "P = V", "P = V", "P, Q = Q, P", "set(V)", "table.insert(t, 1, V)", "rawset(t, 'x', V)", "use(P, open(Q))",
+				"do local w = V P = function() return w end end", pick("lazy.x = V", "P = resume(V)", "pcall(error, V)", "P = listed(V)", "use()"))
+			fmt.Fprintln(&body, strings.NewReplacer("P", place(), "Q", place(), "V", value(2)).Replace(form), ";")
+		}
+		dropped += watching(t, `
+			local a, b, c, t = new(), nil, nil, {}
+			local get, set = (function(held) return function() return held end, function(v) held = v end end)()
+			local function box(v) return type(v) == "table" and v or {} end
+			local function same(...) new() return ... end
+			local function tail(v) local f = function() return v end return same(f(), f) end
+			local function closure(v) return function() return v end end
+			local function open(v) if type(v) == "function" then return v() end return v end
+			local function listed(...) return arg end
+			local lazy = setmetatable({}, {__index = function(_, key) new() return key end, __newindex = function(_, _, v) c = v end})
+			local resume = coroutine.wrap(function(v) while true do local old = b b = new() new() v = coroutine.yield{v, old} end end)
+			for _ = 1, 3 do `+body.String()+` use(a, b, c, g, h, t, get(), open(a), open(g), open(t.x), box(b).y) end`)
+	}
+	if dropped < 2000 {
+		t.Errorf("only %d values were dropped, which proves little", dropped)
 	}
 }
 

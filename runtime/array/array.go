@@ -294,11 +294,16 @@ func (a *Array) Element(position int) (*Array, error) {
 	return a.viewed(denseView(offset, []int{1}, a.typ.Size), a.typ), a.checkViewable()
 }
 
+// SharesMemory tells whether two arrays are views of one buffer, image or result, whichever elements they show.
+func (a *Array) SharesMemory(other *Array) bool {
+	memory, pending := a.home()
+	otherMemory, otherPending := other.home()
+	return memory == otherMemory && pending == otherPending && a.image == other.image
+}
+
 // Overlaps tells whether two arrays may share any bytes, and whether they cover exactly the same ones.
 func Overlaps(a, b *Array) (some, all bool) {
-	aMemory, aResult := a.home()
-	bMemory, bResult := b.home()
-	if aMemory != bMemory || aResult != bResult || a.image != b.image {
+	if !a.SharesMemory(b) {
 		return false, false
 	}
 	some = overlap(a.view, a.typ.Size, b.view, b.typ.Size)

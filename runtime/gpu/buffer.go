@@ -44,16 +44,23 @@ func (d *Device) NewBuffer(t *layout.Type, shape []int, opts BufferOptions) (*Bu
 		return nil, err
 	}
 	defer d.mu.Unlock()
-	s, err := d.newStorage(context.Background(), opts.Memory, size)
+	a, _, err := d.pool.Get(context.Background(), d.pool.BufferClass(opts.Memory, size))
 	if err != nil {
 		return nil, err
 	}
+	both := new(struct { // one allocation
+		buffer  Buffer
+		storage storage
+	})
+	b, s := &both.buffer, &both.storage
+	s.Allocation, s.dev, s.size = a, d, size
+	b.span, b.typ, b.shape, b.count = s.whole(), t, slices.Clone(shape), count
 	s.handOut(opts.Name)
 	s.scratch = opts.Scratch
 	if !s.scratch {
 		d.pool.ZeroLater(s.Allocation, size)
 	}
-	return &Buffer{resource{s.whole()}, t, slices.Clone(shape), count}, nil
+	return b, nil
 }
 
 // NewArray creates a buffer from values, as [Recorder.Write] takes them; nested lists give its shape.

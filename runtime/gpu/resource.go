@@ -15,6 +15,7 @@ type Resource interface {
 	Size() int
 	Signature() string
 	Free()
+	Drop()
 
 	base() *resource
 	grid() grid
@@ -52,17 +53,30 @@ func (r *resource) Freed() bool {
 // Free releases the memory early, with every slice and view of it. It is safe while work is in flight, and does
 // nothing the second time. Memory whose address a shader has seen is kept until nothing refers to it.
 func (r *resource) Free() {
-	d := r.dev
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if r.freed || d.mu.closed {
+	r.dev.mu.Lock()
+	defer r.dev.mu.Unlock()
+	r.free()
+}
+
+// Drop is Free for a caller that knows of no further reference, as a language's own collector does. It leaves memory
+// whose address a shader has seen as it is, since another buffer may hold that address.
+func (r *resource) Drop() {
+	r.dev.mu.Lock()
+	defer r.dev.mu.Unlock()
+	if !r.addressed {
+		r.free()
+	}
+}
+
+func (s *storage) free() {
+	if s.freed || s.dev.mu.closed {
 		return
 	}
-	r.freed = true
-	if r.addressed && !r.scratch {
-		d.pool.Uncount(r.Allocation)
+	s.freed = true
+	if s.addressed && !s.scratch {
+		s.dev.pool.Uncount(s.Allocation)
 	} else {
-		d.pool.Release(r.Allocation)
+		s.dev.pool.End(&s.Lease)
 	}
 }
 

@@ -296,18 +296,20 @@ func concatenated(e ast.Expr) (operands []ast.Expr) {
 
 func (r *rewriter) call(e *ast.FuncCallExpr) {
 	r.calls++
-	arguments := len(e.Args)
+	first := 1
 	if e.Func != nil {
 		r.nameOperands(e, e.Func)
 		e.Func = r.expression(e.Func)
 	} else {
 		r.tag(e, site{names: []string{"method " + e.Method, r.nameOf(e.Receiver)}})
 		e.Receiver = r.expression(e.Receiver)
-		arguments++
+		first++
 	}
 	r.expressions(e.Args)
-	if len(e.Args) > 0 && isRecord(e.Args[len(e.Args)-1]) {
-		r.tag(e.Args[len(e.Args)-1], site{task: lendTable, distance: arguments})
+	for i, argument := range e.Args {
+		if isRecord(argument) {
+			r.tag(argument, site{task: lendTable, distance: first + i})
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ package gopher
 
 import (
 	"context"
+	"iter"
 	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
@@ -26,8 +27,8 @@ type State struct {
 	_            unsafe.Pointer
 	CurrentFrame *Frame
 	_            bool
-	_            *lua.Upvalue
-	HasErrorFunc bool // while false, any error closes every open upvalue
+	uvcache      *Upvalue // the open ones
+	HasErrorFunc bool     // while false, any error closes every open upvalue
 	MainLoop     func(*lua.LState, *Frame)
 	Ctx          context.Context
 	_            context.CancelFunc
@@ -45,6 +46,29 @@ type Frame struct {
 	NArgs      int
 	NRet       int
 	TailCall   int
+}
+
+// Upvalue mirrors lua.Upvalue. While it is open, its value is in a register.
+type Upvalue struct {
+	next   *Upvalue
+	reg    *Registers
+	index  int
+	value  lua.LValue
+	closed bool
+}
+
+// IsOpenIn tells whether an upvalue is one of some registers.
+func IsOpenIn(upvalue *lua.Upvalue, registers *Registers) bool {
+	u := (*Upvalue)(unsafe.Pointer(upvalue))
+	return !u.closed && u.reg == registers
+}
+
+// CapturedFrom returns the values of the open upvalues from a register on.
+func (s *State) CapturedFrom(register int) iter.Seq[lua.LValue] {
+	return func(yield func(lua.LValue) bool) {
+		for u := s.uvcache; u != nil && (u.index < register || yield(s.Reg.Array[u.index])); u = u.next {
+		}
+	}
 }
 
 // Registers mirrors the start of lua.registry. Every live value lies below top.

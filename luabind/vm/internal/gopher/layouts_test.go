@@ -28,6 +28,7 @@ func TestMirrorsMatchTheOriginals(t *testing.T) {
 	for mirror, original := range map[reflect.Type]reflect.Type{
 		reflect.TypeFor[State]():      private.Type(),
 		reflect.TypeFor[Table]():      reflect.TypeFor[lua.LTable](),
+		reflect.TypeFor[Upvalue]():    reflect.TypeFor[lua.Upvalue](),
 		reflect.TypeFor[Frame]():      private.FieldByName("currentFrame").Type().Elem(),
 		reflect.TypeFor[Registers]():  private.FieldByName("reg").Type().Elem(),
 		reflect.TypeFor[FrameStack](): private.FieldByName("stack").Elem().Type().Elem(),

@@ -16,9 +16,7 @@ func (t *Thread) enter(callee, arguments, results int) *gopher.Frame {
 		fn = t.insertCallable(callee, arguments)
 		arguments++
 	}
-	if len(t.Machine.watched) > 0 && !fn.IsG && fn.Proto.IsVarArg&lua.VarArgNeedsArg != 0 { // its arguments go into the table arg
-		t.Machine.unwatchAll()
-	}
+	t.Machine.beforeRunning(fn)
 	caller := t.CurrentFrame
 	if caller != nil && caller.Idx >= t.room {
 		t.deepen()
@@ -70,16 +68,15 @@ func (t *Thread) leave(f *gopher.Frame, first, count int) {
 
 // runGo runs the Go function of the frame on top, and returns from it.
 func (t *Thread) runGo(f *gopher.Frame) {
-	vm, outer := t.Machine, t.Machine.keepsNothing
-	if len(vm.watched) > 0 {
-		t.reportDropped()
+	keeps := mayKeepValues(f.Fn)
+	if keeps && t.Machine.era != 0 {
+		t.ReportDropped()
+		t.Machine.EndWatches()
 	}
-	vm.keepsNothing = false
 	count := f.Fn.GFunction(t.L)
-	if !vm.keepsNothing {
-		vm.unwatchAll()
+	if keeps {
+		t.Machine.EndWatches()
 	}
-	vm.keepsNothing = outer
 	if count < 0 {
 		t.Fail("attempt to yield from a Go function")
 	}
@@ -96,11 +93,11 @@ func (t *Thread) run(_ *lua.LState, base *gopher.Frame) {
 	if f.Idx >= t.room {
 		t.deepen() // for gopher-lua's own calls, which do not pass through enter
 	}
-	// Go holds the arguments and the results, unless this is a metamethod whose result goes straight to a register.
-	escapes := f.Parent == nil || f.Parent.Fn.IsG && !t.Machine.keepsNothing || !f.Parent.Fn.IsG && !f.Fn.IsG
+	escapes := f.Parent == nil || mayKeepValues(f.Parent.Fn) // Go has the arguments, and gets the results
 	if escapes {
-		t.Machine.unwatchAll()
+		t.Machine.EndWatches()
 	}
+	t.Machine.beforeRunning(f.Fn)
 	t.Machine.nested++
 	if f.Fn.IsG {
 		t.CheckHalt()
@@ -109,7 +106,7 @@ func (t *Thread) run(_ *lua.LState, base *gopher.Frame) {
 		t.interpret(base)
 	}
 	if escapes {
-		t.Machine.unwatchAll()
+		t.Machine.EndWatches()
 	}
 	t.Machine.nested = outer
 }
@@ -137,8 +134,7 @@ func (t *Thread) functionOf(v lua.LValue) *lua.LFunction {
 
 // mustKeepCaller reports whether a tail call has to be an ordinary one: Go
 // functions and the library need the user's frame to tell its line.
-func (t *Thread) mustKeepCaller(f *gopher.Frame, callee lua.LValue) bool {
-	fn := t.functionOf(callee)
+func mustKeepCaller(f *gopher.Frame, fn *lua.LFunction) bool {
 	return fn == nil || fn.IsG || gopher.IsUserCode(f.Fn) && !gopher.IsUserCode(fn)
 }
 

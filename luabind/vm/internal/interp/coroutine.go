@@ -65,7 +65,8 @@ func (t *Thread) Resume(co *Thread, args []lua.LValue, inspect func(*Error)) *Er
 	if co.status == suspended {
 		return nil
 	}
-	co.status, co.loan.table = dead, nil
+	co.status = dead
+	co.abandonLoans(0)
 	gopher.CloseUpvaluesFrom(co.L, 0)
 	if failure == nil {
 		t.Push(co.Reg.Array[:co.Reg.Top]...)

@@ -46,19 +46,21 @@ func (t *Thread) interpret(base *gopher.Frame) {
 		case lua.OP_GETTABLE, lua.OP_GETTABLEKS:
 			t.set(a, t.Index(t.operand(f, i.B()), t.operand(f, i.C())))
 		case lua.OP_SELF:
-			object := t.operand(f, i.B())
-			t.set(a, t.Index(object, t.operand(f, i.C())))
+			object, key := t.operand(f, i.B()), t.operand(f, i.C())
+			t.set(a, object) // where a watch finds it, whatever __index does
+			t.set(a, t.Index(object, key))
 			t.set(a+1, object)
 		case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
 			t.assign(t.Reg.Array[a], t.operand(f, i.B()), t.operand(f, i.C()))
 		case lua.OP_NEWTABLE:
 			t.set(a, t.construct(f, i))
 		case lua.OP_SETLIST:
-			t.beforeEscape()
 			t.storeList(a, i)
-		case lua.OP_SETUPVAL, lua.OP_CLOSE:
-			t.beforeEscape()
-			gopher.StockInstructions[i.Op()](t.L, i, base)
+		case lua.OP_SETUPVAL:
+			t.setUpvalue(f.Fn.Upvalues[i.B()], t.Reg.Array[a])
+		case lua.OP_CLOSE:
+			t.beforeClosing(a)
+			gopher.CloseUpvaluesFrom(t.L, a)
 		case lua.OP_FORPREP:
 			t.startCounting(a)
 			f.Pc += i.Jump()
@@ -71,8 +73,9 @@ func (t *Thread) interpret(base *gopher.Frame) {
 				f.Pc++ // past the jump back
 			}
 		case lua.OP_TAILCALL:
-			if !t.mustKeepCaller(f, t.Reg.Array[a]) {
-				t.beforeEscape()
+			if fn := t.functionOf(t.Reg.Array[a]); !mustKeepCaller(f, fn) {
+				t.beforeClosing(f.LocalBase)
+				t.Machine.beforeRunning(fn)
 				gopher.StockInstructions[lua.OP_TAILCALL](t.L, i, base)
 				code = f.Fn.Proto.Code
 				break
@@ -85,15 +88,15 @@ func (t *Thread) interpret(base *gopher.Frame) {
 				break
 			}
 			t.runGo(callee)
-			if t.loan.table != nil && t.loan.callee == a {
-				t.takeBack()
+			if len(t.loans) > 0 {
+				t.takeBack(a)
 			}
 			if t.status == suspended {
 				return
 			}
 		case lua.OP_RETURN:
 			if len(f.Fn.Proto.FunctionPrototypes) > 0 { // the search passes every open upvalue
-				t.beforeEscape()
+				t.beforeClosing(f.LocalBase)
 				gopher.CloseUpvaluesFrom(t.L, f.LocalBase)
 			}
 			t.leave(f, a, t.valuesFrom(a, i.B()))
@@ -195,5 +198,11 @@ func (t *Thread) storeList(a int, i gopher.Instruction) {
 	if i.B() == 0 {
 		end = t.Reg.Top
 	}
-	gopher.Raw(t.Reg.Array[a].(*lua.LTable)).SetRange((i.C()-1)*lua.FieldsPerFlush, t.Reg.Array[a+1:end])
+	table, items := t.Reg.Array[a].(*lua.LTable), t.Reg.Array[a+1:end]
+	if t.Machine.era != 0 {
+		for _, item := range items {
+			t.Machine.NoteStore(table, item)
+		}
+	}
+	gopher.Raw(table).SetRange((i.C()-1)*lua.FieldsPerFlush, items)
 }

@@ -116,9 +116,6 @@ func (t *Thread) Index(object, key lua.LValue) lua.LValue {
 
 // assign is object[key] = value.
 func (t *Thread) assign(object, key, value lua.LValue) {
-	if len(t.Machine.watched) > 0 {
-		t.beforeStore(object, key, value)
-	}
 	for hops := range lua.MaxTableGetLoop {
 		contents, isTable := object.(*lua.LTable)
 		handler := lua.LNil
@@ -147,6 +144,9 @@ func (t *Thread) RawSet(contents *lua.LTable, key, value lua.LValue) {
 		t.Fail("table index is NaN")
 	} else if gopher.IsNil(key) {
 		t.Fail("table index is nil")
+	}
+	if t.Machine.era != 0 {
+		t.beforeSet(contents, key, value)
 	}
 	gopher.Raw(contents).Set(key, value)
 }

@@ -96,7 +96,7 @@ func Call(L *lua.LState, fn lua.LValue, args ...lua.LValue) ([]lua.LValue, error
 //
 // It stands in for LState.PCall, which closes either all upvalues or none.
 func (t *Thread) Protect(base int, body func(), inspect func(*Error)) *Error {
-	caller, nested := t.CurrentFrame, t.Machine.nested
+	caller, nested, loans := t.CurrentFrame, t.Machine.nested, len(t.loans)
 	failure := t.attempt(body)
 	if failure == nil {
 		return nil
@@ -105,8 +105,9 @@ func (t *Thread) Protect(base int, body func(), inspect func(*Error)) *Error {
 	if inspect != nil {
 		inspect(failure)
 	}
+	t.Machine.EndWatches() // which inspect may have started
 	gopher.CloseUpvaluesFrom(t.L, base)
-	t.loan.table = nil
+	t.abandonLoans(loans)
 	t.frames.UnwindTo(caller)
 	t.CurrentFrame = caller
 	gopher.Resize(t.Reg, base)
@@ -125,8 +126,7 @@ func (t *Thread) attempt(body func()) (failure *Error) {
 			failure = t.errorHere(fmt.Sprint("internal error: ", problem))
 			failure.cause, _ = problem.(error)
 		}
-		t.Machine.unwatchAll()
-		t.Machine.keepsNothing = false
+		t.Machine.EndWatches()
 	}()
 	body()
 	return nil

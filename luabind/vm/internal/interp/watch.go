@@ -1,98 +1,219 @@
 package interp
 
-// Go's collector takes a millisecond to find a dropped value, in which a GPU can fill gigabytes with new results.
-// But most results never leave the registers, and for those a look at the stack tells at once that they are gone.
+// Go's collector takes a millisecond to find a dropped value, in which a GPU can fill gigabytes with new results. So the
+// interpreter counts the table entries and upvalues that hold a watched value. Registers are not counted, since they
+// change with every instruction: a value that nothing else holds is looked for among them when ReportDropped is called.
 //
-// A watched value is in no other place than the running thread's registers, or a lent table. Whatever might copy it
-// elsewhere first ends the watch, which leaves it to the collector.
+// A count is right only while nothing has copied the value unseen. So whatever might, such as an unknown Go function, a
+// coroutine or an error, starts a new era, which leaves all values watched so far to the collector. A count that is too
+// high, as when a closure is dropped, does that for one value.
 
 import (
 	"slices"
+	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/vkscript/vkscript/luabind/vm/internal/gopher"
 )
 
-const (
-	mostWatched = 16
-	mostScanned = 1024 // registers; a deeper stack would make each call slow
-)
+// mostScanned is in registers. A deeper stack would make each call slow.
+const mostScanned = 1024
+
+// Object is vm.Object.
+type Object struct {
+	// Value is what the userdata stands for, and Cache is free for its maker to use.
+	Value, Cache any
+
+	data    lua.LUserData
+	era     uint64 // in which it was watched
+	seen    uint64 // the last scan that found it in a register
+	holders int
+	loose   bool    // it is in watcher.loose
+	owner   *Object // of the memory that it is a view of
+}
+
+// NewObject is vm.NewObject.
+func NewObject(value any) *Object {
+	o := &Object{Value: value}
+	o.data.Value = o
+	return o
+}
+
+// Data returns the object as scripts hold it.
+func (o *Object) Data() *lua.LUserData { return &o.data }
+
+// ObjectOf is vm.ObjectOf.
+func ObjectOf(value lua.LValue) *Object {
+	if data, ok := value.(*lua.LUserData); ok {
+		o, _ := data.Value.(*Object)
+		return o
+	}
+	return nil
+}
 
 // watcher is the part of a machine that finds dropped values.
 type watcher struct {
-	watched []watch
-	// keepsNothing is what the innermost Go function has promised.
-	keepsNothing bool
+	// OnDrop hears of each dropped object, apart from views.
+	OnDrop func(*Object)
+
+	era   uint64 // 0 while nothing is watched
+	held  bool   // a table or an upvalue has been given a watched value
+	scans uint64
+	loose []*Object // those that may be in registers alone
+	containers
 }
 
-type watch struct {
-	data    *lua.LUserData
-	dropped func(*lua.LUserData)
-	lentIn  *lua.LTable
-}
+// eras numbers those of all machines, since a value may be given to another.
+var eras atomic.Uint64
 
-// KeepNothing is vm.KeepNothing.
-func (vm *Machine) KeepNothing() { vm.keepsNothing = true }
-
-// Watch is vm.Watch.
-func (vm *Machine) Watch(data *lua.LUserData, dropped func(*lua.LUserData)) {
-	if len(vm.watched) == mostWatched {
-		vm.watched = slices.Delete(vm.watched, 0, 1)
+// Watch is VM.Watch.
+func (w *watcher) Watch(o *Object) {
+	if w.era == 0 {
+		w.era = eras.Add(1)
 	}
-	vm.watched = append(vm.watched, watch{data: data, dropped: dropped})
+	o.era = w.era
+	w.loosen(o)
 }
 
-func (w *watcher) unwatchAll() {
-	if len(w.watched) > 0 {
-		clear(w.watched)
-		w.watched = w.watched[:0]
+// WatchView is VM.WatchView.
+func (w *watcher) WatchView(view, of *Object) {
+	if !w.watches(of) {
+		return
+	}
+	if view.owner = of; of.owner != nil {
+		view.owner = of.owner
+	}
+	view.owner.holders++
+	w.Watch(view)
+}
+
+func (w *watcher) watches(o *Object) bool { return o != nil && o.era == w.era && w.era != 0 }
+
+// EndWatches is VM.EndWatches.
+func (w *watcher) EndWatches() {
+	if w.era != 0 {
+		clear(w.loose)
+		w.era, w.held, w.loose = 0, false, w.loose[:0]
+		w.forgetTables()
 	}
 }
 
-// reportDropped ends the watch of each value that is in no register.
-func (t *Thread) reportDropped() {
-	vm, registers := t.Machine, t.Reg.Array[:t.Reg.Top]
+func (w *watcher) loosen(o *Object) {
+	if !o.loose {
+		o.loose, w.loose = true, append(w.loose, o)
+	}
+}
+
+// Hold counts one more place that holds a value, and tells whether that is watched.
+func (w *watcher) Hold(value lua.LValue) bool {
+	if table, ok := value.(*lua.LTable); ok {
+		return w.era != 0 && w.holdTable(table)
+	}
+	o := ObjectOf(value)
+	if !w.watches(o) {
+		return false
+	}
+	o.holders++
+	return true
+}
+
+// Release undoes one Hold.
+func (w *watcher) Release(value lua.LValue) {
+	if table, ok := value.(*lua.LTable); ok {
+		w.releaseTable(table)
+	} else if o := ObjectOf(value); w.watches(o) {
+		w.releaseObject(o)
+	}
+}
+
+func (w *watcher) releaseObject(o *Object) {
+	if o.holders--; o.holders == 0 {
+		w.loosen(o)
+	}
+}
+
+// NoteStore counts a value that goes into a table.
+func (w *watcher) NoteStore(table *lua.LTable, value lua.LValue) {
+	if w.Hold(value) {
+		w.held = true
+		w.watchIfFresh(table)
+	}
+}
+
+// beforeSet comes before table[key] = value.
+func (t *Thread) beforeSet(table *lua.LTable, key, value lua.LValue) {
+	w := &t.Machine.watcher
+	if t.isLent(table) {
+		if w.Hold(value) {
+			t.lentValues = append(t.lentValues, value)
+		}
+		return
+	}
+	if w.held {
+		w.Release(gopher.Raw(table).Get(key))
+	}
+	w.Hold(key) // for good
+	w.NoteStore(table, value)
+}
+
+// setUpvalue is the instruction. An upvalue that is one of this thread's registers needs no count.
+func (t *Thread) setUpvalue(upvalue *lua.Upvalue, value lua.LValue) {
+	if w := &t.Machine.watcher; w.era != 0 && !gopher.IsOpenIn(upvalue, t.Reg) {
+		w.Release(upvalue.Value())
+		w.Hold(value)
+	}
+	upvalue.SetValue(value)
+}
+
+// beforeClosing comes before the upvalues from a register on take their values out of the registers.
+func (t *Thread) beforeClosing(register int) {
+	if t.Machine.era == 0 {
+		return
+	}
+	for value := range t.CapturedFrom(register) {
+		t.Machine.Hold(value)
+	}
+}
+
+// beforeRunning comes before a function gets its arguments.
+func (w *watcher) beforeRunning(fn *lua.LFunction) {
+	if w.era != 0 && !fn.IsG && fn.Proto.IsVarArg&lua.VarArgNeedsArg != 0 { // they go into the table arg
+		w.EndWatches()
+	}
+}
+
+// ReportDropped is vm.ReportDropped.
+func (t *Thread) ReportDropped() {
+	w, registers := &t.Machine.watcher, t.Reg.Array[:t.Reg.Top]
 	if len(registers) > mostScanned {
-		vm.unwatchAll()
+		w.EndWatches()
 	}
-	vm.watched = slices.DeleteFunc(vm.watched, func(w watch) bool {
-		if w.lentIn != nil || slices.ContainsFunc(registers, w.is) {
-			return false
-		}
-		w.dropped(w.data)
-		return true
-	})
-}
-
-func (w watch) is(value lua.LValue) bool {
-	data, _ := value.(*lua.LUserData)
-	return data == w.data
-}
-
-// beforeEscape comes before anything that may copy any of the registers elsewhere.
-func (t *Thread) beforeEscape() {
-	if len(t.Machine.watched) > 0 {
-		t.reportDropped()
-		t.Machine.unwatchAll()
+	if w.era == 0 {
+		return
 	}
-}
-
-// beforeStore comes before a key and a value go into a table.
-func (t *Thread) beforeStore(table, key, value lua.LValue) {
-	vm := t.Machine
-	for i, w := range vm.watched {
-		if w.is(value) && w.lentIn == nil && table == t.loan.table {
-			vm.watched[i].lentIn = t.loan.table
-			return
+	w.scans++
+	tables := make([]*lua.LTable, 0, 16)
+	for _, value := range registers {
+		if table, ok := value.(*lua.LTable); ok {
+			tables = append(tables, table)
+		} else if o := ObjectOf(value); w.watches(o) {
+			o.seen = w.scans
 		}
 	}
-	vm.watched = slices.DeleteFunc(vm.watched, func(w watch) bool { return w.is(key) || w.is(value) })
-}
-
-// afterLoan notes that a lent table has been emptied.
-func (w *watcher) afterLoan(table *lua.LTable) {
-	for i := range w.watched {
-		if w.watched[i].lentIn == table {
-			w.watched[i].lentIn = nil
+	w.dropTablesBut(tables)
+	kept := 0
+	for i := 0; i < len(w.loose); i++ { // which a dropped view lengthens
+		switch o := w.loose[i]; {
+		case o.holders > 0:
+			o.loose = false
+		case o.seen == w.scans:
+			w.loose[kept], kept = o, kept+1
+		case o.owner != nil:
+			w.releaseObject(o.owner)
+		default:
+			w.OnDrop(o)
 		}
 	}
+	w.loose = slices.Delete(w.loose, kept, len(w.loose))
 }

@@ -87,11 +87,13 @@ func (t call) protectedCall(inspect func(*interp.Error)) int {
 
 func baseXpcall(t call) int {
 	handler := t.anyArg(2)
+	t.Machine.Hold(handler)
 	t.L.Remove(2)
 	return t.protectedCall(func(failure *interp.Error) { t.Handle(failure, handler) })
 }
 
 func baseCollectGarbage(t call) int {
+	t.ReportDropped()
 	switch t.choiceArg(1, "collect", "count", "step", "stop", "restart", "setpause", "setstepmul") {
 	case "collect":
 		t.std.flushAll()
@@ -150,7 +152,6 @@ func baseRawSet(t call) int {
 }
 
 func baseSelect(t call) int {
-	t.Machine.KeepNothing()
 	count := t.argCount() - 1
 	if text, ok := t.arg(1).(lua.LString); ok && strings.HasPrefix(string(text), "#") {
 		return t.pushInt(count)
@@ -173,6 +174,7 @@ func baseSetMetatable(t call) int {
 	if !gopher.IsNil(t.L.GetMetaField(target, "__metatable")) {
 		t.Fail("cannot change a protected metatable")
 	}
+	t.Machine.Hold(metatable)
 	target.Metatable = metatable
 	return t.Push(target)
 }
@@ -220,7 +222,6 @@ func parseInteger(text string, base int) (float64, bool) {
 }
 
 func baseUnpack(t call) int {
-	t.Machine.KeepNothing()
 	list := t.tableArg(1)
 	first, last := t.optionalInt(2, 1), t.optionalInt(3, list.Length())
 	count := t.reserveResults(last - first + 1)

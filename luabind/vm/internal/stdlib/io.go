@@ -41,6 +41,7 @@ func (std *Library) openIO() {
 		"setvbuf":    fileSetBuffering,
 		"write":      func(t call) int { return t.write(t.fileArg(1), 2) },
 	})
+	promise(lib.metatable, "flush read write")
 	library := std.module("io", builtins{
 		"close":   lib.close,
 		"flush":   func(t call) int { return t.flush(t.usable(lib.output)) },

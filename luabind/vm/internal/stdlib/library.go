@@ -4,11 +4,13 @@ package stdlib
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/vkscript/vkscript/luabind/vm/internal/gopher"
 	"github.com/vkscript/vkscript/luabind/vm/internal/interp"
 	"github.com/vkscript/vkscript/luabind/vm/internal/pattern"
 )
@@ -57,7 +59,31 @@ func Open(machine *interp.Machine, options Config) *Library {
 		std.openIO()
 		std.openOS()
 	}
+	interp.Promising(std.NextItem, interp.KeepsNothing)
+	for name, list := range keepingNothing {
+		if library, ok := std.L.GetGlobal(name).(*lua.LTable); ok {
+			promise(library, list)
+		}
+	}
 	return std
+}
+
+// keepingNothing has the functions that make the promise [interp.KeepsNothing], by library. One with no list has only such.
+// Those that store a value, as table.insert does, tell the machine.
+var keepingNothing = map[string]string{
+	"_G": "assert collectgarbage getmetatable ipairs next pairs pcall print rawequal rawget rawset select setmetatable " +
+		"tonumber tostring type unpack xpcall",
+	"table": "concat getn insert maxn remove unpack", "io": "write flush", "math": "", "bit": "", "string": "", "os": "",
+}
+
+// promise gives that promise to the named functions of a library, or to all.
+func promise(library *lua.LTable, list string) {
+	names := strings.Fields(list)
+	gopher.Raw(library).Each(func(key, value lua.LValue) {
+		if fn, ok := value.(*lua.LFunction); ok && fn.IsG && (list == "" || slices.Contains(names, key.String())) {
+			interp.Promising(fn, interp.KeepsNothing)
+		}
+	})
 }
 
 // Stdin returns the script's standard input, from where io.read has left it.

@@ -78,6 +78,7 @@ func tableInsert(t call) int {
 	default:
 		t.Fail("wrong number of arguments to 'insert'")
 	}
+	t.Machine.NoteStore(typedArg[*lua.LTable](t, 1), t.arg(t.argCount()))
 	return 0
 }
 
@@ -91,6 +92,7 @@ func tableRemove(t call) int {
 	removed := list.Slots()[place-1]
 	copy(list.Slots()[place-1:], list.Slots()[place:end])
 	list.Slots()[end-1] = lua.LNil
+	t.Machine.Release(removed)
 	return t.Push(removed)
 }
 

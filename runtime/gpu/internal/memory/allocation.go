@@ -26,26 +26,45 @@ type Allocation struct {
 	texelViews TexelViews
 	imageViews map[vk.ViewSpec]vk.ImageView
 	tenancy
-	zeroing zeroing
-	pins    int
+	spareToken *token // from the last lease
+	zeroing    zeroing
+	pins       int
 	cacheEntry
 }
 
 // tenancy is the pool's record of an allocation's present owner.
 type tenancy struct {
 	index     int                 // in Pool.live
-	lease     weak.Pointer[Lease] // zero unless it is released when dropped
+	lease     weak.Pointer[token] // zero unless it is released when dropped
 	counted   bool                // it is in Stats
 	userBytes int
 }
 
 // Lease is an owner's hold on an allocation. Owners embed it, so that it is dropped when they are.
-type Lease struct{ *Allocation }
+type Lease struct {
+	*Allocation
+	token *token
+}
+
+// token is what the pool has a weak pointer to. That is slow to make, so a token passes from lease to lease.
+type token struct{ self weak.Pointer[token] }
 
 // ReleaseWhenDropped has the pool take the allocation back once nothing refers to the lease.
-func (l *Lease) ReleaseWhenDropped() { l.lease = weak.Make(l) }
+func (l *Lease) ReleaseWhenDropped() {
+	if l.token, l.spareToken = l.spareToken, nil; l.token == nil {
+		l.token = new(token)
+		l.token.self = weak.Make(l.token)
+	}
+	l.lease = l.token.self
+}
 
-func (a *Allocation) hasLease() bool { return a.lease != weak.Pointer[Lease]{} }
+// End is [Pool.Release] for an allocation that has a lease.
+func (p *Pool) End(l *Lease) {
+	l.spareToken, l.token = l.token, nil
+	p.Release(l.Allocation)
+}
+
+func (a *Allocation) hasLease() bool { return a.lease != weak.Pointer[token]{} }
 
 // Class returns what the allocation was made for.
 func (a *Allocation) Class() Class { return a.class }

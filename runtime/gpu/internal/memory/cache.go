@@ -149,7 +149,7 @@ func (p *Pool) findCached(class Class) *Allocation {
 			break
 		}
 		wasRunning := p.collector.running != nil
-		p.collectFor(class.Bytes)
+		p.awaitCollection(class.Bytes)
 		if a := p.recycle(class); a != nil {
 			return a
 		}

@@ -15,7 +15,6 @@ import (
 const (
 	leastAllowance  = 96 << 20
 	sharedAllowance = 256 << 20 // the most, where memory is the host's too
-	leastRaised     = 1 << 30   // see collectFor
 	allowedCount    = 4096      // allocations, however small
 
 	// A collection takes longer the more pointers Go's heap has, so past this size each byte allows for more garbage.
@@ -29,8 +28,6 @@ type collector struct {
 	demand   int    // the most bytes that recent collections have found to be needed at once
 	heapSize int    // of the part of Go's heap that has pointers
 	took     time.Duration
-	raised   int // the allowance that has proved necessary to keep a card busy
-	ended    time.Time
 	running  *collection
 
 	sinceCycle weak.Pointer[[32]byte] // becomes nil when Go collects
@@ -40,7 +37,6 @@ type amount struct{ bytes, count int }
 
 // collection is a run of Go's collector beside the program.
 type collection struct {
-	start   time.Time
 	from    amount // live at its start
 	request int    // the bytes that were asked for then
 	done    chan time.Duration
@@ -54,7 +50,7 @@ func (c *collector) noteRelease(live amount) {
 
 // allowance is how many bytes of garbage may build up beside so many live ones.
 func (p *Pool) allowance(live int) int {
-	return max(leastAllowance+live/4*7, p.collector.raised, perHeapByte*(p.collector.heapSize-smallHeap))
+	return max(leastAllowance+live/4*7, perHeapByte*(p.collector.heapSize-smallHeap))
 }
 
 func (p *Pool) mostGarbage() int {
@@ -86,29 +82,7 @@ func (p *Pool) collectAhead(request int) {
 	}
 }
 
-// collectFor waits for a collection, for a request that the cache cannot meet.
-//
-// A card can write gigabytes in the millisecond that one takes. So if it has run out of work meanwhile, and waiting
-// takes a large share of the program's time, speed comes first and the allowance is raised.
-func (p *Pool) collectFor(request int) {
-	c, before, start := &p.collector, p.liveBytes, time.Now()
-	allowed, worked := p.allowance(c.kept.bytes), start.Sub(c.ended)
-	p.awaitCollection(request)
-	bearable := worked / 3
-	if c.raised > 0 { // the bound is given up already
-		bearable = worked / 32
-	}
-	foundGarbage := before-p.liveBytes > allowed/8
-	if p.config.OwnMemory && foundGarbage && time.Since(start) > bearable && !p.queues.IsBusy() {
-		p.raise(min(max(2*allowed, leastRaised), p.mostGarbage()))
-	}
-}
-
-func (p *Pool) raise(allowance int) {
-	p.collector.raised = allowance
-	p.blocks.wide, p.blocks.kept = min(allowance/2, widestBlock), min(p.budget()+allowance, 4*allowance)
-}
-
+// awaitCollection is for a request that the cache cannot meet.
 func (p *Pool) awaitCollection(request int) {
 	if p.collector.running == nil {
 		p.startCollection(request)
@@ -124,18 +98,18 @@ func (p *Pool) collectNow() {
 }
 
 func (p *Pool) startCollection(request int) {
-	running := &collection{time.Now(), p.amountLive(), request, make(chan time.Duration, 1)}
+	running := &collection{p.amountLive(), request, make(chan time.Duration, 1)}
 	p.collector.running = running
 	go func() {
+		start := time.Now()
 		runtime.GC()
-		running.done <- time.Since(running.start)
+		running.done <- time.Since(start)
 	}()
 }
 
 func (p *Pool) endCollection() {
 	c, running := &p.collector, p.collector.running
 	c.took, c.running = <-running.done, nil
-	c.ended = time.Now()
 	// What was made meanwhile may be garbage too, which this run could not see.
 	unseen := amount{max(0, p.liveBytes-running.from.bytes), max(0, len(p.live)-running.from.count)}
 	p.sweep()

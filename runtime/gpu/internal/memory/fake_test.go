@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"testing"
-	"time"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -22,7 +21,6 @@ type fakeDevice struct {
 	objects int // that exist now
 	created int // buffers and images, ever
 	busy    bool
-	starved bool // it runs out of work during every collection
 	waiting []func()
 }
 
@@ -76,14 +74,7 @@ type fakeQueues struct{ *fakeDevice }
 
 func (f fakeQueues) IsIdle(*submit.History) bool           { return !f.busy }
 func (f fakeQueues) UsedSinceBarrier(*submit.History) bool { return false }
-func (f fakeQueues) IsBusy() bool                          { return !f.starved }
-
-// Flush comes before each wait for a collection, which it makes a long one for a device that starves.
-func (f fakeQueues) Flush() {
-	if f.starved {
-		time.Sleep(20 * time.Millisecond)
-	}
-}
+func (f fakeQueues) Flush()                                {}
 
 func (f fakeQueues) AfterLastUse(_ *submit.History, destroy func()) {
 	if f.busy {
@@ -136,7 +127,7 @@ func (r rig) buffer(size int) *Allocation { return r.get(r.BufferClass(ForDevice
 
 // leased returns a buffer that is released when the result is dropped.
 func (r rig) leased(size int) *Lease {
-	lease := &Lease{r.buffer(size)}
+	lease := &Lease{Allocation: r.buffer(size)}
 	lease.ReleaseWhenDropped()
 	return lease
 }

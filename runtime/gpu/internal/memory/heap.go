@@ -15,11 +15,8 @@ const (
 	smallestBlock = 1 << 20
 	modestBlock   = 16 << 20
 	largestBlock  = 128 << 20
-	largestShared = 32 << 20 // anything larger gets a block of its own, unless a wide one has room
+	largestShared = 32 << 20 // anything larger gets a block of its own
 	largestSmall  = 64 << 10 // for Config.MapSmall
-
-	widestBlock = 512 << 20
-	leastInWide = 128 << 10 // anything smaller often lives long, and would keep a wide block from being freed
 )
 
 var errNoSuchMemory = fmt.Errorf("%w of this kind", vk.ErrOutOfMemory)
@@ -32,9 +29,6 @@ type blocks struct {
 	perHeap  []int // the bytes taken from each heap
 	reserved int   // and from all
 	count    int   // of blocks
-	// A card's driver takes thirty times as long to allocate memory as the card takes to fill it. So a pool that has put
-	// speed first asks for wide blocks, which serve any size, and keeps empty ones while no more than `kept` is reserved.
-	wide, kept int
 }
 
 // blockKind keeps images apart from buffers, so that the device's granularity between the two never matters.
@@ -95,24 +89,18 @@ func (h *blocks) reserve(kind blockKind, resource vk.Resource, needs vk.Requirem
 	if kind.mapped { // flushes go by whole atoms, which must not reach a neighbour
 		size, alignment = layout.RoundUp(size, h.config.AtomSize), max(alignment, h.config.AtomSize)
 	}
-	total, suitsWide := 0, size >= leastInWide && !kind.mapped
+	total := 0
 	for _, b := range slices.Backward(h.shared[kind]) {
-		if b.size > largestBlock && !suitsWide {
-			continue
-		}
 		if p, ok := b.cut(size, alignment); ok {
 			return p, nil
 		}
 		total += b.size
 	}
-	blockSize := nextBlockSize(total, size)
-	if suitsWide && size <= h.wide {
-		blockSize = h.wide
-	} else if size > largestShared {
+	if size > largestShared {
 		b, err := h.newBlock(kind, size, vk.Resource{})
 		return placement{b, hazard.Bytes(0, size)}, err
 	}
-	b, err := h.newBlock(kind, blockSize, vk.Resource{})
+	b, err := h.newBlock(kind, nextBlockSize(total, size), vk.Resource{})
 	if errors.Is(err, vk.ErrOutOfMemory) {
 		b, err = h.newBlock(kind, size, vk.Resource{})
 	}
@@ -172,7 +160,7 @@ func (h *blocks) release(p placement) {
 	if b.shared {
 		b.free.Add(p.bytes)
 		// The newest block stays though empty, or making and destroying one buffer would allocate every time.
-		if all := h.shared[b.blockKind]; !b.isEmpty() || b == all[len(all)-1] || h.reserved <= h.kept {
+		if all := h.shared[b.blockKind]; !b.isEmpty() || b == all[len(all)-1] {
 			return
 		}
 	}

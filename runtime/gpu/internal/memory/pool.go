@@ -47,7 +47,6 @@ type Queues interface {
 	IsIdle(h *submit.History) bool
 	UsedSinceBarrier(h *submit.History) bool
 	AfterLastUse(h *submit.History, destroy func())
-	IsBusy() bool
 	Flush()
 	Drain(ctx context.Context) error
 }
@@ -136,7 +135,7 @@ func (p *Pool) Get(ctx context.Context, class Class) (a *Allocation, isNew bool,
 
 // allocate creates a resource and its memory. When memory runs out it reclaims all that it can and tries once more.
 func (p *Pool) allocate(ctx context.Context, class Class) (*Allocation, error) {
-	if p.dyingBytes > max(mostDying, p.collector.raised/2) {
+	if p.dyingBytes > mostDying {
 		if err := p.queues.Drain(ctx); err != nil {
 			return nil, err
 		}
@@ -262,7 +261,6 @@ func (p *Pool) destroy(a *Allocation) {
 // Trim finishes the device's work, and gives all memory that nothing live needs back to the driver.
 func (p *Pool) Trim(ctx context.Context) error {
 	p.collectNow()
-	p.raise(0)
 	for a := p.cache.oldest(); a != nil; a = p.cache.oldest() {
 		p.evict(a)
 	}

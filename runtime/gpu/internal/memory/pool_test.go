@@ -125,14 +125,19 @@ func TestLoopsThatDropTheirResults(t *testing.T) {
 	}
 }
 
-func TestACardThatStarvesGetsMoreRoomUpToAnEighth(t *testing.T) {
-	r := newRig(t, cardWithWindow)
-	r.device.starved = true
-	for range 200 {
-		r.leased(16 * mib)
+func TestALeaseThatWasEndedKeepsNothingForTheNextOwner(t *testing.T) {
+	r := newRig(t, largeCard)
+	first := r.leased(mib)
+	r.End(first)
+	second := r.leased(mib)
+	runtime.GC()
+	if second.Allocation != first.Allocation || r.buffer(mib) == second.Allocation {
+		t.Fatal("the second owner did not get the memory, or not alone")
 	}
-	if held := r.blocks.reserved; held < 256*mib || held > gib+gib/4 {
-		t.Errorf("%d MiB are held", held/mib)
+	runtime.KeepAlive(second)
+	r.collectNow()
+	if r.buffer(mib) != first.Allocation {
+		t.Error("the memory did not come back once its second owner had dropped it")
 	}
 }
 

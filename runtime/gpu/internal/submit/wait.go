@@ -39,9 +39,6 @@ func (qs *Queues) Reached(m Mark) bool {
 	return qs.KnownReached(m)
 }
 
-// IsBusy asks the device whether it has work left.
-func (qs *Queues) IsBusy() bool { return !qs.Reached(qs.Latest()) }
-
 // Poll asks the device how far each queue is.
 func (qs *Queues) Poll() {
 	for _, q := range qs.all {
