@@ -76,7 +76,19 @@ func (c call) libraryOn(r *recorder) array.Library {
 		}
 		r.library = d.library
 	}
-	return r.library.On(c.atLine(r)).Within(c.script.fusion)
+	c.moveToLine(r)
+	return r.library.On(r.Recorder).Within(c.script.fusion)
+}
+
+// holdsArrays is a quick look at a table of arguments. It takes any table inside that to hold some.
+func holdsArrays(arguments lua.LValue) (found bool) {
+	if table, ok := arguments.(*lua.LTable); ok {
+		vm.Each(table, func(_, value lua.LValue) {
+			_, nested := value.(*lua.LTable)
+			found = found || nested || notPlain(value) != nil
+		})
+	}
+	return found
 }
 
 // appendArraysIn lists the buffers that hold arrays among some values, and in their tables.

@@ -28,8 +28,9 @@ func (c call) kernel(name string, value lua.LValue) *kernel {
 func (c call) dispatch(r *recorder, k *kernel, first int) {
 	size, args := c.dispatchArguments(k, first)
 	c.label = "" // the runtime's errors name the kernel
-	if !c.script.hasArrays {
-		c.check(c.here(r).Dispatch(k.Kernel, size, args))
+	if c.script.fusion == nil && (!c.script.hasArrays || !holdsArrays(c.Get(first+1))) {
+		c.moveToLine(r)
+		c.check(r.Dispatch(k.Kernel, size, args))
 		return
 	}
 	c.check(c.withPlainBuffers(r, func(r gpu.Recorder) error { return r.Dispatch(k.Kernel, size, args) }, c.Get(first+1)))
@@ -50,7 +51,7 @@ func (c call) dispatchArguments(k *kernel, first int) (size gpu.Size, args any) 
 }
 
 func isSize(table *lua.LTable) bool {
-	return table.Len() > 0 || table.RawGetString("groups") != lua.LNil || table.RawGetString("indirect") != lua.LNil
+	return table.Len() > 0 || vm.Named(table, "groups") != lua.LNil || vm.Named(table, "indirect") != lua.LNil
 }
 
 func (c call) size(value lua.LValue) gpu.Size {

@@ -37,7 +37,7 @@ func (o options) get(name string) lua.LValue {
 	if o.table == nil {
 		return lua.LNil
 	}
-	return o.table.RawGetString(name)
+	return vm.Named(o.table, name)
 }
 
 func (o options) has(name string) bool { return o.get(name) != lua.LNil }

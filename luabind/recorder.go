@@ -60,11 +60,16 @@ func (c call) here(r *recorder) gpu.Recorder {
 
 // atLine is here for commands that do not join a fused function's.
 func (c call) atLine(r *recorder) gpu.Recorder {
+	c.moveToLine(r)
+	return r.Recorder
+}
+
+func (c call) moveToLine(r *recorder) {
 	if r.commands != nil { // which keeps the buffers of its commands
 		c.script.VM.EndWatches()
 	}
 	file, line := vm.Where(c.LState)
-	return r.At(gpu.Site{File: file, Line: line}).WithContext(c.script.untimed())
+	r.Move(c.script.untimed(), file, line)
 }
 
 func (c call) recorderOn(d *gpu.Device) gpu.Recorder { return c.here(c.script.currentOn(d)) }

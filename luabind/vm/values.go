@@ -18,6 +18,9 @@ func Count(t *lua.LTable) int { return gopher.Raw(t).Count() }
 // Get is rawget. Unlike LTable.RawGet, it finds integer keys far past the end of the list.
 func Get(t *lua.LTable, key lua.LValue) lua.LValue { return gopher.Raw(t).Get(key) }
 
+// Named is Get for a string.
+func Named(t *lua.LTable, name string) lua.LValue { return gopher.Raw(t).Named(name) }
+
 // Set is rawset, for a key that is neither nil nor NaN. Unlike LTable.RawSet, it keeps sparse tables small.
 func Set(t *lua.LTable, key, value lua.LValue) { gopher.Raw(t).Set(key, value) }
 

@@ -17,7 +17,8 @@ const (
 	// It can take that back with [VM.EndWatches].
 	KeepsNothing = interp.KeepsNothing
 	// Borrows is KeepsNothing, and makes arguments that are written {name = value, ...} cost no allocation.
-	// In return the function must not return or change such a table, nor hand it to Lua code. It may also serve as __call.
+	// In return the function may only read such a table, and only with [Each], [Get], [Named] and [Count].
+	// It may also serve as the __call of a userdata.
 	Borrows = interp.Borrows
 )
 

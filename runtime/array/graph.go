@@ -257,7 +257,10 @@ func (c *call) newResult(at int, t *layout.Type, shape []int) *Array {
 		result result
 	})
 	r := &both.result
-	r.device, r.typ, r.shape, r.site, r.graph, r.store = c.device, t, shape, c.recorder.Site(), c.graph, at
+	r.device, r.typ, r.shape, r.graph, r.store = c.device, t, shape, c.graph, at
+	if c.fusion != nil { // any other gets memory or is never seen
+		r.site = c.recorder.Site()
+	}
 	both.array.result, c.stores[at].result = r, r
 	return &both.array
 }

@@ -77,7 +77,9 @@ func (b *binder) forget() {
 	}
 	clear(b.op.bound)
 	clear(b.op.targets)
-	b.op, b.code = op{data: b.op.data, bound: b.op.bound[:0], targets: b.op.targets[:0]}, nil
+	data, bound, targets := b.op.data, b.op.bound[:0], b.op.targets[:0]
+	b.op = op{}
+	b.op.data, b.op.bound, b.op.targets, b.code = data, bound, targets, nil
 }
 
 // gather lists the descriptors in order of slot, and finds what is missing.

@@ -76,8 +76,9 @@ func (l *lowering) forget() {
 
 // newStep adds a step to fill in. It is valid until the next one is added.
 func (l *lowering) newStep(kind submit.Kind) *step {
-	l.steps = append(l.steps, step{})
+	l.steps = slices.Grow(l.steps, 1)[:len(l.steps)+1]
 	s := &l.steps[len(l.steps)-1]
+	*s = step{}
 	s.Kind, s.Origin, s.Site, s.Label = kind, l.op.kind.String(), l.op.site, l.op.label
 	return s
 }

@@ -11,20 +11,22 @@ import (
 
 func (l *lowering) dispatch(o *op) error {
 	code := o.kernel.code
-	g, err := o.launch()
-	if err != nil {
+	var g launch
+	if err := g.layOut(o); err != nil {
 		return err
 	}
 	atOnce := l.d.groupsAtOnce(code.plain, g.groups)
 	l.bound = append(l.bound[:0], o.bound...)
 	needs := pipelineNeeds{purpose: o.purpose(), wide: g.wide, split: !g.wide && atOnce != g.groups, shifts: l.shiftSlices(o)}
-	p, err := code.pipelineFor(needs, o.bound)
+	p, err := code.pipelineFor(&needs, o.bound)
 	if err != nil {
 		return err
 	}
-	extras, err := l.prepareExtras(o, p, atOnce)
-	if err != nil {
-		return err
+	var extras extras
+	if p.hasHidden || o.inspection != nil {
+		if extras, err = l.prepareExtras(o, p, atOnce); err != nil {
+			return err
+		}
 	}
 	detours, err := l.bindable(o)
 	if err == nil && o.inspection != nil && o.inspection.undone {
@@ -45,7 +47,7 @@ func (l *lowering) dispatch(o *op) error {
 	for z := 0; z < g.groups[2]; z += atOnce[2] {
 		for y := 0; y < g.groups[1]; y += atOnce[1] {
 			for x := 0; x < g.groups[0]; x += atOnce[0] {
-				if err := l.dispatchPart(o, p, [3]int{x, y, z}, atOnce, &g, &extras); err != nil {
+				if err := l.dispatchPart(o, p, &[3]int{x, y, z}, &atOnce, &g, &extras); err != nil {
 					return err
 				}
 			}
@@ -93,17 +95,15 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 }
 
 // dispatchPart emits the groups from base on, as many as the device runs at once.
-func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *launch, e *extras) error {
-	code, groups := o.kernel.code, g.groups
+func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce *[3]int, g *launch, e *extras) error {
+	code, groups := o.kernel.code, &g.groups
 	c := l.newStep(submit.Dispatch)
 	c.Pipeline, c.Push = &p.Pipeline, o.data[:code.pushSize]
 	if g.indirect.storage != nil {
 		c.Src = g.indirect.vulkan()
 	}
-	var params instrument.Params
 	for axis, limit := range atOnce {
 		c.Groups[axis] = uint32(min(groups[axis]-base[axis], limit))
-		params.BaseGroup[axis], params.GroupCount[axis] = uint32(base[axis]), uint32(groups[axis])
 	}
 	firstDescriptor, firstAccess := len(l.descriptors), len(l.accesses)
 	for i := range l.bound {
@@ -112,6 +112,8 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *laun
 		case !slot.Used:
 		case o.raw && slot.Kind == spirv.StorageBuffer:
 			l.descriptors = append(l.descriptors, b.widened().descriptor())
+		case slot.Kind == spirv.StorageBuffer && b.size > 0:
+			l.descriptors = append(l.descriptors, b.descriptor())
 		default:
 			descriptor, err := l.descriptor(b, slot)
 			if err != nil {
@@ -126,11 +128,17 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce [3]int, g *laun
 			a.Scope = hazard.BarrierFreeRead
 		}
 	}
-	if err := l.bindHidden(&c.Command, p, params, e); err != nil {
-		return err
+	if p.hasHidden {
+		var params instrument.Params
+		for axis := range base {
+			params.BaseGroup[axis], params.GroupCount[axis] = uint32(base[axis]), uint32(groups[axis])
+		}
+		if err := l.bindHidden(&c.Command, p, params, e); err != nil {
+			return err
+		}
 	}
 	if g.wide {
-		if err := l.bindTiling(g, base); err != nil {
+		if err := l.bindTiling(g, *base); err != nil {
 			return err
 		}
 	}

@@ -17,6 +17,7 @@ type pipeline struct {
 	*instrument.Shader
 	spec      vk.PipelineSpec
 	reporters map[Site]uint32 // the numbers by which its dispatches sign their reports
+	hasHidden bool            // it has bindings that instrumenting added
 	warned    bool            // that its buffers are too large to check
 }
 
@@ -42,7 +43,7 @@ func (p *pipeline) reports() bool { return p.ReportBinding >= 0 }
 
 // pipelineFor returns the pipeline for a dispatch, and compiles it if it is the first of its kind.
 // It completes the needs from the bindings.
-func (c *kernelCode) pipelineFor(needs pipelineNeeds, bindings []bound) (*pipeline, error) {
+func (c *kernelCode) pipelineFor(needs *pipelineNeeds, bindings []bound) (*pipeline, error) {
 	for i := range bindings {
 		b := &bindings[i]
 		slot := &c.slots[b.slot]
@@ -72,7 +73,7 @@ func (c *kernelCode) pipelineFor(needs pipelineNeeds, bindings []bound) (*pipeli
 	}
 	key := needs.variant()
 	if c.variants[key] == nil {
-		p, err := c.newPipeline(needs)
+		p, err := c.newPipeline(*needs)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)
 		}
@@ -196,7 +197,9 @@ func (d *Device) compile(name string, code *instrument.Shader, spec vk.PipelineS
 		return nil, err
 	}
 	d.vk.Name(handle, name)
-	return &pipeline{Pipeline: submit.Pipeline{Handle: handle, Kernel: name, Usage: usage}, Shader: code, spec: spec}, nil
+	p := &pipeline{Pipeline: submit.Pipeline{Handle: handle, Kernel: name, Usage: usage}, Shader: code, spec: spec}
+	p.hasHidden = len(hiddenBindings(code)) > 0
+	return p, nil
 }
 
 // createPipeline has the driver compile the code, with the help of what it made of it in an earlier run.

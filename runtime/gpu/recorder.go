@@ -52,6 +52,11 @@ func (r Recorder) At(site Site) Recorder {
 	return r
 }
 
+// Move is At and WithContext in place, for a caller that changes both with every command.
+func (r *Recorder) Move(ctx context.Context, file string, line int) {
+	r.ctx, r.site.File, r.site.Line, r.site.More = ctx, file, line, ""
+}
+
 // Labelled returns a recorder whose commands carry a label, inside any that r has, for profiles and debuggers.
 func (r Recorder) Labelled(name string) Recorder {
 	if r.label != "" {
@@ -85,7 +90,9 @@ func (r Recorder) Barriers() BarrierMode {
 }
 
 // Kind returns the work that the recorder takes.
-func (r Recorder) Kind() Kind {
+func (r Recorder) Kind() Kind { return r.kind() }
+
+func (r *Recorder) kind() Kind {
 	if r.cmd != nil {
 		return r.cmd.opts.Kind
 	}
@@ -165,15 +172,15 @@ func (r *Recorder) dispatchUnwatched(k *Kernel, size Size, bind bindFunc) error 
 		return errors.New("the kernel is nil")
 	case k.dev != d:
 		return fmt.Errorf("%s belongs to another device (%s)", k.name, k.dev.info.Name)
-	case r.Kind() == KindTransfer:
+	case r.kind() == KindTransfer:
 		return errors.New("a transfer stream or command buffer cannot dispatch")
 	}
 	if err := r.begin(); err != nil {
 		return err
 	}
 	defer d.mu.Unlock()
-	groups, err := size.groups(k.code.shader.LocalSize, d.info.Limits.MaxComputeWorkGroupCount)
-	if err != nil {
+	var groups [3]int
+	if err := size.countGroups(&groups, &k.code.shader.LocalSize, &d.info.Limits.MaxComputeWorkGroupCount); err != nil {
 		return err
 	}
 	defer d.binder.forget()

@@ -58,11 +58,16 @@ type member struct {
 
 // param is what a key of the arguments stands for.
 type param struct {
-	slot      int  // or pushSlot
-	block     int  // of the slot's blocks, or anyBlock
-	member    int  // or wholeBlock
-	strong    bool // the name wins over those of types and members
-	ambiguous bool // two blocks have the name
+	slot   int // or pushSlot
+	block  int // of the slot's blocks, or anyBlock
+	member int // or wholeBlock
+	standing
+}
+
+// standing is how a name fares against others that are spelt alike.
+type standing struct {
+	strong    bool // it wins over those of types and members
+	ambiguous bool // two blocks have it
 }
 
 const (
@@ -77,7 +82,7 @@ func newSignature(shader *spirv.Interface, info *Info) *signature {
 		s.push = s.addValueBlock(push, pushSlot)
 		s.pushSize = s.dataSize
 		s.addNames(push, pushSlot, 0)
-		s.addName("push_constant", param{slot: pushSlot, member: wholeBlock, strong: true})
+		s.addName("push_constant", param{slot: pushSlot, member: wholeBlock, standing: standing{strong: true}})
 	}
 	for index := range shader.Bindings {
 		b := &shader.Bindings[index]
@@ -89,7 +94,7 @@ func newSignature(shader *spirv.Interface, info *Info) *signature {
 		for block := range b.Blocks {
 			s.addNames(&b.Blocks[block], index, block)
 		}
-		byNumber := param{slot: index, block: anyBlock, member: wholeBlock, strong: true}
+		byNumber := param{slot: index, block: anyBlock, member: wholeBlock, standing: standing{strong: true}}
 		s.addName(fmt.Sprintf("%d.%d", b.Set, b.Binding), byNumber)
 		if b.Set == 0 {
 			s.numbers[int(b.Binding)] = byNumber
@@ -110,7 +115,7 @@ func (s *signature) addGroups() {
 	}
 	for i, m := range s.members {
 		if block := s.values(m.slot).block; s.groups[block.Name] {
-			s.addName(block.Name+"."+m.name, param{slot: m.slot, member: i, strong: true})
+			s.addName(block.Name+"."+m.name, param{slot: m.slot, member: i, standing: standing{strong: true}})
 		}
 	}
 }
@@ -169,7 +174,7 @@ func (s *signature) addValueBlock(b *spirv.Block, slot int) valueBlock {
 }
 
 func (s *signature) addNames(b *spirv.Block, slot, block int) {
-	s.addName(b.Name, param{slot: slot, block: block, member: wholeBlock, strong: true})
+	s.addName(b.Name, param{slot: slot, block: block, member: wholeBlock, standing: standing{strong: true}})
 	s.addName(b.TypeName, param{slot: slot, block: block, member: wholeBlock})
 	s.addName(onlyMember(b), param{slot: slot, block: block, member: wholeBlock})
 }

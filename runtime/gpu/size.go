@@ -41,18 +41,20 @@ const (
 	indirectBytes = 12
 )
 
-// groups returns the number of groups on each axis; for an indirect size, ones.
-func (s *Size) groups(local [3]uint32, limit [3]int) (groups [3]int, err error) {
+// countGroups sets the number of groups on each axis; for an indirect size, ones. Arrays go by pointer on this path,
+// since copying one that was just written stalls the processor.
+func (s *Size) countGroups(groups *[3]int, local *[3]uint32, limit *[3]int) error {
 	if s.indirect != nil {
-		return [3]int{1, 1, 1}, nil
+		*groups = [3]int{1, 1, 1}
+		return nil
 	}
 	if s.axes < 1 || s.axes > 3 {
-		return groups, fmt.Errorf("a dispatch's size has 1 to 3 numbers, not %d", s.axes)
+		return fmt.Errorf("a dispatch's size has 1 to 3 numbers, not %d", s.axes)
 	}
 	parts := 1
-	for axis, count := range s.counts {
+	for axis, count := range &s.counts {
 		if count < 0 {
-			return groups, fmt.Errorf("a dispatch's size cannot be negative, got %d", count)
+			return fmt.Errorf("a dispatch's size cannot be negative, got %d", count)
 		}
 		size := int(local[axis])
 		groups[axis] = count
@@ -63,14 +65,14 @@ func (s *Size) groups(local [3]uint32, limit [3]int) (groups [3]int, err error) 
 			continue
 		}
 		if groups[axis] > maxThreads/size {
-			return groups, errorOf(ErrUnsupported, "%d groups of %d on axis %c are past the limit of %d threads", groups[axis], size, "xyz"[axis], maxThreads)
+			return errorOf(ErrUnsupported, "%d groups of %d on axis %c are past the limit of %d threads", groups[axis], size, "xyz"[axis], maxThreads)
 		}
 		parts *= (groups[axis]-1)/limit[axis] + 1
 		if parts > maxParts {
-			return groups, errorOf(ErrUnsupported, "the size %v would take more than %d dispatches of at most %v groups", s.counts, maxParts, limit)
+			return errorOf(ErrUnsupported, "the size %v would take more than %d dispatches of at most %v groups", s.counts, maxParts, *limit)
 		}
 	}
-	return groups, nil
+	return nil
 }
 
 // countsOn returns the part of an indirect size's buffer that the device reads.

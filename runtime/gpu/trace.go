@@ -35,16 +35,6 @@ func (o *op) purpose() purpose {
 	return o.inspection.purpose
 }
 
-// launch lays out a dispatch. An inspection is never widened, since it needs the shader's own groups.
-func (o *op) launch() (g launch, err error) {
-	code := o.kernel.code
-	if o.inspection == nil {
-		return code.launchFor(o.size)
-	}
-	g.groups, err = o.size.groups(code.shader.LocalSize, code.dev.info.Limits.MaxComputeWorkGroupCount)
-	return g, err
-}
-
 // Trace runs a dispatch as Dispatch does, waits for it, and returns what one of its threads did. thread is that one's
 // gl_GlobalInvocationID. The dispatch raises no fault: it is not checked, and the trace shows the thread's assertions.
 func (r Recorder) Trace(k *Kernel, size Size, args any, thread [3]uint32) (*trace.Trace, error) {

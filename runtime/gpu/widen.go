@@ -63,21 +63,24 @@ type launch struct {
 // plainIsWide is false for a shader that reads no id, since that is mostly run as one thread.
 func (c *kernelCode) plainIsWide() bool { return c.mayWiden && c.shader.ReadsID }
 
-func (c *kernelCode) launchFor(size Size) (g launch, err error) {
-	limit := c.dev.info.Limits.MaxComputeWorkGroupCount
-	local := c.shader.LocalSize
-	if c.mayWiden {
+// layOut fills in a zero launch. An inspection is never widened, since it needs the shader's own groups.
+func (g *launch) layOut(o *op) error {
+	c, size := o.kernel.code, &o.size
+	limit := &c.dev.info.Limits.MaxComputeWorkGroupCount
+	if c.mayWiden && o.inspection == nil {
 		g.tiling.Bits = c.tiles.tile(size.counts)
 		g.wide = c.plainIsWide() || size.indirect != nil || g.tiling.Bits != [3]uint32{}
 	}
-	if g.wide {
-		size.inGroups = false // they are one and the same
-		for axis, count := range size.counts {
-			local[axis], g.tiling.Last[axis] = 1<<g.tiling.Bits[axis], uint32(count-1)
-		}
+	if !g.wide {
+		return size.countGroups(&g.groups, &c.shader.LocalSize, limit)
 	}
-	g.groups, err = size.groups(local, limit)
-	return g, err
+	var tile [3]uint32
+	for axis, count := range size.counts {
+		tile[axis], g.tiling.Last[axis] = 1<<g.tiling.Bits[axis], uint32(count-1)
+	}
+	threads := *size
+	threads.inGroups = false // they are one and the same
+	return threads.countGroups(&g.groups, &tile, limit)
 }
 
 // The result of widen.comp is a spirv.Tiling, and then the counts of groups.

@@ -27,7 +27,7 @@ const (
 const computeStage = uint32(vulkan.ShaderStageComputeBit)
 
 // Descriptor is a VkDescriptorBufferInfo, VkDescriptorImageInfo or VkBufferView, as update templates read them.
-type Descriptor [3]uintptr
+type Descriptor struct{ first, second, third uintptr } // which, unlike an array, goes in registers
 
 // BufferDescriptor binds part of a buffer.
 func BufferDescriptor(buffer Buffer, offset, size int) Descriptor {
@@ -40,7 +40,7 @@ func ImageDescriptor(view ImageView, sampler Sampler) Descriptor {
 }
 
 // TexelDescriptor binds a texel buffer.
-func TexelDescriptor(view BufferView) Descriptor { return Descriptor{uintptr(view)} }
+func TexelDescriptor(view BufferView) Descriptor { return Descriptor{first: uintptr(view)} }
 
 // Binding is one binding of a pipeline. A dispatch gives the descriptors of all bindings as one list, in their order.
 type Binding struct {

@@ -313,13 +313,22 @@ func (r *rewriter) call(e *ast.FuncCallExpr) {
 	}
 }
 
-// isRecord reports whether e is a constructor with names for all its keys.
+// isRecord reports whether e is a constructor with a few fields, each with a name of its own.
 func isRecord(e ast.Expr) bool {
+	const mostFields = 32
 	constructor, ok := e.(*ast.TableExpr)
-	return ok && !slices.ContainsFunc(constructor.Fields, func(field *ast.Field) bool {
-		_, named := field.Key.(*ast.StringExpr)
-		return !named
-	})
+	if !ok || len(constructor.Fields) > mostFields {
+		return false
+	}
+	var names []string
+	for _, field := range constructor.Fields {
+		name, named := field.Key.(*ast.StringExpr)
+		if !named || slices.Contains(names, name.Value) {
+			return false
+		}
+		names = append(names, name.Value)
+	}
+	return true
 }
 
 func (r *rewriter) constructor(e *ast.TableExpr) ast.Expr {

@@ -67,8 +67,9 @@ func (t *Table) At(i int) lua.LValue {
 
 func (t *Table) getHashed(key lua.LValue) (v lua.LValue) {
 	if name, ok := key.(lua.LString); ok {
-		v = t.strdict[string(name)]
-	} else if len(t.dict) > 0 {
+		return t.Named(string(name))
+	}
+	if len(t.dict) > 0 {
 		v = t.dict[key]
 	}
 	if v == nil {
@@ -202,10 +203,6 @@ func (t *Table) setHashed(key, value lua.LValue) {
 
 // listKey gives a new key its place in the order of traversal.
 func (t *Table) listKey(key lua.LValue, others int) {
-	// A table that is built again in the same order, as lent ones are, needs no lookup.
-	if others < len(t.keys) && t.keys[others] == key {
-		return
-	}
 	if others < len(t.keys) { // some were removed, and this may be one
 		if _, listed := t.k2i[key]; listed {
 			return
@@ -248,9 +245,6 @@ func (t *Table) Length() int {
 	}
 	return low
 }
-
-// ClearNames removes the keys that are strings. Adding them again in the same order allocates nothing.
-func (t *Table) ClearNames() { clear(t.strdict) }
 
 // IsFalse holds for false and nil.
 func IsFalse(v lua.LValue) bool {

@@ -9,6 +9,12 @@ import (
 
 // Each visits the list, then the other keys as they were added.
 func (t *Table) Each(visit func(key, value lua.LValue)) {
+	if t.isRecord() {
+		for i := 0; i < len(t.keys); i += 2 {
+			visit(t.keys[i], t.keys[i+1])
+		}
+		return
+	}
 	for i, v := range t.array {
 		if !IsNil(v) {
 			visit(Integer(i+1), v)
@@ -22,7 +28,12 @@ func (t *Table) Each(visit func(key, value lua.LValue)) {
 }
 
 // Count returns the number of entries.
-func (t *Table) Count() int { return t.listed() + len(t.strdict) + len(t.dict) }
+func (t *Table) Count() int {
+	if t.isRecord() {
+		return len(t.keys) / 2
+	}
+	return t.listed() + len(t.strdict) + len(t.dict)
+}
 
 // Next returns the entry after key, a nil key at the end, and false for a key that t never had.
 func (t *Table) Next(key lua.LValue) (nextKey, value lua.LValue, ok bool) {

@@ -34,25 +34,40 @@ func mayKeepValues(fn *lua.LFunction) bool { return fn.IsG && fn.Proto == nil }
 
 // lender is a thread's stock of argument tables.
 type lender struct {
-	loans      []loan       // of the calls that have not returned, innermost last
-	lentValues []lua.LValue // the watched values in their tables
-	spares     *[256]loan   // by the constructor's position
+	loans  []loan     // of the calls that have not returned, innermost last
+	spares *[256]loan // by the constructor's position
 }
 
 type loan struct {
-	table      *lua.LTable
-	code       *lua.FunctionProto
-	pc         int
-	callee     int // the register of the function that borrows
-	firstValue int // in lentValues
+	table  *lua.LTable
+	code   *lua.FunctionProto
+	pc     int
+	callee int // the register of the function that borrows
 }
 
 func (l *lender) spareFor(code *lua.FunctionProto, pc int) *loan {
 	return &l.spares[uint(pc+61*code.LineDefined)%uint(len(l.spares))]
 }
 
-func (l *lender) isLent(table *lua.LTable) bool {
-	return len(l.loans) > 0 && l.loans[len(l.loans)-1].table == table
+// fillIfLent is object[key] = value for the table of a loan, which only its own constructor can do.
+func (t *Thread) fillIfLent(object, key, value lua.LValue) bool {
+	table, _ := object.(*lua.LTable)
+	if len(t.loans) == 0 || t.loans[len(t.loans)-1].table != table {
+		return false
+	}
+	t.Machine.Hold(value)
+	gopher.Raw(table).AddField(key, value)
+	return true
+}
+
+// borrows does not trust a table's __call, which the arguments could still change.
+func (t *Thread) borrows(callee lua.LValue) bool {
+	_, isTable := callee.(*lua.LTable)
+	if isTable {
+		return false
+	}
+	fn := t.functionOf(callee)
+	return fn != nil && fn.Proto == promiseMarks[Borrows]
 }
 
 // construct returns the table for a constructor.
@@ -61,7 +76,7 @@ func (t *Thread) construct(f *gopher.Frame, i gopher.Instruction) *lua.LTable {
 		return t.Machine.noteNew(t.L.CreateTable(i.B(), 0))
 	}
 	callee := f.LocalBase + i.A() - (i.B() - gopher.LendingBit)
-	if fn := t.functionOf(t.Reg.Array[callee]); fn == nil || fn.Proto != promiseMarks[Borrows] {
+	if !t.borrows(t.Reg.Array[callee]) {
 		return t.Machine.noteNew(gopher.NewTable())
 	}
 	if t.spares == nil {
@@ -70,9 +85,9 @@ func (t *Thread) construct(f *gopher.Frame, i gopher.Instruction) *lua.LTable {
 	spare := t.spareFor(f.Fn.Proto, f.Pc)
 	table := spare.table
 	if table == nil || spare.code != f.Fn.Proto || spare.pc != f.Pc {
-		table = gopher.NewTable()
+		table = gopher.NewRecord()
 	}
-	spare.table, t.loans = nil, append(t.loans, loan{table, f.Fn.Proto, f.Pc, callee, len(t.lentValues)})
+	spare.table, t.loans = nil, append(t.loans, loan{table, f.Fn.Proto, f.Pc, callee})
 	return table
 }
 
@@ -81,10 +96,11 @@ func (t *Thread) construct(f *gopher.Frame, i gopher.Instruction) *lua.LTable {
 func (t *Thread) takeBack(callee int) {
 	for last := len(t.loans) - 1; last >= 0 && t.loans[last].callee == callee; last-- {
 		l := &t.loans[last]
-		gopher.Raw(l.table).ClearNames()
-		for _, value := range t.lentValues[l.firstValue:] {
-			t.Machine.Release(value)
+		record := gopher.Raw(l.table)
+		for i, fields := 1, record.Fields(); i < len(fields); i += 2 {
+			t.Machine.Release(fields[i])
 		}
+		record.ClearFields()
 		*t.spareFor(l.code, l.pc) = *l
 		t.abandonLoans(last)
 	}
@@ -92,10 +108,7 @@ func (t *Thread) takeBack(callee int) {
 
 // abandonLoans forgets all but the first so many. It is for calls that have failed, too.
 func (l *lender) abandonLoans(kept int) {
-	if kept < len(l.loans) {
-		first := l.loans[kept].firstValue
-		clear(l.loans[kept:])
-		clear(l.lentValues[first:])
-		l.loans, l.lentValues = l.loans[:kept], l.lentValues[:first]
+	for len(l.loans) > kept {
+		l.loans[len(l.loans)-1].table, l.loans = nil, l.loans[:len(l.loans)-1]
 	}
 }

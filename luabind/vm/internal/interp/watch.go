@@ -144,12 +144,6 @@ func (w *watcher) NoteStore(table *lua.LTable, value lua.LValue) {
 // beforeSet comes before table[key] = value.
 func (t *Thread) beforeSet(table *lua.LTable, key, value lua.LValue) {
 	w := &t.Machine.watcher
-	if t.isLent(table) {
-		if w.Hold(value) {
-			t.lentValues = append(t.lentValues, value)
-		}
-		return
-	}
 	if w.held {
 		w.Release(gopher.Raw(table).Get(key))
 	}

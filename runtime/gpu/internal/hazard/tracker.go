@@ -74,6 +74,6 @@ func (t *Tracker) recordOf(memory *Tracked) *record {
 	at := len(t.records)
 	memory.recordAt[t.index], t.records = int32(at), slices.Grow(t.records, 1)[:at+1]
 	r := &t.records[at]
-	*r = record{memory, r.reads[:0], r.writes[:0]} // the sets of a record from before a reset are used again
+	r.memory, r.reads, r.writes = memory, r.reads[:0], r.writes[:0] // the sets of a record from before a reset are used again
 	return r
 }
