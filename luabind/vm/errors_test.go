@@ -130,8 +130,17 @@ func TestRaiseKeepsTheCause(t *testing.T) {
 			t.Errorf("%s: got %v", source, err)
 		}
 	}
-	if _, err := run(vm, "pcall(fail); error 'other'"); errors.Is(err, cause) {
-		t.Error("a later error inherited the cause")
+	for source, inherits := range map[string]bool{
+		`local _, e = pcall(fail); error("step " .. 3 .. ": " .. e)`:         true,
+		`local _, e = pcall(fail); error(("%s, twice"):format(tostring(e)))`: true,
+		`local _, e = pcall(fail); pcall(fail); assert(false, e)`:            true,
+		`assert(coroutine.resume(coroutine.create(fail)))`:                   true,
+		`pcall(fail); error "other"`:                                         false,
+		`pcall(fail); error("test.lua:1: no device", 0)`:                     false,
+	} {
+		if _, err := run(vm, source); err == nil || errors.Is(err, cause) != inherits {
+			t.Errorf("%s: got %v, and whether it has the cause should be %v", source, err, inherits)
+		}
 	}
 	if _, err := vm.LoadFile("no such file"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)

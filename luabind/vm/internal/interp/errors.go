@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -84,7 +85,6 @@ func Raise(L *lua.LState, err error) {
 	}
 	e := t.errorHere(err.Error())
 	e.cause = err
-	t.Machine.raised = *e
 	panic(e)
 }
 
@@ -118,9 +118,7 @@ func (t *Thread) Throw(value lua.LValue, f *gopher.Frame) {
 		panic(&Error{value: value})
 	}
 	e := errorAt(f, string(text))
-	if last := &t.Machine.raised; last.cause != nil && strings.Contains(e.Message, last.Error()) {
-		e.cause = last.cause
-	}
+	e.cause = t.Machine.CauseOf(string(text))
 	panic(e)
 }
 
@@ -147,6 +145,9 @@ func rethrowStockError(L *lua.LState) {
 	t.Fail("%s", message)
 }
 
+// positioned is Lua's form for a message that has its own position, which error(message, 0) must not give a second.
+var positioned = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^([^\n]+?):(\d+): (.*)`) })
+
 // Describe adds to an error what only Go callers see, while its frames still stand.
 func (t *Thread) Describe(e *Error) {
 	if e.described {
@@ -160,8 +161,7 @@ func (t *Thread) Describe(e *Error) {
 		return
 	}
 	e.blame(userFrame(t.L, t.CurrentFrame))
-	// A message that was caught and thrown again already starts with its position.
-	if parts := regexp.MustCompile(`(?s)^([^\n]+?):(\d+): (.*)`).FindStringSubmatch(e.Message); parts != nil {
+	if parts := positioned().FindStringSubmatch(e.Message); parts != nil {
 		if parts[1] != e.File {
 			e.source = ""
 		}
@@ -185,7 +185,6 @@ func RaiseAt(L *lua.LState, line int, message string, err error) {
 	e := t.errorHere(message)
 	e.Line, e.cause = line, err
 	e.value = lua.LString(e.Error())
-	t.Machine.raised = *e
 	panic(e)
 }
 
@@ -196,10 +195,13 @@ func ErrorOfSyntax(problem *compile.SyntaxError, name, source string) *Error {
 	return e
 }
 
-// Caught returns the value that pcall gives for an error. One that no script may catch is thrown on.
-func Caught(e *Error) lua.LValue {
+// Caught returns the value that a script gets for an error. One that no script may catch is thrown on.
+func (t *Thread) Caught(e *Error) lua.LValue {
 	if e.uncatchable {
 		panic(e)
+	}
+	if text, ok := e.value.(lua.LString); ok {
+		t.Machine.NoteCause(string(text), e.cause)
 	}
 	return e.value
 }

@@ -22,10 +22,9 @@ type Machine struct {
 	Next, NextItem *lua.LFunction
 	gopher.NumberBlock
 	watcher
+	causes
 
 	nested int // calls from Go into Lua that have not returned
-	// raised is the last error from Raise, whose cause a script passes on by rethrowing its text.
-	raised Error
 
 	halt    atomic.Pointer[error] // why no further instruction may run
 	running atomic.Pointer[cancellation]

@@ -29,14 +29,15 @@ func (t *Thread) CheckStringSize(bytes float64) {
 
 // Builder is a strings.Builder that raises errors on a thread.
 type Builder struct {
-	t    *Thread
-	text strings.Builder
+	t     *Thread
+	text  strings.Builder
+	cause error // of one of its parts
 }
 
 // NewBuilder returns an empty builder.
 func (t *Thread) NewBuilder() Builder { return Builder{t: t} }
 
-func (b *Builder) String() string { return b.text.String() }
+func (b *Builder) String() string { return b.t.Machine.NoteCause(b.text.String(), b.cause) }
 
 // Reserve makes room for that many more bytes.
 func (b *Builder) Reserve(bytes int) {
@@ -52,6 +53,9 @@ func (b *Builder) Reserve(bytes int) {
 
 // Add appends text of any size.
 func (b *Builder) Add(text string) {
+	if b.cause == nil {
+		b.cause = b.t.Machine.CauseOf(text)
+	}
 	b.Reserve(len(text))
 	for text != "" {
 		b.t.CheckHalt()
@@ -79,7 +83,7 @@ func (t *Thread) Join(values []lua.LValue, separator string) lua.LString {
 		size += float64(len(text) + len(separator))
 	}
 	t.CheckStringSize(size)
-	if size <= PieceSize {
+	if size <= PieceSize && (t.Machine.causes.count == 0 || !slices.ContainsFunc(parts, t.Machine.hasCause)) {
 		return lua.LString(strings.Join(parts, separator))
 	}
 	out := Builder{t: t}

@@ -139,7 +139,7 @@ func (t *Thread) Handle(failure *Error, handler lua.LValue) {
 	}
 	t.handlers++
 	var handled lua.LValue
-	second := t.Protect(t.Reg.Top, func() { handled = t.Call1(handler, failure.value) }, nil)
+	second := t.Protect(t.Reg.Top, func() { handled = t.Call1(handler, t.Caught(failure)) }, nil)
 	t.handlers--
 	if second != nil {
 		*failure = *second

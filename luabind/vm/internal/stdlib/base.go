@@ -82,7 +82,7 @@ func (t call) protectedCall(inspect func(*interp.Error)) int {
 		t.L.Insert(lua.LTrue, 1)
 		return t.argCount()
 	}
-	return t.Push(lua.LFalse, interp.Caught(failure))
+	return t.Push(lua.LFalse, t.Caught(failure))
 }
 
 func baseXpcall(t call) int {

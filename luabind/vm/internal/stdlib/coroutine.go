@@ -30,7 +30,7 @@ func coroutineResume(t call) int {
 		t.L.Insert(lua.LTrue, top-t.CurrentFrame.LocalBase+1)
 		return t.Reg.Top - top
 	}
-	return t.Push(lua.LFalse, interp.Caught(failure))
+	return t.Push(lua.LFalse, t.Caught(failure))
 }
 
 func coroutineWrap(t call) int {

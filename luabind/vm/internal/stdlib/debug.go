@@ -46,12 +46,14 @@ func (t call) threadArgument() *interp.Thread {
 func debugTraceback(t call) int {
 	subject := t.threadArgument()
 	message, isText := scalar.ToText(t.arg(1))
+	cause := t.Machine.CauseOf(message)
 	if isText {
 		message += "\n"
 	} else if !t.absent(1) {
 		return t.Push(t.arg(1))
 	}
-	return t.pushString(message + interp.FormatTraceback(subject.Traceback(subject.FrameAt(t.optionalInt(2, 0)))))
+	message += interp.FormatTraceback(subject.Traceback(subject.FrameAt(t.optionalInt(2, 0))))
+	return t.pushString(t.Machine.NoteCause(message, cause))
 }
 
 func debugGetInfo(t call) int {
