@@ -151,6 +151,7 @@ func TestValuesThatEscapeAreNeverCalledDropped(t *testing.T) {
 		`t.v = v get = t_v`,
 		`t[v] = 1 get = t_key`,
 		`t = {v} get = t_1`,
+		`do local box = {} t[1] = box box.v = v end get = function() return t[1].v end`,
 		`t = {v = v} get = t_v`,
 		`t = {same(v)} get = t_1`,
 		`rawset(t, 1, v) get = t_1`,

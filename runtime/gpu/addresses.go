@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
-	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 // A buffer whose address is stored in another must live as long as that one does. Go's collector sees to it, since
@@ -39,9 +39,9 @@ func (d *Device) addressOf(object any, targets *[]*storage) (uint64, error) {
 		return 0, err
 	}
 	if !d.info.Features["buffer_device_address"] {
-		return 0, errorOf(ErrUnsupported, "%s lacks the feature buffer_device_address", d.info.Name)
+		return 0, errs.Unsupported("%s lacks the feature buffer_device_address", d.info.Name)
 	}
-	buffer.hasAddresses = buffer.hasAddresses || hasAddresses(buffer.typ)
+	buffer.hasAddresses = buffer.hasAddresses || holdsAddresses(buffer.typ)
 	buffer.addressed, d.scheduler.followsAddresses, *targets = true, true, append(*targets, buffer.storage)
 	return d.pool.Address(buffer.Allocation) + uint64(buffer.offset), nil
 }
@@ -132,11 +132,6 @@ func (s *storage) mayHold(target *storage) {
 		maps.DeleteFunc(s.stored, func(old *storage, _ bool) bool { return old.freed })
 	}
 	s.stored[target] = true
-}
-
-func hasAddresses(t *layout.Type) bool {
-	return t != nil && (t.Scalar == layout.Address || hasAddresses(t.Elem) ||
-		slices.ContainsFunc(t.Fields, func(f layout.Field) bool { return hasAddresses(f.Type) }))
 }
 
 // holdOnly notes that the span was overwritten, with the addresses of the targets among its bytes.

@@ -1,9 +1,11 @@
 package gpu
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
+	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
@@ -65,4 +67,30 @@ func (s *signature) arguments() []Argument {
 		list = append(list, a)
 	}
 	return list
+}
+
+// typeOf is gpu.Kernel.Type.
+func (s *signature) typeOf(name string) (*layout.Type, error) {
+	p, err := s.lookup(layout.Key{Name: name})
+	if err != nil {
+		return nil, err
+	}
+	var block *layout.Type
+	switch {
+	case p.member != wholeBlock && (p.slot == pushSlot || len(s.values(p.slot).block.Type.Fields) > 1):
+		return s.members[p.member].typ, nil
+	case p.slot == pushSlot:
+		block = s.push.block.Type
+	default:
+		block = s.slots[p.slot].Blocks[max(p.block, 0)].Type
+		if block == nil {
+			return nil, fmt.Errorf("'%s' is a %s, which has a format and no type", name, s.slots[p.slot].Kind)
+		}
+	}
+	if element := block.Element(); element != block {
+		return element, nil
+	}
+	whole := *block
+	whole.Block = true
+	return &whole, nil
 }

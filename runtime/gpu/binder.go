@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -219,7 +220,7 @@ func (b *binder) setBytes(values *valueBlock, bytes string) error {
 	if size := len(bytes); size+layout.MissingPadding(t, size) < t.Size || size > layout.RoundUp(t.Size, 16) {
 		return fmt.Errorf("the block has %d bytes, got a string of %d", t.Size, size)
 	}
-	if hasAddresses(t) {
+	if holdsAddresses(t) {
 		return errors.New("the block holds addresses, so it takes a table with buffers, and not bytes")
 	}
 	for i := range t.Fields {
@@ -299,7 +300,7 @@ func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer)
 		limit, name = d.info.Limits.MaxUniformBufferRange, "max_uniform_buffer_range"
 	}
 	if err == nil && entry.size > limit {
-		return errorOf(ErrUnsupported, "it has %s, but %s binds at most %s (%s); bind slices of it",
+		return errs.Unsupported("it has %s, but %s binds at most %s (%s); bind slices of it",
 			units.ExactBytes(entry.size), d.info.Name, units.ExactBytes(limit), name)
 	}
 	return err

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -72,7 +74,7 @@ func checkImageFormat(m *Image, slot *slot) error {
 	case !m.format.ReadsAs(wanted.Scalar):
 		return fmt.Errorf("the shader takes texels of %s, got %s", wanted.Scalar, m.Signature())
 	case isStorage && !m.image.Storage, !isStorage && !m.image.Sampled:
-		return errorOf(ErrUnsupported, "%s cannot use %s as a %s", m.dev.info.Name, name, slot.Kind)
+		return errs.Unsupported("%s cannot use %s as a %s", m.dev.info.Name, name, slot.Kind)
 	}
 	return nil
 }
@@ -133,8 +135,6 @@ func (b *binder) chooseSampler(entry *bound) error {
 	}
 	return err
 }
-
-func (s *slot) place() spirv.Place { return spirv.Place{Set: s.Set, Binding: s.Binding.Binding} }
 
 // imageDescriptor binds an image in the shape that the shader declares.
 func (l *lowering) imageDescriptor(b *bound, slot *slot) (vk.Descriptor, error) {
@@ -205,10 +205,10 @@ func (b *binder) bindTexels(entry *bound, slot *slot, v layout.Value) error {
 	if err := cmp.Or(buffer.usableOn(b.d), buffer.checkWholeTexels(format)); err != nil {
 		return err
 	}
-	support := info.physical.Format(vulkanFormat(format))
+	support := hardware.Physical(info).Format(vulkanFormat(format))
 	if slot.Kind == spirv.StorageTexelBuffer && !support.StorageTexels || slot.Kind == spirv.UniformTexelBuffer && !support.UniformTexels {
-		return errorOf(ErrUnsupported, "%s cannot use %s in a %s", info.Name, format.Name, slot.Kind)
+		return errs.Unsupported("%s cannot use %s in a %s", info.Name, format.Name, slot.Kind)
 	}
 	entry.span, entry.texels = buffer.span, format
-	return checkAmounts(info, need{"texels", buffer.size / format.TexelSize(), info.Limits.MaxTexelBufferElements, "max_texel_buffer_elements"})
+	return hardware.CheckTexels(info, buffer.size/format.TexelSize())
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 )
 
@@ -47,7 +48,7 @@ func checkProbes(d *Device, probes []probe) error {
 		}
 		for axis, limit := range d.info.Limits.MaxComputeWorkGroupCount {
 			if count := int(binary.LittleEndian.Uint32(p.counts.whole().mapping()[4*axis:])); count > limit {
-				return errorOf(ErrShaderFault, "an indirect count of %d groups on axis %c is past the limit of %d (max_compute_work_group_count); dispatched at %s",
+				return errs.Of(ErrShaderFault, "an indirect count of %d groups on axis %c is past the limit of %d (max_compute_work_group_count); dispatched at %s",
 					count, "xyz"[axis], limit, p.site)
 			}
 		}
@@ -92,7 +93,7 @@ func checkDiscards(o *op) error {
 // checkKept refuses a read of bytes that were discarded.
 func (s *storage) checkKept(bytes hazard.Interval, argument string) error {
 	if s.discarded.Overlaps(bytes) {
-		return errorOf(ErrShaderFault, "reads %s, which was discarded and not written since", s.describe(argument))
+		return errs.Of(ErrShaderFault, "reads %s, which was discarded and not written since", s.describe(argument))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 )
@@ -248,6 +249,6 @@ func explainHazard(earlier, later *op, h *hazard.Hazard[*storage]) error {
 		}
 	}
 	s := h.Later.Memory
-	return errorOf(ErrHazard, "%s %s, which the %s at %s %s, with no barrier between%s",
+	return errs.Of(ErrHazard, "%s %s, which the %s at %s %s, with no barrier between%s",
 		does, s.describe(cmp.Or(later.argumentName(s), earlier.argumentName(s))), earlier.kind, earlier.site, did, advice)
 }

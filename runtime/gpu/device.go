@@ -2,11 +2,12 @@ package gpu
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -54,53 +55,6 @@ type Stats struct {
 // end, so a queue's timings add up to the time that it was busy.
 type Timing = submit.Timing
 
-// adopt builds a Device on a VkDevice. The caller holds in.mu, or alone knows the instance.
-func (in *Instance) adopt(raw *vk.Device, info *Info, queues []vk.QueueID, opts Options) (_ *Device, err error) {
-	d := &Device{
-		instance: in, vk: raw, info: info, opts: opts,
-		objects: map[*object]struct{}{}, samplers: map[vk.SamplerSpec]vk.Sampler{},
-	}
-	d.queues, err = submit.Open(raw, queuesConfig(info, queues), &d.mu)
-	if err != nil {
-		raw.Destroy()
-		return nil, fmt.Errorf("cannot open %s: %w", info.Name, err)
-	}
-	d.mu.name, d.mu.queues = info.Name, d.queues
-	d.pool = memory.NewPool(raw, d.queues, poolConfig(info, opts))
-	d.binder.init(d)
-	d.scheduler.d, d.scheduler.lowering.d, d.reports.d, d.builtins.d = d, d, d, d
-	d.main = newStream(d, d.queues.Main(), KindCompute)
-	in.open = append(in.open, d)
-	return d, nil
-}
-
-func queuesConfig(info *Info, queues []vk.QueueID) submit.Config {
-	config := submit.Config{
-		Timelines: info.Features["timeline_semaphore"], Software: info.isSoftware(),
-		SharedClock: slices.Contains(info.Extensions, vk.CalibratedTimestamps), TickNanoseconds: info.Limits.TimestampPeriod,
-	}
-	for _, id := range queues {
-		family := info.Queues[id.Family]
-		queue := submit.QueueConfig{ID: id, Compute: family.Compute}
-		if family.Compute || info.Features["host_query_reset"] { // a transfer queue cannot reset timestamps itself
-			queue.TimestampBits = family.TimestampBits
-		}
-		config.Queues = append(config.Queues, queue)
-	}
-	return config
-}
-
-func poolConfig(info *Info, opts Options) memory.Config {
-	return memory.Config{
-		Info: info.Memory, DeviceName: info.Name, SharesHostMemory: info.sharesHostMemory(), OwnMemory: info.Type == "discrete",
-		MapSmall:    memory.IsAllMappable(info.Memory) && !slices.Contains(opts.Disable, "unified_memory"),
-		NonCoherent: slices.Contains(opts.Disable, "coherent_memory"),
-		Dedicated:   info.Features["dedicated_allocation"], AtomSize: info.Limits.NonCoherentAtomSize,
-		LargestAllocation: info.Limits.MaxMemoryAllocationSize, LargestBuffer: info.Limits.MaxBufferSize,
-		MostAllocations: info.Limits.MaxMemoryAllocationCount,
-	}
-}
-
 // Info describes the device as it was opened. Callers must not change it.
 func (d *Device) Info() *Info { return d.info }
 
@@ -110,7 +64,7 @@ func (d *Device) Heaps() ([]Heap, error) {
 		return nil, err
 	}
 	defer d.mu.Unlock()
-	return memoryOf(d.info.physical.QueryMemory()).Heaps, nil
+	return hardware.MemoryOf(hardware.Physical(d.info).QueryMemory()).Heaps, nil
 }
 
 // Stream returns the device's default stream.
@@ -161,7 +115,7 @@ func (d *Device) setTiming(on bool, change func()) error {
 }
 
 func noTimestamps(info *Info) error {
-	return errorOf(ErrUnsupported, "%s has no timestamps on this queue", info.Name)
+	return errs.Unsupported("%s has no timestamps on this queue", info.Name)
 }
 
 // BusyTime is the time that the device has spent on timed work that is known to have finished.

@@ -2,8 +2,8 @@ package gpu
 
 import (
 	"errors"
-	"fmt"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
@@ -13,7 +13,7 @@ var (
 	// ErrUnavailable means that the machine lacks a loader, a driver, the chosen device or the validation layer.
 	ErrUnavailable = errors.New("not available on this machine")
 	// ErrUnsupported means that the device lacks a feature, or that a request is past one of its limits.
-	ErrUnsupported = errors.New("not supported by the device")
+	ErrUnsupported = errs.ErrUnsupported
 	// ErrOutOfMemory means that memory ran out even after reclaiming what was dropped. Work can go on.
 	ErrOutOfMemory = vk.ErrOutOfMemory
 	// ErrDeviceLost means that the device will run nothing more. Close it and open it again.
@@ -31,18 +31,6 @@ var (
 	// ErrArgumentsChanged means that a kernel's new code does not take the arguments of its old code.
 	ErrArgumentsChanged = errors.New("the shader's arguments changed")
 )
-
-// classified is an error that belongs to a class without repeating the class's words.
-type classified struct {
-	class error
-	error
-}
-
-func (c classified) Unwrap() []error { return []error{c.class, c.error} }
-
-func errorOf(class error, format string, args ...any) error {
-	return classified{class, fmt.Errorf(format, args...)}
-}
 
 // Site is the place in a program that gave a command: a File and a Line. Messages and profiles name it.
 type Site = submit.Site

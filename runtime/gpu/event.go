@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -30,7 +31,7 @@ func (d *Device) NewEvent() (*Event, error) {
 	}
 	defer d.mu.Unlock()
 	if slices.Contains(d.info.Extensions, "VK_KHR_portability_subset") && !d.info.Features["portability_events"] {
-		return nil, errorOf(ErrUnsupported, "%s has no events", d.info.Name)
+		return nil, errs.Unsupported("%s has no events", d.info.Name)
 	}
 	handle, err := d.vk.NewEvent()
 	if err != nil {
@@ -100,7 +101,7 @@ func (s *Stream) followEvents(ops []*op) (commit func(), err error) {
 			case o.kind == opResetEvent:
 				state = eventState{}
 			case !state.set:
-				return nil, errorOf(ErrDeadlock, "the wait_events at %s waits for an event that is neither set nor signalled earlier on this stream", o.site)
+				return nil, errs.Of(ErrDeadlock, "the wait_events at %s waits for an event that is neither set nor signalled earlier on this stream", o.site)
 			case state.by != nil && state.by != s:
 				return nil, fmt.Errorf("the wait_events at %s waits for an event that another stream signalled; between streams, use a semaphore", o.site)
 			}

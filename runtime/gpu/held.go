@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 )
@@ -155,6 +156,6 @@ func deadlock(entry *heldEntry) error {
 		entry = entry.Blocker()
 	}
 	p := entry.Command.missingSignals()[0]
-	return errorOf(ErrDeadlock, "this can never finish: the submit at %s waits for a semaphore to reach %d, but it is at %d and nothing that can run signals it",
+	return errs.Of(ErrDeadlock, "this can never finish: the submit at %s waits for a semaphore to reach %d, but it is at %d and nothing that can run signals it",
 		entry.Command.site, p.Value, p.Semaphore.promised())
 }

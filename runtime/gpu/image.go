@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
@@ -98,7 +100,7 @@ func planImage(info *Info, format *Format, size []int, opts ImageOptions) (*imag
 	}
 	for axis, n := range size {
 		if n < 1 || n > limit {
-			return nil, errorOf(ErrUnsupported, "an image's sides are 1 to %d on %s (max_image_dimension_%s), got %d", limit, info.Name, kind, n)
+			return nil, errs.Unsupported("an image's sides are 1 to %d on %s (max_image_dimension_%s), got %d", limit, info.Name, kind, n)
 		}
 		spec.Extent[axis] = uint32(n)
 	}
@@ -110,7 +112,7 @@ func planImage(info *Info, format *Format, size []int, opts ImageOptions) (*imag
 	case spec.Levels < 1 || spec.Levels > allLevels:
 		return nil, fmt.Errorf("an image of size %v has 1 to %d mip levels, not %d", size, allLevels, spec.Levels)
 	case spec.Layers < 1 || spec.Layers > limits.MaxImageArrayLayers:
-		return nil, errorOf(ErrUnsupported, "an image has 1 to %d layers on %s (max_image_array_layers), not %d", limits.MaxImageArrayLayers, info.Name, spec.Layers)
+		return nil, errs.Unsupported("an image has 1 to %d layers on %s (max_image_array_layers), not %d", limits.MaxImageArrayLayers, info.Name, spec.Layers)
 	case spec.Dims == 3 && spec.Layers > 1:
 		return nil, errors.New("a 3D image cannot have layers")
 	case opts.Cube && (spec.Dims != 2 || size[0] != size[1]):
@@ -131,15 +133,15 @@ func layOutImage(spec vk.ImageSpec, format *Format) *imageParts {
 
 // chooseUses enables all that the device can do with the format.
 func (p *imageParts) chooseUses(info *Info) error {
-	p.support = info.physical.Format(p.Format)
-	p.Sampled, p.Storage = p.support.Sampled, info.physical.Format(vulkanFormat(p.format.Stored())).Storage
+	p.support = hardware.Physical(info).Format(p.Format)
+	p.Sampled, p.Storage = p.support.Sampled, hardware.Physical(info).Format(vulkanFormat(p.format.Stored())).Storage
 	if !p.Sampled && !p.Storage {
-		return errorOf(ErrUnsupported, "%s has no images of format %s", info.Name, p.format.Name)
+		return errs.Unsupported("%s has no images of format %s", info.Name, p.format.Name)
 	}
 	p.kernelCopies = p.copiesByKernel(info)
 	p.AnyFormat = p.format.SRGB || p.kernelCopies
-	if !info.physical.AllowsImage(p.ImageSpec, p.starts[p.Levels]) {
-		return errorOf(ErrUnsupported, "%s has no %s image of size %v with %d levels and %d layers", info.Name, p.format.Name, p.Extent[:p.Dims], p.Levels, p.Layers)
+	if !hardware.Physical(info).AllowsImage(p.ImageSpec, p.starts[p.Levels]) {
+		return errs.Unsupported("%s has no %s image of size %v with %d levels and %d layers", info.Name, p.format.Name, p.Extent[:p.Dims], p.Levels, p.Layers)
 	}
 	return nil
 }

@@ -12,10 +12,36 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/job"
 )
+
+// What describes a device. Fields have Vulkan's names and meanings, and "vkscript info --json" shows them all.
+type (
+	// Info has a device's Name, Type, Vendor, Driver, Limits, Features, Subgroup, CooperativeMatrices, Memory, Queues and
+	// Extensions. That of an open device lists only the features and extensions that are enabled.
+	Info = hardware.Info
+	// Limits are those on compute work.
+	Limits = hardware.Limits
+	// Subgroup has the Size, MinSize, MaxSize and Operations of the groups of invocations that run in step.
+	Subgroup = hardware.Subgroup
+	// MatrixShape is one cooperative multiplication: Result[M×N] = A[M×K] · B[K×N] + C.
+	MatrixShape = hardware.MatrixShape
+	// QueueFamily is a set of like queues.
+	QueueFamily = hardware.QueueFamily
+	// MemoryInfo lists the Heaps and Types, and tells whether memory is Unified: the host reaches all of it without a copy.
+	MemoryInfo = memory.Info
+	// Heap is a pool of physical memory, with its Size, Budget and Usage, and whether it is DeviceLocal.
+	Heap = memory.Heap
+	// MemoryType is one way to use a Heap: DeviceLocal, HostVisible, HostCoherent, HostCached, or Special and never used.
+	MemoryType = memory.Type
+)
+
+// DescribedDevices returns the names that [InstanceOptions.Like] takes.
+func DescribedDevices() []string { return hardware.DescribedDevices() }
 
 // InstanceOptions configures an Instance.
 type InstanceOptions struct {
@@ -58,16 +84,16 @@ func newInstance(raw *vk.Instance, like string) (*Instance, error) {
 	}
 	in := &Instance{Version: raw.Version.String(), Layers: raw.Layers, Extensions: raw.Extensions, vk: raw}
 	for _, p := range physical {
-		info, err := describeLike(p, like)
+		info, err := hardware.DescribeLike(p, like)
 		if err != nil {
 			raw.Destroy()
 			return nil, err
 		}
-		if len(chooseQueues(info.Queues)) > 0 {
+		if len(hardware.ChooseQueues(info.Queues)) > 0 {
 			in.devices = append(in.devices, info)
 		}
 	}
-	rank(in.devices)
+	hardware.Rank(in.devices)
 	return in, nil
 }
 
@@ -85,9 +111,9 @@ func unavailable(err error) error {
 		return err
 	}
 	if runtime.GOOS != "linux" {
-		return errorOf(ErrUnavailable, "%w; install your GPU's driver and the Vulkan SDK", err)
+		return errs.Of(ErrUnavailable, "%w; install your GPU's driver and the Vulkan SDK", err)
 	}
-	return errorOf(ErrUnavailable, "%w; on Debian or Ubuntu: sudo apt-get install %s", err, packages)
+	return errs.Of(ErrUnavailable, "%w; on Debian or Ubuntu: sudo apt-get install %s", err, packages)
 }
 
 // Devices describes every device that can compute, best first: discrete, integrated, virtual, CPU.
@@ -105,7 +131,7 @@ func (in *Instance) Find(choice string) (*Info, error) {
 	}
 	if choice == "" {
 		place, _ := job.FromEnvironment(os.Getenv) // a broken job is an error for those who ask for their rank
-		return spread(in.devices, place.LocalRank), nil
+		return hardware.Spread(in.devices, place.LocalRank), nil
 	}
 	index, err := strconv.Atoi(choice)
 	// No machine has a hundred devices, and "4090" is part of a name.
@@ -118,7 +144,7 @@ func (in *Instance) Find(choice string) (*Info, error) {
 		}
 		known = append(known, fmt.Sprintf("%d (%s)", info.Index, info.Name))
 	}
-	return nil, errorOf(ErrUnavailable, "no device matches '%s'; the devices are %s", choice, strings.Join(known, ", "))
+	return nil, errs.Of(ErrUnavailable, "no device matches '%s'; the devices are %s", choice, strings.Join(known, ", "))
 }
 
 // Close closes every device that is still open, and then the instance.
@@ -130,65 +156,14 @@ func (in *Instance) Close(ctx context.Context) error {
 	if wasClosed {
 		return nil
 	}
-	var errs []error
+	var failures []error
 	for _, d := range devices {
-		errs = append(errs, d.close(ctx))
+		failures = append(failures, d.close(ctx))
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if len(in.open) == 0 { // a device that never answered cannot be destroyed, nor can its instance
 		in.vk.Destroy()
 	}
-	return errors.Join(errs...)
-}
-
-// The choices below are pure, so that tests can make them for devices that the machine lacks.
-
-// rank puts the best device first: by type, then by the size of its own memory.
-func rank(devices []*Info) {
-	order := []string{"discrete", "integrated", "virtual", "cpu", "other"}
-	slices.SortStableFunc(devices, func(a, b *Info) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(order, a.Type), slices.Index(order, b.Type)),
-			cmp.Compare(memory.LocalSize(b.Memory), memory.LocalSize(a.Memory)))
-	})
-	for i, device := range devices {
-		device.Index = i
-	}
-}
-
-// spread gives the processes on one host the ranked devices of the best type, in turn.
-func spread(devices []*Info, localRank int) *Info {
-	peers := 1
-	for peers < len(devices) && devices[peers].Type == devices[0].Type {
-		peers++
-	}
-	return devices[localRank%peers]
-}
-
-// chooseQueues returns the main compute queue, then a second one and a transfer queue where those exist.
-// A family without graphics answers sooner, and does not share its time with a desktop.
-func chooseQueues(families []QueueFamily) []vk.QueueID {
-	main := slices.IndexFunc(families, func(f QueueFamily) bool { return f.Compute && !f.Graphics })
-	if main < 0 {
-		main = slices.IndexFunc(families, func(f QueueFamily) bool { return f.Compute })
-	}
-	if main < 0 {
-		return nil
-	}
-	queues := []vk.QueueID{{Family: uint32(main)}}
-	if families[main].Count > 1 {
-		queues = append(queues, vk.QueueID{Family: uint32(main), Index: 1})
-	} else {
-		for i, family := range families {
-			if family.Compute && i != main && len(queues) == 1 {
-				queues = append(queues, vk.QueueID{Family: uint32(i)})
-			}
-		}
-	}
-	transfer := slices.IndexFunc(families, func(f QueueFamily) bool { return f.Transfer && !f.Compute && !f.Graphics && !f.Media })
-	if transfer >= 0 {
-		queues = append(queues, vk.QueueID{Family: uint32(transfer)})
-	}
-	return queues
+	return errors.Join(failures...)
 }

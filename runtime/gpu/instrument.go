@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -26,7 +27,7 @@ func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindi
 		how.Trace, how.FindWriter, how.ConfineShared = needs.purpose == toTrace, needs.purpose == toFindWriter, true
 	}
 	shader, err := instrument.Rewrite(module, c.shader.Entry, how)
-	if err == nil && how.SharedRaces && checkDescriptors(info, slices.Concat(bindings, hiddenBindings(shader))) != nil {
+	if err == nil && how.SharedRaces && hardware.CheckDescriptors(info, slices.Concat(bindings, hiddenBindings(shader))) != nil {
 		how.SharedRaces = false // the shader may have left too few descriptors for just this check
 		return instrument.Rewrite(module, c.shader.Entry, how)
 	}
@@ -40,7 +41,7 @@ func (d *Device) instrumentation(bindings []vk.Binding) instrument.Options {
 		LoopLimit: loopLimit(d.info.Driver), SubgroupArithmetic: has["subgroup_arithmetic"],
 		Guard:         !has["robust_buffer_access2"] || !has["robust_image_access2"],
 		GuardMatrices: !has["cooperative_matrix_robust_buffer_access"],
-		ConfineShared: d.info.isSoftware(), // there, shared memory lies in the process's own heap
+		ConfineShared: d.info.IsSoftware(), // there, shared memory lies in the process's own heap
 		Descriptors: func(set, binding uint32) int {
 			for _, b := range bindings {
 				if b.Set == set && b.Binding == binding {
@@ -69,7 +70,7 @@ func withRoomForLoopReport(info *Info, shader *instrument.Shader) *Info {
 	}
 	roomy := *info
 	most := &roomy.Limits.MaxPerStageDescriptorStorageBuffers
-	*most = min(*most+1, limitsOf(info.physical).MaxPerStageDescriptorStorageBuffers)
+	*most = min(*most+1, hardware.LimitsOf(hardware.Physical(info)).MaxPerStageDescriptorStorageBuffers)
 	return &roomy
 }
 

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
+	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
@@ -75,7 +78,7 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 		return nil, err
 	}
 	code.needsFormats = takeFormatNeeds(code.shader, d.info)
-	if err := checkNeeds(d.info, module, code.shader, opts.SubgroupSize); err != nil {
+	if err := hardware.CheckNeeds(d.info, module, code.shader, opts.SubgroupSize); err != nil {
 		return nil, err
 	}
 	code.signature = newSignature(code.shader, d.info)
@@ -127,31 +130,7 @@ func (k *Kernel) Arguments() []Argument { return k.current().arguments() }
 
 // Type returns the type for a buffer that binds to an argument: the element's where the block is one array,
 // else the whole block's. For a member of a block of values it is that member's.
-func (k *Kernel) Type(name string) (*layout.Type, error) {
-	code := k.current()
-	p, err := code.lookup(layout.Key{Name: name})
-	if err != nil {
-		return nil, err
-	}
-	var block *layout.Type
-	switch {
-	case p.member != wholeBlock && (p.slot == pushSlot || len(code.values(p.slot).block.Type.Fields) > 1):
-		return code.members[p.member].typ, nil
-	case p.slot == pushSlot:
-		block = code.push.block.Type
-	default:
-		block = code.slots[p.slot].Blocks[max(p.block, 0)].Type
-		if block == nil {
-			return nil, fmt.Errorf("'%s' is a %s, which has a format and no type", name, code.slots[p.slot].Kind)
-		}
-	}
-	if element := block.Element(); element != block {
-		return element, nil
-	}
-	whole := *block
-	whole.Block = true
-	return &whole, nil
-}
+func (k *Kernel) Type(name string) (*layout.Type, error) { return k.current().typeOf(name) }
 
 // Replace makes k run the code of next from now on, also in command buffers that were recorded with it.
 // Where the arguments that k has been given would not serve, it returns [ErrArgumentsChanged] and changes nothing.
@@ -173,4 +152,37 @@ func (k *Kernel) Replace(next *Kernel) error {
 	}
 	k.code = next.code
 	return nil
+}
+
+// Usage is what the driver's code for a kernel takes of the device. It is zero where the driver does not say.
+type Usage = submit.Usage
+
+func (d *Device) reportsUsage() bool { return d.info.Features["pipeline_executable_info"] }
+
+// Usage returns what the kernel takes of the device. Asking a driver for this can keep it from using its caches, so
+// kernels are compiled that way only while the device is profiled. Any other is compiled once more.
+func (k *Kernel) Usage() (Usage, error) {
+	d := k.dev
+	if err := d.mu.Enter(); err != nil {
+		return Usage{}, err
+	}
+	defer d.mu.Unlock()
+	plain := k.code.plain
+	if plain.spec.Statistics || !d.reportsUsage() {
+		return plain.Usage, nil
+	}
+	spec := plain.spec
+	spec.Statistics = true
+	var usage Usage
+	var err error
+	d.mu.outside.Add(1)
+	defer d.mu.outside.Done()
+	d.mu.Without(func() {
+		var again *vk.Pipeline
+		again, usage, err = d.createPipeline(spec)
+		if err == nil {
+			d.vk.DestroyPipeline(again)
+		}
+	})
+	return usage, err
 }

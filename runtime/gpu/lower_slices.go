@@ -26,7 +26,7 @@ type detour struct {
 
 // needsDetour holds at an odd offset, where the device would round the binding's end up into the next elements,
 // and where the shader would not count a last element that lacks its padding.
-func (s *slot) needsDetour(b *bound) bool {
+func (b *bound) needsDetour(s *slot) bool {
 	return b.offset&(s.alignment-1) != 0 || b.size&(s.granule-1) != 0 && b.offset+b.size < b.storage.size || b.padding > 0
 }
 
@@ -56,7 +56,7 @@ func checkDetours(o *op) error {
 	for i := range o.bound {
 		b := &o.bound[i]
 		slot := &slots[b.slot]
-		if !slot.Writes || slot.alignment == 0 || b.size == 0 || !slot.needsDetour(b) {
+		if !slot.Writes || slot.alignment == 0 || b.size == 0 || !b.needsDetour(slot) {
 			continue
 		}
 		for _, other := range o.bound {
@@ -132,7 +132,7 @@ func (l *lowering) shiftFor(o *op, b *bound) int {
 		return 0
 	}
 	// Checks report by the shader's own offsets, and a processor copies faster than it runs the guards of a shift.
-	if l.d.opts.Check || o.purpose() != toRun || info.isSoftware() && info.Memory.Unified {
+	if l.d.opts.Check || o.purpose() != toRun || info.IsSoftware() && info.Memory.Unified {
 		return 0
 	}
 	if b.size < smallestShift && code.shifting.detours < manyDetours {
@@ -141,7 +141,7 @@ func (l *lowering) shiftFor(o *op, b *bound) int {
 	}
 	widened := *b
 	widened.span = b.part(-bytes, bytes+b.size)
-	if slot.needsDetour(&widened) || widened.size > info.Limits.MaxStorageBufferRange || o.overlapsInPart(b) {
+	if widened.needsDetour(slot) || widened.size > info.Limits.MaxStorageBufferRange || o.overlapsInPart(b) {
 		return 0
 	}
 	if step := code.shiftStep(slot.place()); step == 0 || bytes%step != 0 {

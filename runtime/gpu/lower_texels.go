@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/texel"
 )
@@ -19,7 +20,7 @@ func (p *imageParts) copiesByKernel(info *Info) bool {
 	if info.Memory.Unified || p.Dims == 1 || p.Layers*p.layerBytes(0) < smallestKernelCopy || !p.Sampled || !p.Storage {
 		return false
 	}
-	integers := info.physical.Format(vulkanFormat(p.format.AsIntegers()))
+	integers := hardware.Physical(info).Format(vulkanFormat(p.format.AsIntegers()))
 	return info.Features["shader_storage_image_write_without_format"] && info.Features["shader_storage_image_extended_formats"] &&
 		integers.Sampled && integers.Storage && integers.UniformTexels && integers.StorageTexels
 }

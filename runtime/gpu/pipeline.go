@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/cache"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -124,7 +126,7 @@ func (n *pipelineNeeds) noteFormat(slot *slot, b *bound) error {
 		n.formats = map[[2]uint32]string{}
 	}
 	if earlier, has := n.formats[at]; has && earlier != format.Name {
-		return errorOf(ErrUnsupported, "the images of '%s' must have one format on this device, got %s and %s", slot.name, earlier, format.Name)
+		return errs.Unsupported("the images of '%s' must have one format on this device, got %s and %s", slot.name, earlier, format.Name)
 	}
 	n.formats[at] = format.Name
 	return nil
@@ -152,7 +154,7 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 	if c.needsFormats {
 		module, err = module.WithImageFormats(func(set, binding uint32) string { return needs.formats[[2]uint32{set, binding}] })
 		if err != nil {
-			return nil, errorOf(ErrUnsupported, "%v, for which %s lacks the feature", err, d.info.Name)
+			return nil, errs.Unsupported("%v, for which %s lacks the feature", err, d.info.Name)
 		}
 	}
 	if needs.filterings != nil {
@@ -177,10 +179,10 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 			return nil, err
 		}
 	}
-	if err := checkDescriptors(withRoomForLoopReport(d.info, instrumented), spec.Bindings); err != nil {
+	if err := hardware.CheckDescriptors(withRoomForLoopReport(d.info, instrumented), spec.Bindings); err != nil {
 		return nil, err
 	}
-	if c.subgroup != 0 && canRequireSubgroupSize(d.info) {
+	if c.subgroup != 0 && hardware.CanRequireSubgroupSize(d.info) {
 		spec.SubgroupSize = uint32(c.subgroup)
 		spec.FullGroups = d.info.Features["compute_full_subgroups"] && c.shader.LocalSize[0]%spec.SubgroupSize == 0
 	}
@@ -206,7 +208,7 @@ func (d *Device) compile(name string, code *instrument.Shader, spec vk.PipelineS
 func (d *Device) createPipeline(spec vk.PipelineSpec) (*vk.Pipeline, Usage, error) {
 	withoutCode := spec
 	withoutCode.Code = nil
-	key := cache.NewKey("pipeline", string(spec.Code), fmt.Sprint(withoutCode, d.info.physical.Properties.PipelineCacheUUID,
+	key := cache.NewKey("pipeline", string(spec.Code), fmt.Sprint(withoutCode, hardware.Physical(d.info).Properties.PipelineCacheUUID,
 		d.info.VendorID, d.info.DeviceID, d.info.DriverVersion, d.info.Features["robust_buffer_access2"]))
 	spec.Cache, _ = d.opts.Cache.Get(key)
 	handle, compiled, err := d.vk.NewPipeline(spec)
@@ -220,7 +222,7 @@ func (d *Device) createPipeline(spec vk.PipelineSpec) (*vk.Pipeline, Usage, erro
 		return handle, Usage{}, nil
 	}
 	statistics, _ := d.vk.Statistics(handle) // a kernel can run without them
-	return handle, usageOf(statistics), nil
+	return handle, hardware.UsageOf(statistics), nil
 }
 
 func (d *Device) destroyPipeline(p *pipeline) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
@@ -57,7 +58,7 @@ func (c *CommandBuffer) prepare(r *Recorder) error {
 	}
 	for _, s := range c.storages {
 		if s.freed && !s.kept {
-			return errorOf(ErrFreed, "the command buffer uses %s, which was freed", s.describe(""))
+			return errs.Of(ErrFreed, "the command buffer uses %s, which was freed", s.describe(""))
 		}
 	}
 	c.ended = true

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
@@ -120,7 +121,7 @@ func (r *reports) take(ctx context.Context, size int, empty bool) ([]byte, error
 func (r *reports) header(ctx context.Context, done submit.Mark) ([]byte, error) {
 	d := r.d
 	buffer := r.buffer
-	if d.info.isSoftware() && buffer.IsMapped() && d.queues.LastUse(&buffer.History) == done {
+	if d.info.IsSoftware() && buffer.IsMapped() && d.queues.LastUse(&buffer.History) == done {
 		return buffer.whole().mapping()[:instrument.ReportHeaderBytes], d.pool.Invalidate(buffer.Allocation)
 	}
 	return r.take(ctx, instrument.ReportHeaderBytes, false)
@@ -188,7 +189,7 @@ func (r *reports) announce(report instrument.Report) error {
 		r.print(fmt.Sprintf("... and %d more lines from shaders were dropped", report.Dropped))
 	}
 	if fault := report.Fault; fault != nil {
-		return errorOf(ErrShaderFault, "%s; dispatched at %s", fault.Message, r.reporters[fault.Dispatch].site)
+		return errs.Of(ErrShaderFault, "%s; dispatched at %s", fault.Message, r.reporters[fault.Dispatch].site)
 	}
 	return nil
 }

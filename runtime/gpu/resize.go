@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/texel"
 )
@@ -108,7 +109,7 @@ func checkResize(dst, src *Image, filter Filter) error {
 	case dst.overlaps(src.span):
 		return errors.New("they overlap")
 	case !src.image.Sampled || !dst.image.Storage:
-		return errorOf(ErrUnsupported, "kernels on %s cannot read the one format or write the other", src.dev.info.Name)
+		return errs.Unsupported("kernels on %s cannot read the one format or write the other", src.dev.info.Name)
 	case from.IsFloat() && to.IsFloat():
 		return nil
 	case filter == FilterLinear:
@@ -116,7 +117,7 @@ func checkResize(dst, src *Image, filter Filter) error {
 	case from.IsFloat() || to.IsFloat() || from.Scalar.IsSigned() != to.Scalar.IsSigned() || to.Bits(0) < from.Bits(0) || to.Bits(3) < from.Bits(3):
 		return errors.New("integers convert only to integers that hold them all, and floats only to floats")
 	case to.Scalar.Size() == 8:
-		return errorOf(ErrUnsupported, "64-bit texels cannot be resized")
+		return errs.Unsupported("64-bit texels cannot be resized")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
@@ -143,7 +144,7 @@ func elementCount(shape []int) (int, error) {
 			return 0, fmt.Errorf("a count cannot be negative, got %d", n)
 		}
 		if n > 0 && count > math.MaxInt/n {
-			return 0, errorOf(ErrOutOfMemory, "out of device memory: the shape %v has more elements than can be counted", shape)
+			return 0, errs.Of(ErrOutOfMemory, "out of device memory: the shape %v has more elements than can be counted", shape)
 		}
 		count *= n
 	}

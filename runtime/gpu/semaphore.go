@@ -8,6 +8,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 )
 
@@ -136,7 +137,7 @@ func (p Point) neverReached() error {
 	}); signaller != nil {
 		return deadlock(signaller)
 	}
-	return errorOf(ErrDeadlock, "this wait can never finish: the semaphore gets to %d, not %d, and nothing else signals it", p.Semaphore.promised(), p.Value)
+	return errs.Of(ErrDeadlock, "this wait can never finish: the semaphore gets to %d, not %d, and nothing else signals it", p.Semaphore.promised(), p.Value)
 }
 
 func checkPoints(d *Device, points []Point) error {

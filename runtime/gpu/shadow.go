@@ -43,7 +43,7 @@ func (l *lowering) prepareExtras(o *op, p *pipeline, groupsAtOnce [3]int) (e ext
 // They are more than the device can hold at a time.
 func (d *Device) shadowedGroups(p *pipeline) int {
 	budget := 256 << 20
-	if d.info.isSoftware() {
+	if d.info.IsSoftware() {
 		budget = 16 << 20
 	}
 	return max(1, min(budget, d.info.Limits.MaxStorageBufferRange)/p.GroupShadowBytes-1)

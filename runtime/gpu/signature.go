@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
@@ -126,10 +127,10 @@ func newSlot(b *spirv.Binding, info *Info) slot {
 	s.name = cmp.Or(blockName(first), fmt.Sprintf("%d.%d", b.Set, b.Binding))
 	switch b.Kind {
 	case spirv.StorageBuffer:
-		s.hasAddresses = slices.ContainsFunc(b.Blocks, func(block spirv.Block) bool { return hasAddresses(block.Type) })
+		s.hasAddresses = slices.ContainsFunc(b.Blocks, func(block spirv.Block) bool { return holdsAddresses(block.Type) })
 		s.alignment = info.Limits.MinStorageBufferOffsetAlignment
 		if info.Features["robust_buffer_access2"] {
-			s.granule = max(1, int(info.physical.RobustStorageAlignment))
+			s.granule = max(1, int(hardware.Physical(info).RobustStorageAlignment))
 		}
 	case spirv.UniformBuffer:
 		s.alignment = info.Limits.MinUniformBufferOffsetAlignment
@@ -253,3 +254,12 @@ func (s *signature) sameAs(other *signature) bool {
 	return !slices.ContainsFunc(other.samplings, isNew) && maps.Equal(s.params, other.params) && slices.EqualFunc(s.slots, other.slots, sameSlot) &&
 		(s.push.block == nil || sameBlock(*s.push.block, *other.push.block))
 }
+
+// holdsAddresses tells whether a type has room for the address of a buffer.
+func holdsAddresses(t *layout.Type) bool {
+	return t != nil && (t.Scalar == layout.Address || holdsAddresses(t.Elem) ||
+		slices.ContainsFunc(t.Fields, func(f layout.Field) bool { return holdsAddresses(f.Type) }))
+}
+
+// place returns the set and the number of the binding.
+func (s *slot) place() spirv.Place { return spirv.Place{Set: s.Set, Binding: s.Binding.Binding} }

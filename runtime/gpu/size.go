@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
@@ -65,11 +66,11 @@ func (s *Size) countGroups(groups *[3]int, local *[3]uint32, limit *[3]int) erro
 			continue
 		}
 		if groups[axis] > maxThreads/size {
-			return errorOf(ErrUnsupported, "%d groups of %d on axis %c are past the limit of %d threads", groups[axis], size, "xyz"[axis], maxThreads)
+			return errs.Unsupported("%d groups of %d on axis %c are past the limit of %d threads", groups[axis], size, "xyz"[axis], maxThreads)
 		}
 		parts *= (groups[axis]-1)/limit[axis] + 1
 		if parts > maxParts {
-			return errorOf(ErrUnsupported, "the size %v would take more than %d dispatches of at most %v groups", s.counts, maxParts, *limit)
+			return errs.Unsupported("the size %v would take more than %d dispatches of at most %v groups", s.counts, maxParts, *limit)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
@@ -128,7 +129,7 @@ func (s *storage) usableOn(d *Device) error {
 		return fmt.Errorf("%s belongs to another device (%s); copy it first", s.describe(""), s.dev.info.Name)
 	}
 	if s.freed {
-		return errorOf(ErrFreed, "%s was freed", s.describe(""))
+		return errs.Of(ErrFreed, "%s was freed", s.describe(""))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 	"github.com/vkscript/vkscript/runtime/trace"
@@ -141,7 +142,7 @@ func (how *inspection) check(o *op) error {
 			continue
 		}
 		if o.kernel.code.shader.UsesAddresses {
-			return errorOf(ErrUnsupported, "%s uses buffer references, whose writes cannot be undone; trace it by thread", o.kernel.name)
+			return errs.Unsupported("%s uses buffer references, whose writes cannot be undone; trace it by thread", o.kernel.name)
 		}
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -23,7 +24,7 @@ type tileRule struct {
 
 func tileRuleFor(info *Info) tileRule {
 	rule := tileRule{width: 8, row: 6, spread: 6}
-	if info.isSoftware() { // which spends time on idle threads too
+	if info.IsSoftware() { // which spends time on idle threads too
 		rule = tileRule{width: 6, row: 5, spread: 3}
 	}
 	most := min(info.Limits.MaxComputeWorkGroupInvocations, info.Limits.MaxComputeWorkGroupSize[0])
@@ -145,5 +146,5 @@ func (c *kernelCode) widen(code *instrument.Shader, spec *vk.PipelineSpec) (*ins
 // hasRoomForTiling tells whether the device allows the kernel one more uniform buffer, beside those for reports.
 func (c *kernelCode) hasRoomForTiling() bool {
 	own := []vk.Binding{{Count: 2, Type: vk.UniformBuffer}, {Count: 1, Type: vk.StorageBuffer}}
-	return checkDescriptors(c.dev.info, append(c.bindings(nil), own...)) == nil
+	return hardware.CheckDescriptors(c.dev.info, append(c.bindings(nil), own...)) == nil
 }

@@ -1,4 +1,4 @@
-package gpu
+package hardware
 
 import (
 	"cmp"
@@ -32,11 +32,11 @@ type describedHeap struct {
 	types []uint32
 }
 
-// DescribedDevices returns the names that [InstanceOptions.Like] takes.
+// DescribedDevices returns the names that gpu.InstanceOptions.Like takes.
 func DescribedDevices() []string { return slices.Sorted(maps.Keys(descriptions)) }
 
-// describeLike is describe for a device that is to behave like the one with that name, if there is a name.
-func describeLike(p *vk.Physical, name string) (*Info, error) {
+// DescribeLike is describe for a device that is to behave like the one with that name, if there is a name.
+func DescribeLike(p *vk.Physical, name string) (*Info, error) {
 	if name == "" {
 		return describe(p), nil
 	}

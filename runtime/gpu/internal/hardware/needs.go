@@ -1,10 +1,11 @@
-package gpu
+package hardware
 
 import (
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
@@ -19,16 +20,16 @@ type need struct {
 func checkAmounts(info *Info, needs ...need) error {
 	for _, n := range needs {
 		if n.amount > n.most {
-			return errorOf(ErrUnsupported, "it needs %d %s, but %s has %d (%s)", n.amount, n.what, info.Name, n.most, n.limit)
+			return errs.Unsupported("it needs %d %s, but %s has %d (%s)", n.amount, n.what, info.Name, n.most, n.limit)
 		}
 	}
 	return nil
 }
 
-// checkNeeds refuses a shader that the device cannot run, since drivers may crash on one.
-func checkNeeds(info *Info, module *spirv.Module, shader *spirv.Interface, subgroupSize int) error {
+// CheckNeeds refuses a shader that the device cannot run, since drivers may crash on one.
+func CheckNeeds(info *Info, module *spirv.Module, shader *spirv.Interface, subgroupSize int) error {
 	if major, minor := module.Version(); major > 1 || minor > info.spirvMinor() {
-		return errorOf(ErrUnsupported, "it is SPIR-V %d.%d, but %s takes up to %s", major, minor, info.Name, info.SPIRVVersion)
+		return errs.Unsupported("it is SPIR-V %d.%d, but %s takes up to %s", major, minor, info.Name, info.SPIRVVersion)
 	}
 	for _, n := range slices.Concat(shader.Needs, module.ExtensionNeeds()) {
 		if !slices.ContainsFunc(n.AnyOf, info.has) {
@@ -37,7 +38,7 @@ func checkNeeds(info *Info, module *spirv.Module, shader *spirv.Interface, subgr
 	}
 	limits, local := &info.Limits, shader.LocalSize
 	if slices.Contains(local[:], 0) {
-		return errorOf(ErrUnsupported, "its local size %v has a zero", local)
+		return errs.Unsupported("its local size %v has a zero", local)
 	}
 	push, invocations := 0, int(local[0])*int(local[1])*int(local[2])
 	if shader.Push != nil {
@@ -60,7 +61,7 @@ func checkNeeds(info *Info, module *spirv.Module, shader *spirv.Interface, subgr
 			}
 		}
 		if b.Used && b.Image.Multisampled {
-			return errorOf(ErrUnsupported, "'%s' is a multisampled image, which only drawing can make", b.Blocks[0].Name)
+			return errs.Unsupported("'%s' is a multisampled image, which only drawing can make", b.Blocks[0].Name)
 		}
 	}
 	return checkSubgroupSize(info, subgroupSize, invocations)
@@ -85,13 +86,13 @@ func unmet(info *Info, n spirv.Need) error {
 	wanted := strings.Join(n.AnyOf, " or ")
 	switch {
 	case len(n.AnyOf) == 0:
-		return errorOf(ErrUnsupported, "it uses SPIR-V's %s, which Vulkan does not allow", n.Capability)
+		return errs.Unsupported("it uses SPIR-V's %s, which Vulkan does not allow", n.Capability)
 	case slices.ContainsFunc(n.AnyOf, isOffered):
-		return errorOf(ErrUnsupported, "it needs the extension %s (for %s); open the device with it among the extensions", wanted, n.Capability)
+		return errs.Unsupported("it needs the extension %s (for %s); open the device with it among the extensions", wanted, n.Capability)
 	case !slices.ContainsFunc(n.AnyOf, isKnown):
-		return errorOf(ErrUnsupported, "it needs the feature %s (for %s), which vkscript does not support", wanted, n.Capability)
+		return errs.Unsupported("it needs the feature %s (for %s), which vkscript does not support", wanted, n.Capability)
 	default:
-		return errorOf(ErrUnsupported, "it needs the feature %s (for %s), which %s lacks", wanted, n.Capability, info.Name)
+		return errs.Unsupported("it needs the feature %s (for %s), which %s lacks", wanted, n.Capability, info.Name)
 	}
 }
 
@@ -101,21 +102,23 @@ func checkSubgroupSize(info *Info, size, invocations int) error {
 	case size == 0:
 		return nil
 	case size < subgroup.MinSize || size > subgroup.MaxSize || size&(size-1) != 0:
-		return errorOf(ErrUnsupported, "subgroup_size is %d, but %s has powers of two from %d to %d", size, info.Name, subgroup.MinSize, subgroup.MaxSize)
-	case canRequireSubgroupSize(info):
+		return errs.Unsupported("subgroup_size is %d, but %s has powers of two from %d to %d", size, info.Name, subgroup.MinSize, subgroup.MaxSize)
+	case CanRequireSubgroupSize(info):
 		return checkAmounts(info, need{"subgroups a group", (invocations + size - 1) / size, subgroup.MaxCount, "max_compute_workgroup_subgroups"})
 	case subgroup.MinSize != subgroup.MaxSize:
-		return errorOf(ErrUnsupported, "subgroup_size needs the feature subgroup_size_control, which %s lacks for compute shaders", info.Name)
+		return errs.Unsupported("subgroup_size needs the feature subgroup_size_control, which %s lacks for compute shaders", info.Name)
 	default:
 		return nil
 	}
 }
 
-func canRequireSubgroupSize(info *Info) bool {
+// CanRequireSubgroupSize tells whether a kernel may choose the size of its subgroups.
+func CanRequireSubgroupSize(info *Info) bool {
 	return info.Features["subgroup_size_control"] && info.physical.CanRequireSubgroupSize
 }
 
-func checkDescriptors(info *Info, bindings []vk.Binding) error {
+// CheckDescriptors refuses more bindings than the device allows a kernel.
+func CheckDescriptors(info *Info, bindings []vk.Binding) error {
 	count, sets, all := map[vk.DescriptorType]int{}, 0, 0
 	for _, b := range bindings {
 		count[b.Type] += int(b.Count)
@@ -134,4 +137,9 @@ func checkDescriptors(info *Info, bindings []vk.Binding) error {
 		need{"samplers", count[vk.SamplerDescriptor] + count[vk.CombinedImageSampler], limits.MaxPerStageDescriptorSamplers, "max_per_stage_descriptor_samplers"},
 		need{"descriptors", all - count[vk.SamplerDescriptor], limits.MaxPerStageResources, "max_per_stage_resources"},
 	)
+}
+
+// CheckTexels refuses a texel buffer that is longer than the device allows.
+func CheckTexels(info *Info, count int) error {
+	return checkAmounts(info, need{"texels", count, info.Limits.MaxTexelBufferElements, "max_texel_buffer_elements"})
 }

@@ -1,4 +1,4 @@
-package gpu
+package hardware
 
 import "github.com/vkscript/vkscript/runtime/internal/vk"
 
@@ -16,7 +16,7 @@ const (
 	hostCached
 )
 
-// descriptions are the devices that [InstanceOptions.Like] can name. They leave out limits that are at least lavapipe's.
+// descriptions are the devices that gpu.InstanceOptions.Like can name. They leave out limits that are at least lavapipe's.
 var descriptions = map[string]description{
 	// The minimum of every limit in the Vulkan 1.1 specification, and no optional feature but timestamps.
 	"least": {

@@ -1,4 +1,6 @@
-package gpu
+// Package hardware is what a device offers: its description, the choices that follow from that, and whether a shader's
+// needs are met. It can also narrow a device to another machine's. It opens nothing, so its tests run on tables.
+package hardware
 
 import (
 	"fmt"
@@ -31,14 +33,18 @@ type Info struct {
 	Features            map[string]bool `json:"features"`
 	Subgroup            Subgroup        `json:"subgroup"`
 	CooperativeMatrices []MatrixShape   `json:"cooperative_matrices"`
-	Memory              MemoryInfo      `json:"memory"`
+	Memory              memory.Info     `json:"memory"`
 	Queues              []QueueFamily   `json:"queues"`
 	Extensions          []string        `json:"extensions"`
 	// MissingOptional lists the optional extensions and features that were asked for and are not there.
 	MissingOptional []string `json:"missing_optional"`
 
 	physical *vk.Physical
+	borrowed bool // another program has opened it
 }
+
+// Physical returns the Vulkan device that an Info describes.
+func Physical(i *Info) *vk.Physical { return i.physical }
 
 // Limits are the device's limits on compute work, by Vulkan's names.
 type Limits struct {
@@ -95,16 +101,6 @@ type MatrixShape struct {
 	Scope      string `json:"scope"`
 }
 
-// What a device says of its memory. Fields have Vulkan's meanings.
-type (
-	// MemoryInfo lists the Heaps and Types, and tells whether memory is Unified: the host reaches all of it without a copy.
-	MemoryInfo = memory.Info
-	// Heap is a pool of physical memory, with its Size, Budget and Usage, and whether it is DeviceLocal.
-	Heap = memory.Heap
-	// MemoryType is one way to use a Heap: DeviceLocal, HostVisible, HostCoherent, HostCached, or Special and never used.
-	MemoryType = memory.Type
-)
-
 // QueueFamily is a set of like queues.
 type QueueFamily struct {
 	Count         int  `json:"count"`
@@ -141,10 +137,11 @@ func (i *Info) VulkanMinor() int { return i.physical.UsableVersion.Minor() }
 
 func (i *Info) spirvMinor() int { return [...]int{1: 3, 2: 5, 3: 6}[i.VulkanMinor()] }
 
-// isSoftware tells whether the device is the host's own processor.
-func (i *Info) isSoftware() bool { return i.Type == "cpu" }
+// IsSoftware tells whether the device is the host's own processor.
+func (i *Info) IsSoftware() bool { return i.Type == "cpu" }
 
-func (i *Info) sharesHostMemory() bool { return i.Type == "integrated" || i.isSoftware() }
+// SharesHostMemory tells whether the device has no memory of its own.
+func (i *Info) SharesHostMemory() bool { return i.Type == "integrated" || i.IsSoftware() }
 
 func describe(p *vk.Physical) *Info {
 	properties := &p.Properties
@@ -154,7 +151,7 @@ func describe(p *vk.Physical) *Info {
 		Driver:        strings.TrimSpace(p.DriverName + " " + p.DriverInfo),
 		DriverVersion: driverVersion(properties.VendorID, properties.DriverVersion, runtime.GOOS),
 		APIVersion:    vk.Version(properties.ApiVersion).String(),
-		Limits:        limitsOf(p), Features: maps.Clone(p.Features), Extensions: p.Extensions, physical: p,
+		Limits:        LimitsOf(p), Features: maps.Clone(p.Features), Extensions: p.Extensions, physical: p,
 		Subgroup:            Subgroup{Size: int(p.SubgroupSize), MinSize: int(p.SubgroupSize), MaxSize: int(p.SubgroupSize), MaxCount: int(p.MaxSubgroups)},
 		CooperativeMatrices: []MatrixShape{}, MissingOptional: []string{},
 	}
@@ -186,12 +183,12 @@ func describe(p *vk.Physical) *Info {
 	}
 	maps.Copy(info.Features, p.FloatControls)
 	info.Features["compute_full_subgroups"] = info.Features["compute_full_subgroups"] && p.CanRequireSubgroupSize
-	info.Memory = memoryOf(p.Memory)
-	info.Memory.Unified = memory.IsUnified(info.sharesHostMemory(), info.Memory.Types)
+	info.Memory = MemoryOf(p.Memory)
+	info.Memory.Unified = memory.IsUnified(info.SharesHostMemory(), info.Memory.Types)
 	info.Features["unified_memory"] = info.Memory.Unified
 	info.Features["push_descriptors"] = p.MaxPushDescriptors > 0
 	info.Features["dedicated_allocation"] = true // core in Vulkan 1.1
-	queues := chooseQueues(info.Queues)
+	queues := ChooseQueues(info.Queues)
 	info.Features["timestamps"] = len(queues) > 0 && info.Queues[queues[0].Family].TimestampBits > 0
 	return info
 }
@@ -208,7 +205,8 @@ func driverVersion(vendor, packed uint32, system string) string {
 	}
 }
 
-func limitsOf(p *vk.Physical) Limits {
+// LimitsOf returns a device's real limits.
+func LimitsOf(p *vk.Physical) Limits {
 	limits := Limits{
 		MaxPushDescriptors:      int(p.MaxPushDescriptors),
 		MaxMemoryAllocationSize: int(min(p.MaxAllocationSize, largestSize)),
@@ -233,17 +231,18 @@ func limitsOf(p *vk.Physical) Limits {
 	return limits
 }
 
-func memoryOf(m vk.Memory) MemoryInfo {
-	var info MemoryInfo
+// MemoryOf converts what Vulkan says of memory.
+func MemoryOf(m vk.Memory) memory.Info {
+	var info memory.Info
 	for i, h := range m.Heaps[:m.HeapCount] {
-		heap := Heap{Size: int(h.Size), Budget: int(m.Budgets[i]), Usage: int(m.Usages[i]), DeviceLocal: h.Flags&1 != 0}
+		heap := memory.Heap{Size: int(h.Size), Budget: int(m.Budgets[i]), Usage: int(m.Usages[i]), DeviceLocal: h.Flags&1 != 0}
 		if heap.Budget == 0 {
 			heap.Budget = heap.Size
 		}
 		info.Heaps = append(info.Heaps, heap)
 	}
 	for _, t := range m.Types[:m.TypeCount] {
-		info.Types = append(info.Types, MemoryType{
+		info.Types = append(info.Types, memory.Type{
 			Heap: int(t.Heap), DeviceLocal: t.Flags&1 != 0, HostVisible: t.Flags&2 != 0, HostCoherent: t.Flags&4 != 0, HostCached: t.Flags&8 != 0,
 			Special: t.Flags > 15,
 		})

@@ -1,9 +1,10 @@
-package gpu
+package hardware
 
 import (
 	"slices"
 	"testing"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
@@ -21,7 +22,7 @@ func TestQueuesOnOtherMachines(t *testing.T) {
 		"integrated":        {[]QueueFamily{universal}, []vk.QueueID{{}}},
 		"MoltenVK":          {[]QueueFamily{universal, universal, universal, universal}, []vk.QueueID{{Family: 0}, {Family: 1}}},
 	} {
-		if got := chooseQueues(m.families); !slices.Equal(got, m.want) {
+		if got := ChooseQueues(m.families); !slices.Equal(got, m.want) {
 			t.Errorf("%s: queues %v, want %v", name, got, m.want)
 		}
 	}
@@ -29,15 +30,15 @@ func TestQueuesOnOtherMachines(t *testing.T) {
 
 func TestRankAndSpread(t *testing.T) {
 	device := func(name, kind string, size int) *Info {
-		return &Info{Name: name, Type: kind, Memory: MemoryInfo{Heaps: []Heap{{Size: size * gib, DeviceLocal: true}}}}
+		return &Info{Name: name, Type: kind, Memory: memory.Info{Heaps: []memory.Heap{{Size: size * gib, DeviceLocal: true}}}}
 	}
 	devices := []*Info{
 		device("e", "cpu", 64), device("c", "integrated", 32), device("b", "discrete", 8), device("d", "virtual", 16), device("a", "discrete", 24),
 	}
-	rank(devices)
+	Rank(devices)
 	order, taken := "", ""
 	for i, d := range devices {
-		order, taken = order+d.Name, taken+spread(devices, i).Name
+		order, taken = order+d.Name, taken+Spread(devices, i).Name
 		if d.Index != i {
 			t.Errorf("device %d has index %d", i, d.Index)
 		}
@@ -55,20 +56,6 @@ func TestDriverVersion(t *testing.T) {
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
-func TestOnlyOldLavapipeEndsLoops(t *testing.T) {
-	for driver, want := range map[string]int{
-		"llvmpipe Mesa 22.3.6 (LLVM 15.0.6)":          65535,
-		"llvmpipe Mesa 24.2.8-1ubuntu1 (LLVM 19.1.1)": 65535,
-		"llvmpipe Mesa 25.0.5 (LLVM 20.1.8)":          0,
-		"radv Mesa 22.3.6":                            0,
-		"NVIDIA 580.65.06":                            0,
-	} {
-		if got := loopLimit(driver); got != want {
-			t.Errorf("%s: got %d, want %d", driver, got, want)
 		}
 	}
 }
