@@ -31,12 +31,13 @@ func inDriversRoot(t *testing.T, env []string, args ...string) *exec.Cmd {
 }
 
 func TestPortDescribedDevices(t *testing.T) {
-	for _, like := range gpu.DescribedDevices() {
+	for seed, like := range gpu.DescribedDevices() {
 		t.Run(like, func(t *testing.T) {
 			t.Parallel()
 			env := append(drivers()["newer"], "VKSCRIPT_LIKE="+like)
 			vkscript(t, env, "test", "--validate", "lua").expect(t, 0, " 0 failed")
-			withNumPy(t, env, "random_programs.py", "--seed", "3", "--count", "50", "--flags=--validate").expect(t, 0, "50 programs, 0 failed")
+			withNumPy(t, env, "random_programs.py", "--seed", fmt.Sprint(3+seed), "--count", "150", "--flags=--validate").
+				expect(t, 0, "150 programs, 0 failed")
 		})
 	}
 }
