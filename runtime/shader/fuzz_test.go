@@ -13,6 +13,7 @@ func FuzzSource(f *testing.F) {
 	pieces := []string{
 		"\n", "\n", "\n", "\r\n", " ", "#", "include", "#include ", `"`, `"a"`, "<vkscript/outer.glsl>", "<", ">", "/*", "*/", "//",
 		`\`, "#version ", "450", "#pragma once", "local_size_x", "=", "8", ",", ")", "numthreads(1,", "]", "void main(", "\xff", "é",
+		"int n;", "n *=", "n[", "(S)", "struct S { int a, b; ", "{", "}", ";", "*", "%", "const float2x2 m =", "#define ", "ByteAddressBuffer b",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 300 {
@@ -41,7 +42,11 @@ func FuzzSource(f *testing.F) {
 		main := p.files[0]
 		if hlsl {
 			p.editNumThreads()
-			main.edits = slices.Concat(main.edits, slangEdits(main.code), p.glslangEdits(main.code, p.constantMatrices()))
+			main.edits = slices.Concat(main.edits, slangEdits(main.code), p.glslangEdits(main.code, p.constantMatrices()),
+				p.refuseFilledStructs(main.code), p.widenAssignments(main.code), new(allowances).edits(main))
+			methodsOn(main.code, 0)
+			p.retypeUnused()
+			_ = p.chooseKernel()
 		} else {
 			p.glslHeader()
 			p.declareLocalSize()

@@ -41,7 +41,7 @@ func (h hlslFront) prepare(r *request) (job, error) {
 
 func (h hlslFront) throughGlslang(ctx context.Context, p *program) ([]byte, error) {
 	matrices := p.constantMatrices()
-	texts := p.assembleWith(func(f *file) []edit { return p.glslangEdits(f.code, matrices) }, p.defines+p.glslangPrelude(), "")
+	texts := p.assembleWith(func(f *file) []edit { return append(p.glslangEdits(f.code, matrices), p.widenAssignments(f.code)...) }, p.defines+p.glslangPrelude(), "")
 	// For later targets, older releases of glslang reject their own output for an HLSL buffer.
 	work := glslangJob{texts: texts, language: HLSL, entry: p.entry, vulkan: 1}
 	module, err := h.glslang.compile(ctx, p, &work)

@@ -119,13 +119,3 @@ func (p *program) refuseMiscompiled(module *spirv.Module) error {
 	}
 	return p.refuseMatrixProducts(module)
 }
-
-// namesMatching returns what the groups of a pattern match in the program's files.
-func (p *program) namesMatching(pattern *regexp.Regexp) (names []string) {
-	for _, f := range p.files {
-		for _, match := range pattern.FindAllStringSubmatch(f.code, -1) {
-			names = append(names, strings.Join(match[1:], ""))
-		}
-	}
-	return names
-}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -39,7 +40,7 @@ func (p *program) explainSlang(err error) error {
 		first.Message = "Slang, which compiles HLSL here, has no templates; write overloads or a macro, or load a .spv file from DXC"
 		failure.Diagnostics = failure.Diagnostics[:1]
 	case strings.Contains(first.Message, filledStruct):
-		first.Message = "Slang, which compiles HLSL here, can cast only 0 to a struct; set the members one by one"
+		first.Message = "Slang, which compiles HLSL here, can cast only 0 to a struct or an array; set the members one by one"
 	case strings.HasPrefix(first.Message, "no overload for") && len(p.namesMatching(ownOperator())) > 0:
 		first.Message += "; Slang takes an operator only outside its struct, with a parameter for each operand"
 	}
@@ -48,7 +49,7 @@ func (p *program) explainSlang(err error) error {
 
 func (h hlslFront) trySlang(ctx context.Context, p *program, allowed *allowances) (code []byte, err error) {
 	edits := func(f *file) []edit {
-		return slices.Concat(slangEdits(f.code), p.refuseFilledStructs(f.code), allowed.edits(f))
+		return slices.Concat(slangEdits(f.code), p.refuseFilledStructs(f.code), allowed.edits(f), p.widenAssignments(f.code))
 	}
 	texts := p.assembleWith(edits, allowed.prelude()+p.defines+p.slangPrelude(), "#ifdef vkscript_keep\n"+p.byteBufferKeeper(nil)+"#endif\n")
 	err = inTempFolder(texts, func(dir string) error {
@@ -78,14 +79,23 @@ const filledStruct = "vkscript_filled_struct"
 
 var (
 	severalMembers = lazyPattern(`\bstruct\s+(\w+)\s*\{[^};,\[]*[;,\[]\s*[^\s}]`)
-	castOfLiteral  = lazyPattern(`\(\s*(\w+)\s*\)\s*(-?[0.]*[1-9][\w.]*)`)
+	// cast has the groups: the word before it, a type, its length if it is an array, and the operand's first word.
+	cast        = lazyPattern(`(\w*)\s*\(\s*(\w+)\s*(\[\s*\w+\s*\])?\s*\)\s*[-(]*([\w.]+)`)
+	numericType = lazyPattern(`^(?:float|half|u?int)[1-4x]*$`)
 )
 
-// refuseFilledStructs makes an error of a cast such as (Pair)1, of which Slang would set only the first member.
+// refuseFilledStructs makes an error of a cast such as (Pair)1 or (float[2])x, of which Slang would set only the first member.
 func (p *program) refuseFilledStructs(code string) (edits []edit) {
-	for _, match := range castOfLiteral().FindAllStringSubmatchIndex(code, -1) {
-		if slices.Contains(p.namesMatching(severalMembers()), code[match[2]:match[3]]) {
-			edits = append(edits, edit{match[4], match[5], filledStruct})
+	structs := p.namesMatching(severalMembers())
+	for _, match := range cast().FindAllStringSubmatchIndex(code, -1) {
+		before, typ, operand := code[match[2]:match[3]], code[match[4]:match[5]], code[match[8]:match[9]]
+		isAggregate := slices.Contains(structs, typ) || match[6] >= 0 && numericType().MatchString(typ)
+		if !isAggregate || before != "" && before != "return" || strings.TrimRight(operand, "0.fu") == "" && operand[0] == '0' {
+			continue
+		}
+		asStruct := regexp.MustCompile(`\b(?:` + strings.Join(structs, "|") + `)\s*>?\s+` + regexp.QuoteMeta(operand) + `\b`)
+		if len(structs) == 0 || len(p.namesMatching(asStruct)) == 0 {
+			edits = append(edits, edit{match[8], match[9], filledStruct})
 		}
 	}
 	return edits

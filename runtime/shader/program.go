@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,7 @@ type program struct {
 
 	files    []*file // files[0] is the main source
 	known    map[location]*file
+	matches  map[*regexp.Regexp][]string
 	stack    []*file  // the files being scanned, outermost first
 	texts    []string // by index; assemble fills in those of files
 	problems []string // messages for the #error lines put in place of faulty includes
@@ -52,7 +54,7 @@ type file struct {
 // newProgram returns a program that has the main source alone.
 func newProgram(r *request) (*program, error) {
 	// texts[0] is the header, which is written last.
-	p := &program{request: r, entry: cmp.Or(r.options.Entry, "main"), known: map[location]*file{}, texts: []string{""}}
+	p := &program{request: r, entry: cmp.Or(r.options.Entry, "main"), known: map[location]*file{}, matches: map[*regexp.Regexp][]string{}, texts: []string{""}}
 	main, err := p.add(location{path: r.source.Path}, r.source.Text)
 	if err != nil {
 		return nil, r.fault("%v", err)
@@ -119,6 +121,21 @@ func (p *program) scan(f *file) {
 		f.edits = append(f.edits, edit{d.start, d.end, replacement})
 	}
 	p.stack = p.stack[:len(p.stack)-1]
+}
+
+// namesMatching returns what the groups of a pattern match in the program's files, which must all have been added.
+func (p *program) namesMatching(pattern *regexp.Regexp) []string {
+	names, known := p.matches[pattern]
+	if known {
+		return names
+	}
+	for _, f := range p.files {
+		for _, match := range pattern.FindAllStringSubmatch(f.code, -1) {
+			names = append(names, strings.Join(match[1:], ""))
+		}
+	}
+	p.matches[pattern] = slices.Clip(names)
+	return p.matches[pattern]
 }
 
 func defineLines(defines map[string]string) (string, error) {

@@ -231,14 +231,14 @@ var (
 
 // finishSlang makes the changes that Slang's output needs in both languages.
 func (p *program) finishSlang(module *spirv.Module) *spirv.Editor {
-	words := append(p.namesMatching(byteBuffer()), p.namesMatching(boolBuffer())...)
-	booleans := strings.FieldsFunc(strings.Join(p.namesMatching(boolean()), ","), func(r rune) bool { return !isWordRune(r) })
+	ofWords := append(p.namesMatching(byteBuffer()), p.namesMatching(boolBuffer())...)
+	booleans := words(strings.Join(p.namesMatching(boolean()), ","))
 	resources, free := bindHLSL(module), uint32(0)
 	for _, r := range resources {
 		free = max(free, r.Binding+1)
 	}
 	return module.Edit().DropEntries(isKeeper).Rebind(resources).BindUnbound(free).
-		MarkByteBuffers(words).MarkBooleans(booleans).RepairArithmetic()
+		MarkByteBuffers(ofWords).MarkBooleans(booleans).RepairArithmetic()
 }
 
 func offer(entries []string) string {

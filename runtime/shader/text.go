@@ -102,6 +102,11 @@ func isWordRune(r rune) bool {
 	return r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }
 
+// words returns the names and numbers in a text.
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !isWordRune(r) })
+}
+
 func isIdentifier(name string) bool {
 	return name != "" && name[0] > '9' && strings.TrimLeftFunc(name, isWordRune) == ""
 }

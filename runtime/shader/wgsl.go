@@ -184,7 +184,7 @@ var wgslEnable = lazyPattern(`\benable[ \t]+([\w, \t]+);`)
 func supplySubgroups(main *file) string {
 	for _, match := range wgslEnable().FindAllStringSubmatchIndex(main.code, -1) {
 		var others strings.Builder
-		for name := range strings.FieldsFuncSeq(main.code[match[2]:match[3]], func(r rune) bool { return !isWordRune(r) }) {
+		for _, name := range words(main.code[match[2]:match[3]]) {
 			if name != "subgroups" {
 				others.WriteString("enable " + name + ";")
 			}

@@ -161,7 +161,9 @@ test("an array of structs that hold resources takes a list of tables", function(
       o[0] += given[1].w[0] * given[1].bias;
     }]]
   local layers = {{w = one, bias = 1000}, {w = two, bias = 10}}
-  local function with(list) return function() k(1, {o = o, net = {layers = list, gain = 2}, loose = layers, given = layers}) end end
+  local function with(list)
+    return function() k(1, {o = o, net = {layers = list, gain = 2}, loose = layers, given = layers}) end
+  end
   with(layers)()
   same(o, {2062})
   for problem, list in pairs{

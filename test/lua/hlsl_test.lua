@@ -35,7 +35,8 @@ test("intrinsics and operators follow HLSL's rules, not GLSL's", function()
     {"and(bool2(true, f(1) > 0), bool2(true, false)).y", 0}, {"or(bool2(false, f(1) > 0), bool2(false, false)).y", 1},
     {"(int2(i(7), 0) % i(-3)).x", 1}, {"(float2(f(7.5), 0) % f(-2)).x", 1.5}, {"(half)f(2049)", 2049}, {"(min16int)i(-3)", -3},
     {"min(2, f(0) / f(0))", 2}, {"saturate(f(0) / f(0))", 0}, {"round(f(2.5))", 2}, {"u(1) << u(33)", 2},
-    {"(int2(i(-256), 0) >> int2(i(36), 0)).x", -16}, {"0xFFFFFFFF >> 28", 15}, {"4294967295 * f(1) > 0", 1}, {"-2147483648 < i(0)", 1},
+    {"(int2(i(-256), 0) >> int2(i(36), 0)).x", -16}, {"0xFFFFFFFF >> 28", 15}, {"4294967295 * f(1) > 0", 1},
+    {"-2147483648 < i(0)", 1},
   }
 end)
 
@@ -110,7 +111,14 @@ test("* on matrices is by element, or an error", function()
 end)
 
 test("a number that is cast to a struct fills all of it", function()
-  evaluate({{"((Pair)2).b.y", 2}, {"((Pair)0).b.y", 0}}, "struct Pair { float a; int2 b; };\n")
+  evaluate({{"((Pair)2).b.y", 2}, {"((Pair)0).b.y", 0}, {"((Pair)f(3)).b.x", 3}}, "struct Pair { float a; int2 b; };\n")
+end)
+
+test("an integer is multiplied by a fraction before it is cut", function()
+  evaluate({
+    {"(s = i(7), s *= 0.5, s)", 3}, {"(s = i(7), s -= f(0.5) + 1, s)", 5}, {"(n[0] = 9, n[0] /= f(1.5), n[0])", 6},
+    {"(size.wh = uint2(5, u(9)), size.wh *= 0.5, size.wh.y)", 4}, {"(s = 0, n[0] = 4, n[s++] += u(1), s)", 1},
+  }, "struct Size { uint2 wh; }; static Size size;\n")
 end)
 
 test("msad4 gives the sums of Microsoft's example", function()
@@ -197,7 +205,9 @@ test("the only kernel needs no name, and #pragma kernel gives one its macros", f
       o[0] += 100;
     #endif
     }]]
-  for _, opts in ipairs{{entry = "Fast"}, {entry = "Slow"}, {entry = "Slow", defines = {STEP = 1000}}} do hlsl(source, opts)(1, {o = o}) end
+  for _, opts in ipairs{{entry = "Fast"}, {entry = "Slow"}, {entry = "Slow", defines = {STEP = 1000}}} do
+    hlsl(source, opts)(1, {o = o})
+  end
   same(o, {1114})
   t.refuses(function() vk.glsl(source, {language = "hlsl"}) end, "several entry points", "Fast, Slow")
 end)
@@ -210,7 +220,8 @@ test("#pragma pack_matrix sets the order of a matrix's numbers", function()
       #pragma pack_matrix(row_major)
       #endif
       cbuffer C { float4x4 m; }; RWStructuredBuffer<float> o;
-      [numthreads(1, 1, 1)] void main() { o[0] = m[0][1]; }]], {defines = {ROWS = rows and 1 or 0}})(1, {o = o, C = vk.range("f32", 16)})
+      [numthreads(1, 1, 1)] void main() { o[0] = m[0][1]; }]], {defines = {ROWS = rows and 1 or 0}})(
+      1, {o = o, C = vk.range("f32", 16)})
     same(o, {second})
   end
 end)
