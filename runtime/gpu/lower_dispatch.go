@@ -83,7 +83,7 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 			}
 		case o.raw && l.d.instance.vk.Validating() && b.span != b.widened():
 			// The layer takes a kernel to touch all that is bound, and would report a hazard with the bytes before the range.
-			b.span, l.unforeseen = b.widened(), true
+			b.span = b.widened()
 		case b.size > 0 && !o.raw && b.needsDetour(slot):
 			detours, err = l.addDetour(detours, b, slot.Writes)
 		}

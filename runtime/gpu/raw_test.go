@@ -2,6 +2,7 @@ package gpu_test
 
 import (
 	"errors"
+	"sync/atomic"
 	"testing"
 
 	"github.com/vkscript/vkscript/runtime/gpu"
@@ -23,6 +24,23 @@ func TestRawDispatchBindsFromTheAlignedStart(t *testing.T) {
 	part.Size = 400
 	if d.Stream().DispatchRaw(k, 1, nil, []gpu.Range{part}) == nil {
 		t.Error("a range past the end was taken")
+	}
+}
+
+func TestTheLayerSeesARawDispatchsRangeButNotItsPadding(t *testing.T) {
+	for copied, wantsHazard := range map[int]bool{65: false, 67: true} {
+		var messages atomic.Int32
+		instance := must(gpu.NewInstance(gpu.InstanceOptions{Validate: func(string) { messages.Add(1) }}))
+		d := must(instance.Open(gpu.Options{}))
+		k := must(d.NewKernel(compile("layout(binding = 0) buffer Y { float y[]; }; void main() { y[3] = 1; }"), gpu.KernelOptions{}))
+		whole, commands := floats(d, 100), must(d.NewCommandBuffer(gpu.CommandBufferOptions{Barriers: gpu.BarriersUnchecked}))
+		ok(commands.DispatchRaw(k, 1, nil, []gpu.Range{must(whole.Slice(67, 2)).Range()}))
+		ok(commands.Copy(floats(d, 2), must(whole.Slice(copied, 2))))
+		must(commands.Submit(gpu.SubmitOptions{}))
+		ok(instance.Close(t.Context()))
+		if n := messages.Load(); n > 0 != wantsHazard {
+			t.Errorf("a copy from element %d with no barrier gave %d messages", copied, n)
+		}
 	}
 }
 

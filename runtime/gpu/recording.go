@@ -97,6 +97,7 @@ type assembly struct {
 	work     hazard.Scope                // of all the commands
 	added    []int                       // the barriers, whose masks are known only at the end
 	expanded bool                        // the last op became more than the checker saw
+	padding  paddingHazards
 }
 
 // touchedRanges is what a recording reads and writes of one storage, in any order.
@@ -123,6 +124,9 @@ func (c *CommandBuffer) lower(ctx context.Context) (*recording, error) {
 		}
 		fenced = fenced || c.fenced[i]
 		if len(a.lowering.steps) > 0 {
+			if d.instance.vk.Validating() {
+				fenced = a.padding.follow(o, a.lowering.accesses, fenced)
+			}
 			a.addSteps(fenced)
 			a.note(o)
 			fenced = false
