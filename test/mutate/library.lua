@@ -1,5 +1,5 @@
 -- Runs one of the library's calls, at a size that reaches kernels with barriers or atomics, for the command mutate.
--- With no argument it lists the cases.
+-- With no argument it lists the runs that reach all such lines, also those of the examples.
 local large = vk.device().type == "cpu" and 1 or 16
 
 local function keys(dims) return vk.random("u32", dims, {seed = 1}) end
@@ -8,6 +8,7 @@ local function places(count, below) return vk.map("k % n", {k = keys(count), n =
 
 local cases = {
   reduce = function() vk.reduce(floats(300000 * large), "sum") end,
+  split_columns = function() vk.reduce(floats{40000, 24}, "sum", {axis = 0}) end,
   columns = function() vk.reduce(floats{3000, 24}, "max", {axis = 0}) end,
   softmax = function()
     vk.fuse(function(x)
@@ -17,9 +18,12 @@ local cases = {
   end,
   scan = function() vk.scan(keys(200000 * large)) end,
   scan_rows = function() vk.scan(floats{40, 3000}, {axis = 1}) end,
+  scan_short_columns = function() vk.scan(floats{600, 8}, {axis = 0}) end,
   scan_columns = function() vk.scan(floats{3000, 5}, {axis = 0}) end,
   filter = function() vk.filter(floats(100000 * large), "x > 0.5") end,
+  long_filter = function() vk.filter(floats(2200000), "x > 0.99") end,
   histogram = function() vk.histogram(floats(300000 * large), 100, 0, 1) end,
+  long_counts = function() vk.histogram(floats(300000), 100, 0, 1) end,
   many_bins = function() vk.histogram(floats(100000), 50000, 0, 1) end,
   sort = function() vk.sort(keys(20000 * large), {values = keys{20000 * large, 2}}) end,
   sort_few = function() vk.sort(keys(200)) end,
@@ -28,13 +32,31 @@ local cases = {
   transpose = function() vk.transpose(floats{100, 130}) end,
   matmul = function() vk.matmul(floats{100, 80}, floats{80, 100}) end,
   matmul_halves = function() vk.matmul(floats({256, 256}, "f16"), floats({256, 256}, "f16")) end,
+  fft = function() vk.fft(floats{4, 1024, 2}) end,
+  fft_columns = function() vk.fft(floats{360, 30, 2}) end,
+  bytes = function() vk.map("k", {k = keys(1001)}, {type = "u8"}) end,
   put = function() vk.put(floats(50), places(5000, 50), floats(5000)) end,
   put_add = function() vk.put(keys(50), places(5000, 50), keys(5000), {op = "add"}) end,
   put_max = function() vk.put(floats(50), places(5000, 50), floats(5000), {op = "max"}) end,
 }
 
+-- Paths that only some devices take.
+local variants = {
+  scan = "VKSCRIPT_DISABLE=lookback", filter = "VKSCRIPT_DISABLE=lookback",
+  long_filter = "VKSCRIPT_DISABLE=lookback,cpu_tuning", long_counts = "VKSCRIPT_DISABLE=short_counts", bytes = "VKSCRIPT_LIKE=least",
+}
+
+local examples = {"bytestats/pipeline.lua docs/images/preview.gif", "indirect/main.lua", "shards/main.lua", "streaming/main.lua"}
+
 if not arg[1] then
-  for name in pairs(cases) do print(name) end
+  local runs = {}
+  for name in pairs(cases) do
+    table.insert(runs, "test/mutate/library.lua " .. name)
+    if variants[name] then table.insert(runs, variants[name] .. " " .. runs[#runs]) end
+  end
+  for _, example in ipairs(examples) do table.insert(runs, "examples/" .. example) end
+  table.sort(runs)
+  print(table.concat(runs, "\n"))
 else
   assert(cases[arg[1]], "there is no such case")()
   vk.sync()

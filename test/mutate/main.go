@@ -1,8 +1,9 @@
 // Command mutate tests the checks for races. It takes each barrier in turn out of the kernels that a script runs, and
 // makes each atomic operation plain, and tells which of these mutants --check=races reports.
 //
-//	go run ./test/mutate [flags] 'SCRIPT [ARGUMENT...]'...
+//	go run ./test/mutate [flags] ['[NAME=VALUE...] SCRIPT [ARGUMENT...]'...]
 //
+// With no scripts it takes those that library.lua lists, which reach every such line of the library and the examples.
 // It changes the SPIR-V in a cache of compiled shaders, so it works on generated kernels as on files.
 package main
 
@@ -31,6 +32,8 @@ var (
 	timeout  = flag.String("timeout", "120", "the seconds that one run may take")
 	risky    = flag.Bool("risky", false, "also mutate kernels that wait for other threads or use addresses, which can then hang a GPU")
 	skip     = flag.String("skip", "^$", "a pattern for the FILE:LINE of further mutants to leave out")
+	skipAll  = flag.String("skip-kernel", "^$", "as -skip, but leaves out all the mutants of a kernel that has that one")
+	only     = flag.String("only", "", "a pattern for the FILE:LINE of the mutants to run")
 )
 
 type outcome int
@@ -57,9 +60,17 @@ type trial struct {
 
 func main() {
 	flag.Parse()
+	scripts := flag.Args()
+	if len(scripts) == 0 {
+		list, err := exec.Command(*vkscript, "run", "test/mutate/library.lua").Output()
+		if err != nil {
+			log.Fatalf("cannot list the scripts: %v", err)
+		}
+		scripts = strings.Split(strings.TrimSpace(string(list)), "\n")
+	}
 	// A line of source may be in many kernels. They are tried in turn, until one of them shows the race.
 	byPlace := map[string][]*trial{}
-	for _, ofScript := range inParallel(flag.Args(), trialsOf) {
+	for _, ofScript := range inParallel(scripts, trialsOf) {
 		for _, t := range ofScript {
 			place := t.line + ": " + t.change
 			if !slices.ContainsFunc(byPlace[place], func(other *trial) bool { return bytes.Equal(other.code, t.code) }) {
@@ -115,9 +126,12 @@ func trialsOf(script string) (trials []*trial) {
 	}
 	for key, code := range kernels {
 		m := parse(code)
-		for _, changed := range m.mutants() {
-			unsafe := m.isRisky() && !*risky || regexp.MustCompile(*skip).MatchString(changed.line)
-			trials = append(trials, &trial{mutant: changed, script: script, kernels: kernels, kernel: key, unsafe: unsafe})
+		mutants := m.mutants()
+		unsafe := m.isRisky() && !*risky || slices.ContainsFunc(mutants, func(changed mutant) bool { return changed.matches(*skipAll) })
+		for _, changed := range mutants {
+			if changed.matches(*only) {
+				trials = append(trials, &trial{mutant: changed, script: script, kernels: kernels, kernel: key, unsafe: unsafe || changed.matches(*skip)})
+			}
 		}
 	}
 	slices.SortStableFunc(trials, func(a, b *trial) int { return slices.Compare(a.kernel[:], b.kernel[:]) })
@@ -154,8 +168,10 @@ func runWith(script string, kernels map[cache.Key][]byte) (string, error) {
 		stored.Put(key, code)
 	}
 	var problems strings.Builder
-	run := exec.Command(*vkscript, append([]string{"run", "--check=races", "--timeout", *timeout}, strings.Fields(script)...)...)
-	run.Env, run.Stderr = append(os.Environ(), "VKSCRIPT_CACHE="+dir), &problems
+	words := strings.Fields(script)
+	file := max(0, slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") }))
+	run := exec.Command(*vkscript, append([]string{"run", "--check=races", "--timeout", *timeout}, words[file:]...)...)
+	run.Env, run.Stderr = slices.Concat(os.Environ(), words[:file], []string{"VKSCRIPT_CACHE=" + dir}), &problems
 	err = run.Run()
 
 	files, _ := os.ReadDir(dir)

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,7 @@ const (
 	opLine           = 8
 	opCapability     = 17
 	opTypeBool       = 20
+	opFunction       = 54
 	opLoad           = 61
 	opStore          = 62
 	opTexelPointer   = 60
@@ -99,7 +101,16 @@ type mutant struct {
 	code         []byte
 }
 
+func (m mutant) matches(pattern string) bool { return regexp.MustCompile(pattern).MatchString(m.line) }
+
 func (m *module) mutants() (all []mutant) {
+	onLine := map[string]int{}
+	add := func(line, change string, code []byte) {
+		if onLine[line]++; onLine[line] > 1 {
+			change = fmt.Sprint(change, " ", onLine[line])
+		}
+		all = append(all, mutant{line, change, code})
+	}
 	files, texelPointers := map[uint32]string{}, map[uint32]bool{}
 	var line string
 	var boolType uint32
@@ -110,16 +121,18 @@ func (m *module) mutants() (all []mutant) {
 			files[in[1]] = strings.TrimRight(string(text), "\x00")
 		case opLine:
 			line = fmt.Sprint(files[in[1]], ":", in[2])
+		case opFunction: // a file that is included twice has each mutant once
+			clear(onLine)
 		case opTypeBool:
 			boolType = in[1]
 		case opTexelPointer:
 			texelPointers[in[2]] = true
 		case opControlBarrier:
-			all = append(all, mutant{line, "no barrier", m.replace(i)})
+			add(line, "no barrier", m.replace(i))
 		default:
 			plain := m.plain(in, boolType)
 			if plain != nil && !slices.ContainsFunc(plain, func(in instruction) bool { return in[0] == opStore && texelPointers[in[1]] }) {
-				all = append(all, mutant{line, "plain atomic", m.replace(i, plain...)})
+				add(line, "plain atomic", m.replace(i, plain...))
 			}
 		}
 	}
