@@ -19,6 +19,17 @@ func TestLanguagesSuites(t *testing.T) {
 	})
 }
 
+func TestLanguagesRaceThroughAMethod(t *testing.T) {
+	t.Parallel()
+	const source = `struct Row { uint v[4]; [mutating] void set(uint i) { v[i % 4] = i; } };
+groupshared Row row;
+RWStructuredBuffer<uint> y;
+[numthreads(4, 1, 1)] void main(uint t: SV_GroupIndex) { row.set(t); WAIT y[t] = row.v[3 - t]; }`
+	script := writeFiles(t, "main.lua", `vk.kernel("k.slang", {defines = {WAIT = arg[1]}})(4, {y = vk.buffer("u32", 4)})`, "k.slang", source)
+	vkscript(t, nil, "run", "--check", script, "GroupMemoryBarrierWithGroupSync();").expect(t, 0)
+	vkscript(t, nil, "run", "--check", script, ";").expect(t, 1, "race on")
+}
+
 func TestLanguagesExamples(t *testing.T) {
 	t.Parallel()
 	for folder, prints := range map[string]string{"slang": "2.00 * exp(-1.50 t) + 0.50", "wgsl": "came home", "hlsl": "21 of 101"} {

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/spirv/instrument"
@@ -69,14 +70,20 @@ func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []instrument.Window, 
 	const budget = 2 << 30
 	var regions []instrument.Region
 	var storages []*storage
-	for _, b := range l.watched(o, p) {
-		if !slices.Contains(storages, b.storage) {
-			storages = append(storages, b.storage)
+	memoryOf := func(s *storage) int {
+		if !slices.Contains(storages, s) {
+			storages = append(storages, s)
 		}
+		return slices.Index(storages, s)
+	}
+	for _, b := range l.watched(o, p) {
 		regions = append(regions, instrument.Region{
-			Memory: slices.Index(storages, b.storage), Offset: b.offset, Size: b.size + b.padding,
+			Memory: memoryOf(b.storage), Offset: b.offset, Size: b.size + b.padding,
 			TexelBytes: b.texelBytes(), Written: o.kernel.code.slots[b.slot].Writes,
 		})
+	}
+	for _, s := range addressedBy(o, p.Addressed) {
+		regions = append(regions, instrument.Region{Memory: memoryOf(s), Size: s.size, Address: l.d.pool.Address(s.Allocation)})
 	}
 	plan := p.PlanShadow(regions, min(budget, l.d.info.Limits.MaxStorageBufferRange))
 	if plan.Partial && !p.warned {
@@ -88,6 +95,39 @@ func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []instrument.Window, 
 		return span{}, nil, err
 	}
 	return shadow, plan.Windows, l.fill(shadow, make([]byte, 4))
+}
+
+// addressedBy returns the first so many buffers that a dispatch can reach by address: its arguments, and then those
+// whose addresses other buffers hold. It leaves out any in which offsets need more than 32 bits.
+func addressedBy(o *op, most int) (reached []*storage) {
+	reach := func(all ...*storage) {
+		for _, s := range all {
+			if len(reached) < most && !s.freed && s.size > 0 && uint64(s.size) <= math.MaxUint32 && !slices.Contains(reached, s) {
+				reached = append(reached, s)
+			}
+		}
+	}
+	follow := func(holder *storage) {
+		if holder.placed != nil {
+			holder.placed.Scan(func(k addressRange) bool {
+				reach(k.targets...)
+				return len(reached) < most
+			})
+		}
+		for target := range holder.stored {
+			reach(target)
+		}
+	}
+	reach(o.targets...)
+	for _, b := range o.bound {
+		if b.storage != nil && most > 0 {
+			follow(b.storage)
+		}
+	}
+	for i := 0; i < len(reached); i++ {
+		follow(reached[i])
+	}
+	return reached
 }
 
 // watched returns what a dispatch binds to each descriptor that its shader watches, as the shader sees it.

@@ -29,6 +29,20 @@ vk.test("a loop whose length differs between threads", function()
   found "for (uint i = 0; i < (t == 5 ? 1 : 40); i++) barrier();"
 end)
 
+vk.test("two barriers on one line are told apart", function()
+  found("if (t < 32) { barrier(); y[t] = 1; } else { y[t] = 2; barrier(); }", "waits at another")
+end)
+
+vk.test("a race on a loop's condition is named, also where it sends threads different ways", function()
+  local source = support.group("shared uint job;", [[
+    for (uint turn = 0; turn < 9; turn++) {
+      if (t == 0) job = turn;
+      barrier();
+      if (job == 3) break;
+    }]])
+  support.found(source, 64, {y = vk.buffer("u32", 64)}, "race on job")
+end)
+
 vk.test("whole groups may go different ways", function()
   local body = "if (gl_WorkGroupID.x == 1) return;\nfor (uint i = 0; i < 20 * gl_WorkGroupID.x; i++) barrier();" ..
     "if (t > 3) return;\ny[g] = 1;"

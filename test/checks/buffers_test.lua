@@ -72,9 +72,55 @@ vk.test("the last group may gather what the others released", function()
   found("shared bool last;", body:format "", "race on y%[%d%]")
 end)
 
+vk.test("a signal releases what its own thread did before a fence, and others before a barrier", function()
+  local body = [[
+    %s
+    if (t == 0) last = atomicAdd(y[0], 1) == gl_NumWorkGroups.x - 1;
+    %s
+    barrier();
+    if (last) y[1 + t] = y[128 + (t ^ 1)];
+    if (last && t == 0) y[0] = 0;]]
+  local function each(expect, before, after, ...) expect("shared bool last;", body:format(before, after or ""), ...) end
+  local all, first = "if (t < 8) y[128 + g / 64 * 8 + t] = g;", "if (t == 0) y[128 + g / 64] = g;"
+  each(clean, all .. "memoryBarrierBuffer(); barrier();")
+  each(clean, all .. "barrier(); if (t == 0) memoryBarrierBuffer();")
+  each(found, all .. "memoryBarrierBuffer();", "", "race on y")
+  each(found, all .. "groupMemoryBarrier(); barrier();", "", "race on y")
+  each(found, first, "memoryBarrierBuffer();", "race on y")
+  each(found, "memoryBarrierBuffer();", first, "race on y")
+end)
+
+vk.test("a thread must have heard a signal, or wait for one that has", function()
+  local body = "if (t == 0) { y[1 + g / 64] = g; memoryBarrierBuffer(); y[8 + g / 64] = atomicAdd(y[0], 1); }"
+  found("", body .. "if (g == 255) y[20] = y[1];", "race on y%[1%]")
+end)
+
+vk.test("addresses are followed to their buffers, also those that a buffer holds", function()
+  local source = [[
+    #extension GL_EXT_buffer_reference : require
+    layout(local_size_x = 64) in;
+    layout(buffer_reference, buffer_reference_align = 4) buffer Floats { float v[]; };
+    layout(push_constant) uniform P { Floats src; };
+    readonly buffer Table { Floats dst[]; };
+    void main() { dst[0].v[gl_GlobalInvocationID.x] = src.v[gl_GlobalInvocationID.x + 1]; }]]
+  local kernel, a, b = vk.glsl(source), vk.buffer("f32", 600), vk.buffer("f32", 600)
+  local function args(src, dst) return {src = src, dst = vk.array(kernel:type "dst", {dst})} end
+  support.clean(kernel, 256, args(a, b))
+  support.clean(kernel, 256, args(a, a:slice(1, 300)))
+  support.clean(kernel, 256, args(a, a:slice(257, 300)))
+  local least, greatest = support.threads(support.found(kernel, 256, args(a, a:slice(256, 300)), "race on Floats"))
+  assert(least == 0 and greatest == 255)
+end)
+
 vk.test("volatile memory may change under a thread", function()
   clean("layout(binding = 1) coherent volatile buffer V { uint v; };", "if (t == 0) v = g; y[g] = v;",
     {y = y().y, v = vk.buffer("u32", 1)})
+end)
+
+vk.test("volatile does not make an update atomic", function()
+  local declared = "layout(binding = 1) coherent volatile buffer V { uint v[]; };"
+  clean(declared, "if (t == 0) v[g / 64]++; y[g] = v[0];", {y = y().y, v = y().y})
+  support.found(group(declared, "v[g % 3] = v[g % 3] + 1;"), 256, {v = y().y}, "race on v", "in two steps")
 end)
 
 vk.test("members and descriptors are told apart", function()
@@ -103,6 +149,21 @@ vk.test("texels race as elements do", function()
   support.found(source, {16, 16}, {src = levels:level(1):layer(1), dst = levels:level(1):layer(1)}, "at %(2, 12%)")
   clean("layout(binding = 1, r32ui) uniform uimage2D img;", "imageAtomicAdd(img, ivec2(0), 1u);", {img = vk.image("r32ui",
     {1, 1})})
+end)
+
+vk.test("images are followed through samplers and into functions", function()
+  local source = [[
+    layout(local_size_x = 8, local_size_y = 8) in;
+    uniform sampler2D src, other;
+    layout(r32f) writeonly uniform image2D dst;
+    vec4 look(sampler2D image, vec2 at) { return texture(image, at / 16); }
+    void main() {
+      ivec2 at = ivec2(gl_GlobalInvocationID.xy);
+      imageStore(dst, at, look(other, at + 0.5) + look(src, at == ivec2(9, 3) ? vec2(2.5, 12.5) : at + 0.5));
+    }]]
+  local a, b = vk.image("r32f", {16, 16}), vk.image("r32f", {16, 16})
+  support.clean(source, {16, 16}, {src = a, other = b, dst = b})
+  support.found(source, {16, 16}, {src = a, other = b, dst = a}, "at %(2, 12%)", "%(9, 3, 0%) reads it")
 end)
 
 vk.test("each run of a command buffer starts afresh", function()

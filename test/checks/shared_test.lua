@@ -88,6 +88,30 @@ vk.test("members, components and bytes are told apart", function()
   end
 end)
 
+vk.test("a copy counts as a read of only what is then used", function()
+  local declared = "struct S { uint a, b[2]; }; shared S s[64]; uint first(S one) { return one.a; }"
+  local start = "s[t].a = t; barrier(); s[t].b[0] = 1; S copy = s[t ^ 1];"
+  clean(declared, start .. "y[t] = first(copy);")
+  found(declared, start .. "y[t] = copy.b[t % 2];", "race on s")
+  clean("shared uint s[8];", "if (t < 4) s[t] = 1; barrier(); uint copy[8] = s; y[t] = copy[t % 4];")
+end)
+
+vk.test("every way round a barrier is followed", function()
+  local declared = "shared uint s[64]; void wait(bool surely) { if (surely) barrier(); } uint peek(uint i) { return s[i]; }"
+  local function write_then(between) return "s[t] = 0; barrier(); y[t] = peek(0); barrier(); s[t] = t;" .. between .. "y[t] = peek(63 - t);" end
+  clean(declared, write_then "wait(true);")
+  found(declared, write_then "wait(false);", "race on s")
+  found(declared, write_then "switch (gl_WorkGroupID.x) { case 0: break; default: barrier(); }", "race on s")
+  found(declared, write_then "for (uint i = 0; i < gl_WorkGroupID.x; i++) barrier();", "race on s")
+end)
+
+vk.test("a barrier for buffers does not order shared memory", function()
+  local body = "s[t] = t; %s controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);" ..
+    "y[t] = s[63 - t];"
+  found("shared uint s[64];", body:format "", "no barrier on shared memory between")
+  clean("shared uint s[64];", body:format "memoryBarrierShared();")
+end)
+
 vk.test("a subgroup's barrier orders that subgroup alone", function()
   local declared = "shared uint s[64];\n#define ME (gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID)"
   clean(declared, [[

@@ -5,7 +5,7 @@ local function report(name, source, size, args, check)
   local kernel = vk.glsl(source)
   local time = vk.bench(function(cmd) cmd:dispatch(kernel, size, args) end).median
   assert(check(), name .. " is wrong")
-  print(string.format("%-14s %10.1f us", name, time * 1e6))
+  print(string.format("%-16s %10.1f us", name, time * 1e6))
 end
 
 local x, y = vk.buffer("f32", n * n):fill(1), vk.buffer("f32", n * n)
@@ -50,6 +50,23 @@ report("tiled product", arrays .. [[
       barrier();
       for (uint j = 0; j < 16; j++) sum += a[t.y][j] * b[j][t.x];
       barrier();
+    }
+    y[at.y * n + at.x] = sum;
+  }
+]], {n / 2, n / 2}, args, function() return y:get(5) == n / 2 end)
+
+report("two-tile product", arrays .. [[
+  layout(local_size_x = 16, local_size_y = 16) in;
+  shared float a[2][16][16], b[2][16][16];
+  void main() {
+    uvec2 t = gl_LocalInvocationID.xy, at = gl_GlobalInvocationID.xy;
+    float sum = 0;
+    for (uint k = 0; k < n; k += 16) {
+      uint side = k / 16 % 2;
+      a[side][t.y][t.x] = x[at.y * n + k + t.x];
+      b[side][t.y][t.x] = x[(k + t.y) * n + at.x];
+      barrier();
+      for (uint j = 0; j < 16; j++) sum += a[side][t.y][j] * b[side][j][t.x];
     }
     y[at.y * n + at.x] = sum;
   }

@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
@@ -15,22 +16,30 @@ const (
 	plainWrite
 	atomicRead
 	atomicWrite
+	volatileUpdate // a volatile store of what the thread has read there, as in v++, which loses other threads' writes
 	accessKinds
 )
 
-func (k accessKind) writes() bool { return k == plainWrite || k == atomicWrite }
-func (k accessKind) atomic() bool { return k == atomicRead || k == atomicWrite }
+func (k accessKind) writes() bool { return k != plainRead && k != atomicRead }
+func (k accessKind) atomic() bool { return k >= atomicRead }
+
+type kindSet [accessKinds]bool
 
 // racesWith tells whether two accesses to the same memory need something to order them.
 func (k accessKind) racesWith(other accessKind) bool {
+	if k.writes() && other.writes() {
+		return k != atomicWrite || other != atomicWrite
+	}
 	return (k.writes() || other.writes()) && (!k.atomic() || !other.atomic())
 }
 
-// A memoryAccess is one instruction's read or write of shared memory, a storage buffer or an image.
+// A memoryAccess is one instruction's read or write of shared memory, a storage buffer, an image or an address.
 type memoryAccess struct {
 	operand
 	kind accessKind
-	line string // as rewriter.line gives it
+	// rivals has the kinds of access that this one may race with.
+	rivals kindSet
+	line   string // as rewriter.line gives it
 
 	texel *ir.Instruction // of an image: the instruction that picks the texel. The other fields are then zero
 
@@ -39,6 +48,8 @@ type memoryAccess struct {
 	strided []stridedIndex
 	scalars []scalar     // what it touches from there on
 	matrix  *matrixLines // in place of scalars, for a cooperative matrix
+	// mayIgnore tells that it copies an array, of which the shader may use only a part.
+	mayIgnore bool
 }
 
 type stridedIndex struct {
@@ -55,14 +66,15 @@ type matrixLines struct {
 // memoryUse is what an entry point does to the memory that threads share.
 type memoryUse struct {
 	accesses []*memoryAccess
-	// unseenWrites has the variables that may also be written in a way that no access describes, such as through a
-	// pointer that is passed to a function.
+	// unseenWrites has the variables that may also be written in a way that no access describes, such as by modf.
 	unseenWrites map[uint32]bool
 	users        map[uint32][]*ir.Instruction // of each id
+	variables    map[uint32]uint32            // from variableOf
 }
 
-func (r *rewriter) findMemoryUse() memoryUse {
-	use := memoryUse{unseenWrites: map[uint32]bool{}, users: map[uint32][]*ir.Instruction{}}
+func (r *rewriter) findMemoryUse() {
+	r.memory = memoryUse{unseenWrites: map[uint32]bool{}, users: map[uint32][]*ir.Instruction{}, variables: map[uint32]uint32{}}
+	use := &r.memory
 	for in := range r.reachedCode() {
 		for _, id := range in.IDs() {
 			use.users[id] = append(use.users[id], in)
@@ -71,38 +83,40 @@ func (r *rewriter) findMemoryUse() memoryUse {
 	for in := range r.reachedCode() {
 		var described []int // the positions of the operands
 		for _, o := range r.operandsOf(in) {
-			if a := r.describeAccess(o, use.users[in.ID]); a != nil {
+			if a := r.describeAccess(o); a != nil {
 				use.accesses, described = append(use.accesses, a), append(described, o.position)
+			} else if in.Op == ir.OpFunctionCall && r.Def(r.variableOf(r.FunctionByID[in.Arg(0)].Params[o.position-1])).Op == ir.OpVariable {
+				described = append(described, o.position)
 			}
 		}
 		for position, id := range in.IDs() {
 			mayWrite := r.TypeOf(id).Op == ir.OpTypePointer && ir.AccessBy(in.Op, position)&ir.Written != 0
 			if mayWrite && !r.PassesOn(in) && !r.IsDebugInfo(in) && !slices.Contains(described, position) {
-				use.unseenWrites[r.OriginOf(id).Root] = true
+				use.unseenWrites[r.variableOf(r.OriginOf(id).Root)] = true
 			}
 		}
 	}
-	return use
 }
 
 // describeAccess returns nil where the memory is a thread's own or cannot change, or the bytes cannot be told.
-func (r *rewriter) describeAccess(o operand, users []*ir.Instruction) *memoryAccess {
+func (r *rewriter) describeAccess(o operand) *memoryAccess {
 	op, indices := o.user.Op, o.Indices
 	t := storedType{Instruction: r.Pointee(o.Root)}
 	if r.isDescriptorArray(o.Root) && len(indices) > 0 {
 		t.Instruction, indices = r.Def(t.Arg(0)), indices[1:]
 	}
-	a := &memoryAccess{operand: o, kind: plainRead, line: r.line(), texel: r.texelAccess(o)}
+	a := &memoryAccess{operand: o, kind: plainRead, line: r.line(), texel: cmp.Or(r.texelAccess(o), r.sampleOfFirstLevel(o))}
 	if ir.AccessBy(op, o.position)&ir.Written != 0 {
 		a.kind = plainWrite
 	}
 	isBuffer := o.class == ir.ClassStorageBuffer || o.class == ir.ClassUniform && r.Has(t.ID, ir.Whole, ir.DecorBufferBlock)
 	movesValue := op == ir.OpLoad || op == ir.OpStore || op == ir.OpCopyMemory || op.IsAtomic()
 	switch {
-	case r.Def(o.Root).Op != ir.OpVariable:
-		return nil
 	case a.texel != nil:
 		indices = nil
+	case o.class == ir.ClassPhysical && movesValue:
+	case r.Def(r.variableOf(o.Root)).Op != ir.OpVariable:
+		return nil
 	case o.class == ir.ClassWorkgroup && (movesValue || op.MovesMatrix() && r.AtLeast(3)), isBuffer && movesValue:
 	default:
 		return nil
@@ -129,46 +143,75 @@ func (r *rewriter) describeAccess(o operand, users []*ir.Instruction) *memoryAcc
 	if op.IsAtomic() || volatile && o.class != ir.ClassWorkgroup {
 		a.kind += atomicRead - plainRead
 	}
+	if a.kind == atomicWrite && op == ir.OpStore && r.comesFrom(o.user.Arg(1), o.id, maxExpression) {
+		a.kind = volatileUpdate
+	}
 	if op.MovesMatrix() {
 		a.matrix = r.linesOfMatrix(o.user, r.sizeOf(t))
 	} else if a.texel == nil {
 		a.scalars = r.scalarsOf(t)
 	}
-	if op == ir.OpLoad && t.Op == ir.OpTypeVector {
-		a.scalars = r.usedComponents(o.user, a.scalars, users)
+	if op == ir.OpLoad {
+		r.narrowToUsed(a)
 	}
-	if a.offset < 0 || a.texel == nil && a.matrix == nil && a.scalars == nil {
+	if a.offset < 0 || a.texel == nil && a.matrix == nil && len(a.scalars) == 0 {
 		return nil
 	}
 	return a
 }
 
+// variableOf returns the shared variable that every call passes for a parameter, as to a method in Slang. It returns
+// any other root as it is.
+func (r *rewriter) variableOf(root uint32) uint32 {
+	if known := r.memory.variables[root]; known != 0 || r.TypeOf(root).Op != ir.OpTypePointer || r.TypeOf(root).Arg(0) != ir.ClassWorkgroup {
+		return cmp.Or(known, root)
+	}
+	r.memory.variables[root] = root
+	var variable uint32
+	for _, a := range r.flow.arguments[root] {
+		passed := r.variableOf(a.id)
+		if r.Def(passed).Op != ir.OpVariable || variable != 0 && variable != passed {
+			return root
+		}
+		variable = passed
+	}
+	r.memory.variables[root] = cmp.Or(variable, root)
+	return r.memory.variables[root]
+}
+
+// maxExpression is how many operations deep comesFrom and isSame look.
+const maxExpression = 4
+
+// comesFrom tells whether a value is computed from a load through a pointer.
+func (r *rewriter) comesFrom(value, pointer uint32, depth int) bool {
+	in := r.Def(value)
+	if in.Op == ir.OpLoad {
+		return r.isSame(in.Arg(0), pointer, maxExpression)
+	}
+	for _, id := range in.IDs() {
+		if depth > 0 && r.comesFrom(id, pointer, depth-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSame tells whether two ids stand for the same expression.
+func (r *rewriter) isSame(x, y uint32, depth int) bool {
+	a, b := r.Def(x), r.Def(y)
+	if x == y || depth == 0 || a.Op != b.Op || len(a.Args) != len(b.Args) || a.Op == ir.OpVariable || len(a.Args) == 0 {
+		return x == y
+	}
+	for position, id := range a.IDs() {
+		if r.isSame(id, b.Args[position], depth-1) {
+			b = b.With(position, id)
+		}
+	}
+	return slices.Equal(a.Args, b.Args)
+}
+
 // memoryVolatile is a bit of a load's or store's memory operands.
 const memoryVolatile = 0x1
-
-// usedComponents narrows the load of a vector to the components that are used: v.xy loads all of v.
-func (r *rewriter) usedComponents(load *ir.Instruction, components []scalar, users []*ir.Instruction) []scalar {
-	var picked []uint32
-	for _, user := range users {
-		switch {
-		case user.Op == ir.OpCompositeExtract:
-			picked = append(picked, user.Arg(1))
-		case user.Op == ir.OpVectorShuffle && user.Arg(0) == load.ID && user.Arg(1) == load.ID:
-			for _, from := range user.Args[2:] {
-				picked = append(picked, from%uint32(len(components)))
-			}
-		default:
-			return components
-		}
-	}
-	var used []scalar
-	for i, component := range components {
-		if slices.Contains(picked, uint32(i)) {
-			used = append(used, component)
-		}
-	}
-	return used
-}
 
 // linesOfMatrix takes the load or store of a cooperative matrix, whose pointer is to elements of the given size.
 func (r *rewriter) linesOfMatrix(in *ir.Instruction, elementBytes int) *matrixLines {
@@ -188,6 +231,11 @@ func (r *rewriter) linesOfMatrix(in *ir.Instruction, elementBytes int) *matrixLi
 func (a *memoryAccess) alignment() (n int) {
 	for _, s := range a.strided {
 		n = gcd(n, s.stride)
+	}
+	if a.class == ir.ClassPhysical { // nothing more is known of the address
+		for _, s := range a.scalars {
+			n = gcd(n, min(s.size, 4))
+		}
 	}
 	if a.matrix != nil {
 		n = gcd(gcd(n, a.matrix.stride.stride), gcd(a.offset, a.matrix.bytes))
@@ -215,21 +263,21 @@ func grainOf(accesses []*memoryAccess) (grain int) {
 	return grain
 }
 
-// movingOffset writes the part of an access's offset that its indices give.
-func (r *rewriter) movingOffset(a *memoryAccess) uint32 {
+// movingOffset writes the part of an access's offset that its indices give, in units of so many bytes.
+func (r *rewriter) movingOffset(a *memoryAccess, unit int) uint32 {
 	sum := r.Number(0)
 	for _, s := range a.strided {
-		sum = r.Plus(sum, r.Times(r.Words(s.index)[0], r.Number(s.stride)))
+		sum = r.Plus(sum, r.Times(r.Words(s.index)[0], r.Number(s.stride/unit)))
 	}
 	return sum
 }
 
-// eachLocation calls visit for every location that an access touches, with the offset of a byte in it. For a store,
-// hash stands for the value that goes there.
-func (r *rewriter) eachLocation(a *memoryAccess, grain int, visit func(offset, hash uint32)) {
-	step, moving := gcd(grain, a.alignment()), r.movingOffset(a) // a run of step bytes never spans two locations
+// eachLocation calls visit for every location that an access touches, with an offset in it. That counts in units of
+// so many bytes, which must divide the grain and the access's alignment. For a store, hash stands for the value that goes there.
+func (r *rewriter) eachLocation(a *memoryAccess, grain, unit int, visit func(offset, hash uint32)) {
+	step, moving := gcd(grain, a.alignment()), r.movingOffset(a, unit) // a run of step bytes never spans two locations
 	if a.matrix != nil {
-		r.eachOfMatrix(a, step, r.Plus(moving, r.Number(a.offset)), visit)
+		r.eachOfMatrix(a, step, unit, r.Plus(moving, r.Number(a.offset/unit)), visit)
 		return
 	}
 	var stored []uint32
@@ -249,24 +297,24 @@ func (r *rewriter) eachLocation(a *memoryAccess, grain int, visit func(offset, h
 		stored = stored[n:]
 	}
 	for _, run := range runs {
-		visit(r.Plus(moving, r.Number(run*step)), r.hash(contents[run]))
+		visit(r.Plus(moving, r.Number(run*step/unit)), r.hash(contents[run]))
 	}
 }
 
 // eachOfMatrix shares the bytes of a cooperative matrix among the threads of the subgroup. Which of them really
 // moves which bytes is the driver's secret.
-func (r *rewriter) eachOfMatrix(a *memoryAccess, step int, start uint32, visit func(offset, hash uint32)) {
+func (r *rewriter) eachOfMatrix(a *memoryAccess, step, unit int, start uint32, visit func(offset, hash uint32)) {
 	lines, word := a.matrix, r.UintType()
 	walk := r.Procedure([]uint32{word, word}, func(p []uint32) {
-		start, stride, lineBytes := p[0], p[1], r.Number(lines.bytes)
+		start, stride, lineBytes := p[0], p[1], r.Number(lines.bytes/unit)
 		first, lanes := r.builtInWord(ir.BuiltInSubgroupInvocationID), r.builtInWord(ir.BuiltInSubgroupSize)
 		r.Loop(first, r.Number(lines.count*lines.bytes/step), lanes, func(run uint32) {
-			at := r.Times(run, r.Number(step))
+			at := r.Times(run, r.Number(step/unit))
 			line, inLine := r.Arith(ir.OpUDiv, at, lineBytes), r.Arith(ir.OpUMod, at, lineBytes)
 			visit(r.Plus(start, r.Plus(r.Times(line, stride), inLine)), r.hash(nil))
 		})
 	})
-	r.Call(walk, start, r.Times(r.Words(lines.stride.index)[0], r.Number(lines.stride.stride)))
+	r.Call(walk, start, r.Times(r.Words(lines.stride.index)[0], r.Number(lines.stride.stride/unit)))
 }
 
 // hash mixes words into one whose low bits depend on all of theirs, and differ for numbers that lie close together.

@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -119,6 +120,12 @@ func (r *rewriter) isAlwaysWithin(e ir.Extent, index uint32) bool {
 	return fixed && constant && at < length
 }
 
+// isProvedWithin also knows the values of specialization constants, and what the shader computes. Only checks rely
+// on it: the shader's own access is still confined.
+func (r *rewriter) isProvedWithin(e ir.Extent, index uint32) bool {
+	return r.ranges != nil && r.ranges.of(index, 0).most < uint64(cmp.Or(r.constant(e.Constant), int(e.Number)))
+}
+
 // indexLimits returns the limits on an operand's first indices. No device bounds the index that picks a descriptor,
 // so that one is always guarded.
 func (r *rewriter) indexLimits(o operand, levels int, guarded bool) []limit {
@@ -132,7 +139,8 @@ func (r *rewriter) indexLimits(o operand, levels int, guarded bool) []limit {
 		} else if t.Op == ir.OpTypeRuntimeArray && outer.Op == ir.OpTypeStruct && o.class != ir.ClassPhysical {
 			length = func() uint32 { return r.trailingLength(o, level, block) }
 		}
-		if length != nil && (fixed == nil || !r.isAlwaysWithin(*fixed, index)) {
+		needless := fixed != nil && (r.isAlwaysWithin(*fixed, index) || !guarded && !r.isDescriptorArray(o.Root) && r.isProvedWithin(*fixed, index))
+		if length != nil && !needless {
 			test := func() uint32 { return r.inRange(o, level, r.Words(index), length()) }
 			limits = append(limits, limit{test, guarded || level == 0 && r.isDescriptorArray(o.Root)})
 		}

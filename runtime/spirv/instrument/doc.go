@@ -5,6 +5,7 @@
 //   - bounds.go and guard.go test each index, and keep an access that is out of range from doing harm.
 //   - An observer (observers.go) adds code before and after each instruction. The checks for races (race_shared.go and
 //     race_buffers.go, on shadow.go), the check for NaNs, the trace and the search for a writer are observers.
+//   - phases.go and ranges.go, on flow.go, prove some of those checks needless.
 //   - printf.go, split.go and loops.go replace prints, shift the ids of a split dispatch, and watch lavapipe's loops.
 //
 // The shader gets its parameters, and leaves its report, in buffers that channel.go adds and report.go lays out. A

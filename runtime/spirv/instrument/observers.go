@@ -20,6 +20,8 @@ type survey struct {
 	constants     ir.Specialization
 	groupSize     [3]uint32
 	memory        memoryUse
+	flow          *flow
+	ranges        *ranges
 	accessesBy    map[*ir.Instruction][]*memoryAccess
 	barrierScopes map[int]bool
 	sizes         map[storedType]int
@@ -64,7 +66,9 @@ func (r *rewriter) takeSurvey() (err error) {
 	}
 	r.groupSize, err = r.constants.LocalSizeOf(r.entry)
 	r.out.localSize = r.groupSize
-	r.memory = r.findMemoryUse()
+	r.flow = r.newFlow()
+	r.findMemoryUse()
+	r.ranges = r.newRanges()
 	for _, a := range r.memory.accesses {
 		r.accessesBy[a.user] = append(r.accessesBy[a.user], a)
 	}

@@ -1,6 +1,10 @@
 package instrument
 
-import "github.com/vkscript/vkscript/runtime/spirv/internal/ir"
+import (
+	"slices"
+
+	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
+)
 
 // A storedType is a type as it lies in memory. A matrix takes its spacing from the struct member that holds it, and
 // so do its columns. Where the shader gives no layout, as for most shared memory, the parts lie with no gaps.
@@ -12,7 +16,10 @@ type storedType struct {
 }
 
 // A scalar is the bytes of one number inside a value.
-type scalar struct{ offset, size int }
+type scalar struct {
+	offset, size int
+	path         []uint32 // as for OpCompositeExtract
+}
 
 // partCount returns how many members, elements, columns or components a type has: 0 for a scalar, and for an array
 // that is sized at run time.
@@ -87,10 +94,10 @@ func (r *rewriter) sizeOf(t storedType) int {
 // or that holds anything else.
 func (r *rewriter) scalarsOf(t storedType) []scalar {
 	var all []scalar
-	var add func(t storedType, offset int) bool
-	add = func(t storedType, offset int) bool {
+	var add func(t storedType, offset int, path []uint32) bool
+	add = func(t storedType, offset int, path []uint32) bool {
 		if ir.ScalarOf(t.Instruction) != 0 {
-			all = append(all, scalar{offset, r.sizeOf(t)})
+			all = append(all, scalar{offset, r.sizeOf(t), path})
 			return len(all) <= maxScalars
 		}
 		n := r.partCount(t.Instruction)
@@ -103,13 +110,13 @@ func (r *rewriter) scalarsOf(t storedType) []scalar {
 				part, at = r.elementOf(t)
 				at *= i
 			}
-			if !add(part, offset+at) {
+			if !add(part, offset+at, append(slices.Clip(path), uint32(i))) {
 				return false
 			}
 		}
 		return n > 0
 	}
-	if !add(t, 0) {
+	if !add(t, 0, nil) {
 		return nil
 	}
 	return all

@@ -3,6 +3,7 @@ package instrument
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
@@ -12,31 +13,48 @@ import (
 type bufferCheck struct {
 	*rewriter
 	*shadow
-	cells    cellLayout
-	visitors map[accessKind]uint32 // the functions that visit a location if it lies in its window
+	cells     cellLayout
+	visitors  map[accessKind]uint32 // the functions that visit a location if it lies in its window
+	addressed *addressWindows       // nil where the shader follows no address
 }
 
-// bufferTeams is the length of a handoff's tables.
-const bufferTeams = 4096
+// The lengths of a handoff's tables.
+const bufferTeams, bufferThreads = 4096, 16384
 
 // newBufferCheck returns nil for a shader that can have no such race.
 func (r *rewriter) newBufferCheck() observer {
 	const largestGrain = 16 // of which the offsets of bindings are multiples in most cases
 	accesses := r.boundAccesses()
+	var occurs kindSet
+	for _, a := range accesses {
+		occurs[a.kind] = true
+	}
+	for _, a := range accesses {
+		for kind := range accessKinds {
+			a.rivals[kind] = occurs[kind] && a.kind.racesWith(kind)
+		}
+	}
 	c := &bufferCheck{rewriter: r, cells: cellsFor(accesses), visitors: map[accessKind]uint32{}}
 	if c.cells.words() == 0 {
 		return nil
 	}
 	r.openWindows(accesses)
+	byAddress := slices.DeleteFunc(slices.Clone(accesses), func(a *memoryAccess) bool { return a.class != ir.ClassPhysical })
+	if len(byAddress) > 0 {
+		c.addressed = r.openAddressWindows()
+	}
 	c.shadow = r.newShadow(faultBufferRace, r.deviceScope())
 	c.word = r.scratchWord
 	c.locate = func(stamp uint32) (uint32, uint32) { return r.fieldOf(stamp, c.team), r.fieldOf(stamp, c.member) }
-	c.handoff = r.newHandoff(ir.SemanticsBuffers|ir.SemanticsImages, 0, bufferTeams)
+	c.handoff = r.newHandoff(ir.SemanticsBuffers|ir.SemanticsImages, 0, bufferTeams, bufferThreads)
 	for _, a := range accesses {
 		c.numberOf(accessSite{a.line, a.kind})
 	}
 	c.closeSites(bits.Len(uint(r.groupThreads() - 1)))
-	r.out.shadow = shadowShape{gcd(grainOf(accesses), largestGrain), c.cells.words(), c.handoff.words()}
+	r.out.shadow = shadowShape{
+		gcd(grainOf(accesses), largestGrain), c.cells.words(), c.handoff.words(),
+		slices.ContainsFunc(byAddress, func(a *memoryAccess) bool { return a.kind.writes() }),
+	}
 	return c
 }
 
@@ -44,6 +62,7 @@ func (r *rewriter) newBufferCheck() observer {
 // what is left. A field's unit is its lowest bit.
 func (c *bufferCheck) start() {
 	c.loadWindows()
+	c.loadAddressWindows(c.addressed)
 	memberUnit := c.Number(1 << c.siteBits)
 	member, members, lanes := c.builtInWord(ir.BuiltInLocalInvocationIndex), c.Number(c.groupThreads()), c.Number(1)
 	if c.hasBarrier(ir.ScopeSubgroup) { // there is no room to count these, so a subgroup's threads never race
@@ -68,8 +87,9 @@ func (c *bufferCheck) start() {
 }
 
 func (c *bufferCheck) before(in *ir.Instruction) {
+	c.passWindows(in)
 	for _, a := range c.accessesBy[in] {
-		if _, watched := c.windowOf[a.Root]; watched {
+		if _, watched := c.windowOf[a.Root]; watched || a.class == ir.ClassPhysical {
 			c.check(a)
 		}
 	}
@@ -88,9 +108,12 @@ func (c *bufferCheck) end() {}
 func (c *bufferCheck) check(a *memoryAccess) {
 	path, indices := c.pathTo(a.operand, len(a.Indices)), c.outerIndices(a.operand, len(a.Indices))
 	window, grain := c.windowFor(a), c.out.shadow.grain
+	if a.class == ir.ClassPhysical {
+		window = c.windowAround(c.addressed, a.Root)
+	}
 	if a.texel == nil {
 		c.checkAccess(c.shadow, a, indices, func(v []uint32) string { return path.fill(v[:len(indices)]) }, func() {
-			c.eachLocation(a, grain, func(offset, hash uint32) {
+			c.eachLocation(a, grain, 1, func(offset, hash uint32) {
 				c.visitInWindow(a, window, c.Arith(ir.OpUDiv, c.Plus(offset, window.skew), c.Number(grain)), hash)
 			})
 		})
@@ -112,7 +135,9 @@ func (c *bufferCheck) visitInWindow(a *memoryAccess, w windowWords, location, ha
 	word := c.UintType()
 	if c.visitors[a.kind] == 0 {
 		c.visitors[a.kind] = c.Procedure([]uint32{c.BoolType(), word, word, word}, func(p []uint32) {
-			c.When(p[0], func() { c.writeVisitor(c.shadow, visitorKey{cells: c.cells, kind: a.kind}, p[1], p[2], p[3]) })
+			c.When(p[0], func() {
+				c.writeVisitor(c.shadow, visitorKey{cells: c.cells, kind: a.kind, rivals: a.rivals}, p[1], p[2], p[3])
+			})
 		})
 	}
 	inWindow := c.Both(c.Less(location, w.end), c.IsZero(c.Load(c.off)))

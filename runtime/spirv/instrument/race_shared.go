@@ -17,6 +17,7 @@ type sharedCheck struct {
 	words    int                      // in the shadow of one group
 	firstOwn uint32                   // a private variable with the group's first word in the buffer, or 0
 	arrive   uint32                   // the function that checks a barrier, or 0 in a shader that has none
+	barriers map[*ir.Instruction]int  // the site of each one that ends an era
 }
 
 // A sharedRegion is the cells of one variable, or of all the blocks that overlay each other.
@@ -46,13 +47,13 @@ func (r *rewriter) newSharedCheck() observer {
 		return nil
 	}
 	c.shadow = r.newShadow(faultSharedRace, ir.ScopeWorkgroup)
-	c.locate = c.threadOf
+	c.locate, c.missing = c.threadOf, "no barrier between"
+	c.isOneTeam = !r.hasBarrier(ir.ScopeSubgroup)
+	c.numberBarriers(len(regions) > 0)
+	c.planCells(regions)
 	c.numberSites(regions)
 	c.words = spareCell + spareCellWords
-	c.handoff = r.newHandoff(ir.SemanticsShared, c.words, sharedTeams)
-	if c.handoff != nil {
-		c.handoff.fenced = r.PrivateWord()
-	}
+	c.handoff = r.newHandoff(ir.SemanticsShared, c.words, sharedTeams, r.groupThreads())
 	c.words += c.handoff.words()
 	for _, region := range regions {
 		region.firstWord = c.words
@@ -64,7 +65,7 @@ func (r *rewriter) newSharedCheck() observer {
 	} else {
 		c.placeInBuffer()
 	}
-	if r.hasBarrier(ir.ScopeWorkgroup) {
+	if len(c.barriers) > 0 {
 		c.arrive = r.Procedure([]uint32{r.UintType()}, func(p []uint32) { c.checkArrival(p[0]) })
 	}
 	return c
@@ -91,14 +92,20 @@ func (c *sharedCheck) findRegions() (regions []*sharedRegion, overlaid bool) {
 		c.regions[variable.ID] = region
 	}
 	for _, a := range c.memory.accesses {
-		if region := c.regions[a.Root]; region != nil {
+		if region := c.regions[c.variableOf(a.Root)]; region != nil {
 			region.accesses = append(region.accesses, a)
 			if len(region.accesses) == 1 {
 				regions = append(regions, region)
 			}
 		}
 	}
+	return regions, blocks != nil
+}
+
+func (c *sharedCheck) planCells(regions []*sharedRegion) {
+	phases := c.newPhases(c.barriers)
 	for _, region := range regions {
+		phases.noteRivals(region.accesses)
 		region.grain = grainOf(region.accesses)
 		if region.grain == 0 {
 			region.grain = region.bytes
@@ -108,16 +115,9 @@ func (c *sharedCheck) findRegions() (regions []*sharedRegion, overlaid bool) {
 			region.cells[a.kind] = region.cells[a.kind] || a.kind.writes()
 		}
 	}
-	return regions, blocks != nil
 }
 
 func (c *sharedCheck) numberSites(regions []*sharedRegion) {
-	c.numberOf(accessSite{kind: atEnd})
-	for in := range c.reachedCode() {
-		if c.isBarrier(in, ir.ScopeWorkgroup) {
-			c.numberOf(accessSite{c.line(), atBarrier})
-		}
-	}
 	for _, region := range regions {
 		for _, a := range region.accesses {
 			c.numberOf(accessSite{a.line, a.kind})
@@ -204,8 +204,8 @@ func (c *sharedCheck) threadOf(stamp uint32) (group, localIndex uint32) {
 
 func (c *sharedCheck) before(in *ir.Instruction) {
 	c.noteRelease(c.shadow, in)
-	if c.isBarrier(in, ir.ScopeWorkgroup) {
-		c.Call(c.arrive, c.Number(c.numberOf(accessSite{c.line(), atBarrier})))
+	if site, endsEra := c.barriers[in]; endsEra {
+		c.Call(c.arrive, c.Number(site))
 	}
 	if in.Op == ir.OpControlBarrier {
 		c.orderShadow()
@@ -214,13 +214,13 @@ func (c *sharedCheck) before(in *ir.Instruction) {
 
 func (c *sharedCheck) after(in *ir.Instruction) {
 	for _, a := range c.accessesBy[in] {
-		if region := c.regions[a.Root]; region != nil {
+		if region := c.regions[c.variableOf(a.Root)]; region != nil {
 			c.check(a, region)
 		}
 	}
 	c.noteListening(c.shadow, in)
 	switch {
-	case c.isBarrier(in, ir.ScopeWorkgroup):
+	case c.barriers[in] != 0:
 		c.orderShadow()
 		c.advanceEra(&c.stampFormat)
 	case c.isBarrier(in, ir.ScopeSubgroup):
@@ -243,17 +243,28 @@ func (c *sharedCheck) end() {
 
 func (c *sharedCheck) check(a *memoryAccess, region *sharedRegion) {
 	replaces := a.kind == plainWrite || slices.Contains([]ir.Opcode{ir.OpAtomicStore, ir.OpAtomicExchange}, a.user.Op)
-	needsContents := region.contentsAreComplete && !replaces
+	needsContents := region.contentsAreComplete && !replaces && !a.mayIgnore
 	path, indices := c.pathTo(a.operand, len(a.Indices)), c.outerIndices(a.operand, len(a.Indices))
 	name := func(v []uint32) string { return path.fill(v[:len(indices)]) }
-	c.Store(c.unwritten, c.Number(0))
+	hasRivals := a.rivals != kindSet{}
+	if needsContents {
+		c.Store(c.unwritten, c.Number(0))
+	}
 	c.checkAccess(c.shadow, a, indices, name, func() {
-		c.eachLocation(a, region.grain, func(offset, hash uint32) {
-			location := c.Smaller(c.Arith(ir.OpUDiv, offset, c.Number(region.grain)), c.Number(region.locations()-1))
-			cell := c.Plus(c.Number(region.firstWord), c.Times(location, c.Number(region.cells.words())))
-			c.visit(c.shadow, region.cells, a, needsContents, c.Choose(c.hasNoFault(faultOperation), cell, c.Number(spareCell)), hash)
+		if !hasRivals && !needsContents && !a.kind.writes() {
+			return
+		}
+		unit := gcd(region.grain, a.alignment())
+		c.eachLocation(a, region.grain, unit, func(offset, hash uint32) {
+			cell := c.cellAt(a, region, offset, region.grain/unit)
+			if hasRivals {
+				cell = c.Choose(c.hasNoFault(faultOperation), cell, c.Number(spareCell))
+			}
+			c.visit(c.shadow, region.cells, a, needsContents, cell, hash)
 		})
-		c.StoreIf(c.Not(c.hasNoFault(faultOperation)), c.rival, c.Number(0))
+		if hasRivals {
+			c.StoreIf(c.Not(c.hasNoFault(faultOperation)), c.rival, c.Number(0))
+		}
 	})
 	if needsContents {
 		c.keepFault(faultUnwritten, c.Both(c.IsSet(c.Load(c.unwritten)), c.IsZero(c.Load(c.off))), indices,
@@ -261,4 +272,15 @@ func (c *sharedCheck) check(a *memoryAccess, region *sharedRegion) {
 				return fmt.Sprintf("%s%s%s, which nothing has written, by %s", linePrefix(a.line), a.verb, name(v), thread)
 			})
 	}
+}
+
+// cellAt returns the first word of a cell, for an offset in units of which a location has so many.
+func (c *sharedCheck) cellAt(a *memoryAccess, region *sharedRegion, location uint32, units int) uint32 {
+	if units > 1 {
+		location = c.Arith(ir.OpUDiv, location, c.Number(units))
+	}
+	if c.ConfineShared || a.matrix != nil || len(c.indexLimits(a.operand, len(a.Indices), false)) > 0 {
+		location = c.Smaller(location, c.Number(region.locations()-1))
+	}
+	return c.Plus(c.Number(region.firstWord), c.Times(location, c.Number(region.cells.words())))
 }

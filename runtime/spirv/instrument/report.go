@@ -148,20 +148,30 @@ func (w reportWords) fault(kernelOf func(dispatch uint32) *Shader) *Fault {
 		}
 		return fault
 	}
-	var site uint32
 	var chosen []uint32 // the earliest record, or one of a weightier kind from the same dispatch
+	var kindChosen faultKind
+	recordOf := func(kind faultKind) []uint32 { return w.slice(faultRecord(kind), faultRecordWords) }
+	siteOf := func(kind faultKind) int { return int(w.at(wordFaultSites + int(kind))) }
 	for kind := range faultKinds {
-		own, record := w.at(wordFaultSites+int(kind)), w.slice(faultRecord(kind), faultRecordWords)
-		if own != 0 && (chosen == nil || record[faultOrder] < chosen[faultOrder] && record[faultDispatch] != chosen[faultDispatch]) {
-			site, chosen = own, record
+		record := recordOf(kind)
+		if siteOf(kind) != 0 && (chosen == nil || record[faultOrder] < chosen[faultOrder] && record[faultDispatch] != chosen[faultDispatch]) {
+			kindChosen, chosen = kind, record
 		}
 	}
 	if chosen == nil {
 		return nil
 	}
-	fault := &Fault{Dispatch: chosen[faultDispatch], Message: unknown}
-	if k := kernelOf(fault.Dispatch); k != nil && int(site) <= len(k.faults) {
-		fault.Message = k.faults[site-1](chosen[faultValues:], threadName(chosen[faultInvocation:]))
+	k := kernelOf(chosen[faultDispatch])
+	describe := func(kind faultKind) string {
+		if record := recordOf(kind); k != nil && uint(siteOf(kind)-1) < uint(len(k.faults)) {
+			return k.faults[siteOf(kind)-1](record[faultValues:], threadName(record[faultInvocation:]))
+		}
+		return unknown
+	}
+	fault := &Fault{Dispatch: chosen[faultDispatch], Message: describe(kindChosen)}
+	// Either can be the cause: threads that race on a loop's condition pass different numbers of barriers.
+	if kindChosen == faultBarrier && siteOf(faultSharedRace) != 0 && recordOf(faultSharedRace)[faultDispatch] == fault.Dispatch {
+		fault.Message += "; also " + describe(faultSharedRace)
 	}
 	return fault
 }

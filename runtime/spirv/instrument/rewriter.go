@@ -48,6 +48,7 @@ type Shader struct {
 	// for each group that is to be checked, and as much again once. Its contents do not matter.
 	GroupShadowBinding, GroupShadowBytes int
 	Watched                              []Slot // for BufferRaces and FindWriter
+	Addressed                            int    // how many buffers BufferRaces can watch through their addresses
 
 	windows    int
 	shadow     shadowShape

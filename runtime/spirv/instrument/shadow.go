@@ -14,9 +14,10 @@ import (
 // A thread first leaves its own stamp and then looks at the others, so of two that race, the later sees the earlier.
 type shadow struct {
 	stampFormat
-	fault faultKind
-	word  func(index uint32) uint32 // writes a pointer into the shadow
-	scope uint32
+	fault   faultKind
+	word    func(index uint32) uint32 // writes a pointer into the shadow
+	scope   uint32
+	missing string // ends the message about a race
 	// locate writes the group and the local index of the thread that has a stamp.
 	locate  func(stamp uint32) (group, localIndex uint32)
 	handoff *handoff // nil where the shader has no release and acquire
@@ -33,19 +34,14 @@ type cellLayout [accessKinds]bool
 type visitorKey struct {
 	cells         cellLayout
 	kind          accessKind
+	rivals        kindSet
 	needsContents bool
 }
 
 // cellsFor keeps the kinds of access that something in the list can race with.
 func cellsFor(accesses []*memoryAccess) (cells cellLayout) {
-	var occurs cellLayout
 	for _, a := range accesses {
-		occurs[a.kind] = true
-	}
-	for kind := range accessKinds {
-		for other := range accessKinds {
-			cells[kind] = cells[kind] || occurs[kind] && occurs[other] && kind.racesWith(other)
-		}
+		cells[a.kind] = cells[a.kind] || a.rivals != kindSet{}
 	}
 	return cells
 }
@@ -68,7 +64,7 @@ func (c cellLayout) words() int { return c.start(accessKinds) }
 
 func (r *rewriter) newShadow(fault faultKind, scope uint32) *shadow {
 	return &shadow{
-		stampFormat: r.newStampFormat(fault == faultSharedRace), fault: fault, scope: scope,
+		stampFormat: r.newStampFormat(fault == faultSharedRace), fault: fault, scope: scope, missing: "nothing to order them",
 		rival: r.PrivateWord(), unwritten: r.PrivateWord(), visitors: map[visitorKey]uint32{},
 	}
 }
@@ -81,7 +77,7 @@ func (r *rewriter) atomicOn(s *shadow, op ir.Opcode, index uint32, operands ...u
 // visit stamps the cell that starts at a word of the shadow, and looks there for a race. needsContents also looks
 // whether the location has been written.
 func (r *rewriter) visit(s *shadow, cells cellLayout, a *memoryAccess, needsContents bool, cell, hash uint32) {
-	key := visitorKey{cells, a.kind, needsContents}
+	key := visitorKey{cells, a.kind, a.rivals, needsContents}
 	if s.visitors[key] == 0 {
 		word := r.UintType()
 		s.visitors[key] = r.Procedure([]uint32{word, word, word}, func(p []uint32) { r.writeVisitor(s, key, p[0], p[1], p[2]) })
@@ -93,10 +89,12 @@ func (r *rewriter) writeVisitor(s *shadow, key visitorKey, cell, site, hash uint
 	wordOf := func(kind accessKind, i int) uint32 { return r.Plus(cell, r.Number(key.cells.start(kind)+i)) }
 	reversal := r.Or(r.Load(s.team), r.Load(s.member))
 	written := r.Number(0)
-	if key.cells[key.kind] {
+	if key.cells[key.kind] && (key.kind.writes() || key.rivals != kindSet{}) {
 		stamp := r.Or(r.Load(s.now), site)
 		before := r.atomicOn(s, ir.OpAtomicUMax, wordOf(key.kind, 0), stamp)
-		r.atomicOn(s, ir.OpAtomicUMax, wordOf(key.kind, 1), r.Xor(stamp, reversal))
+		if key.rivals != (kindSet{}) {
+			r.atomicOn(s, ir.OpAtomicUMax, wordOf(key.kind, 1), r.Xor(stamp, reversal))
+		}
 		if key.kind.writes() {
 			written = before
 		}
@@ -115,7 +113,7 @@ func (r *rewriter) writeVisitor(s *shadow, key visitorKey, cell, site, hash uint
 		case !key.cells[other]:
 		case other == plainWrite && key.kind == plainWrite:
 			r.When(r.changesValue(s, wordOf(plainWrite, 2), hash), func() { look(plainWrite, true) })
-		case key.kind.racesWith(other):
+		case key.rivals[other]:
 			// One stamp is enough of plain writes: several threads that make them store one value, or race already.
 			if greatest := look(other, other != plainWrite); other.writes() {
 				written = r.Or(written, greatest)
@@ -144,6 +142,11 @@ func (r *rewriter) changesValue(s *shadow, word, hash uint32) uint32 {
 // checkAccess runs visits, which calls visit for each location of an access, and keeps the race that they find.
 // name words the location from the values.
 func (r *rewriter) checkAccess(s *shadow, a *memoryAccess, values []uint32, name func([]uint32) string, visits func()) {
+	r.noteAccess(s, a)
+	if a.rivals == (kindSet{}) {
+		visits()
+		return
+	}
 	r.Store(s.rival, r.Number(0))
 	visits()
 	r.excuseHandoff(s)
@@ -151,20 +154,17 @@ func (r *rewriter) checkAccess(s *shadow, a *memoryAccess, values []uint32, name
 	r.keepFault(s.fault, r.Both(r.IsSet(rival), r.IsZero(r.Load(s.off))), append([]uint32{rival}, values...),
 		func(v []uint32, thread string) string {
 			other, otherThread := s.other(v, localSize)
-			does, missing := accessVerbs[other.kind%accessKinds], "nothing to order them"
+			does := accessVerbs[other.kind%accessKinds]
 			if a.kind == plainWrite && other.kind == plainWrite {
 				does = "writes another value"
 			}
-			if s.hasEras {
-				missing = "no barrier between"
-			}
 			return fmt.Sprintf("%srace on %s: %s %s, and %s %s%s, with %s",
-				linePrefix(a.line), name(v[otherWords:]), thread, accessVerbs[a.kind], otherThread, does, atLine(other.line), missing)
+				linePrefix(a.line), name(v[otherWords:]), thread, accessVerbs[a.kind], otherThread, does, atLine(other.line), s.missing)
 		})
 	r.kept[s.fault].finish = r.spellOutStamp(s)
 }
 
-var accessVerbs = [accessKinds]string{"reads it", "writes it", "reads it atomically", "changes it atomically"}
+var accessVerbs = [accessKinds]string{"reads it", "writes it", "reads it atomically", "changes it atomically", "changes it in two steps"}
 
 // spellOutStamp returns a keptFault.finish that replaces the first value, a stamp, by what stampFormat.other reads.
 func (r *rewriter) spellOutStamp(s *shadow) func([]uint32) []uint32 {

@@ -31,8 +31,9 @@ type stampFormat struct {
 	rivals uint32
 	off    uint32 // not 0 where a field has overflowed, so that the thread can check nothing
 
-	hasEras bool
-	sites   []accessSite // by their number - 1
+	hasEras   bool
+	isOneTeam bool         // with no clock
+	sites     []accessSite // by their number - 1
 	// siteBits is set once all the sites are known.
 	siteBits int
 }
@@ -64,6 +65,10 @@ func (f *stampFormat) numberOf(site accessSite) int {
 	if i := slices.Index(f.sites, site); i >= 0 {
 		return i + 1
 	}
+	return f.addSite(site)
+}
+
+func (f *stampFormat) addSite(site accessSite) int {
 	if len(f.sites) == maxSites {
 		return maxSites + 1
 	}
@@ -119,6 +124,9 @@ func (r *rewriter) isCurrent(f *stampFormat, stamp uint32) uint32 {
 // isUnordered tells whether no barrier lies between an access and the present, and another thread made it.
 func (r *rewriter) isUnordered(f *stampFormat, stamp uint32) uint32 {
 	difference := r.Xor(stamp, r.Load(f.now))
+	if f.isOneTeam { // the highest bit that differs must be the member's
+		return r.Less(r.Minus(difference, r.Number(1<<f.siteBits)), r.Load(f.member))
+	}
 	differsIn := func(field uint32) uint32 { return r.IsSet(r.And(difference, r.Load(field))) }
 	rival := r.Both(r.Not(differsIn(f.clock)), differsIn(f.rivals))
 	return r.Both(r.isCurrent(f, stamp), r.Either(differsIn(f.team), rival))

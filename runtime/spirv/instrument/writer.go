@@ -34,6 +34,7 @@ func (r *rewriter) newWriterSearch() observer {
 }
 
 func (s *writerSearch) before(in *ir.Instruction) {
+	s.passWindows(in)
 	for _, a := range s.accessesBy[in] {
 		if _, watched := s.windowOf[a.Root]; !watched || !a.kind.writes() {
 			continue
@@ -43,7 +44,7 @@ func (s *writerSearch) before(in *ir.Instruction) {
 			_, first = s.texelNumber(a.texel)
 			last = first
 		} else {
-			start, end := s.Plus(s.movingOffset(a), s.Number(a.offset)), a.scalars[len(a.scalars)-1]
+			start, end := s.Plus(s.movingOffset(a, 1), s.Number(a.offset)), a.scalars[len(a.scalars)-1]
 			first, last = start, s.Plus(start, s.Number(end.offset+end.size-1))
 		}
 		w := s.windowFor(a)

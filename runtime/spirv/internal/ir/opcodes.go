@@ -155,6 +155,7 @@ const (
 	OpAtomicIIncrement                  Opcode = 232
 	OpAtomicIAdd                        Opcode = 234
 	OpAtomicUMax                        Opcode = 239
+	OpAtomicOr                          Opcode = 241
 	OpAtomicXor                         Opcode = 242
 	OpPhi                               Opcode = 245
 	OpLoopMerge                         Opcode = 246
@@ -177,6 +178,7 @@ const (
 	OpGroupNonUniformFMul               Opcode = 352
 	OpGroupNonUniformUMax               Opcode = 357
 	OpGroupNonUniformQuadSwap           Opcode = 366
+	OpCopyLogical                       Opcode = 400
 	OpTypeTensorARM                     Opcode = 4163
 	OpTerminateInvocation               Opcode = 4416
 	OpTypeUntypedPointerKHR             Opcode = 4417
