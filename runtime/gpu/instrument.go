@@ -37,8 +37,15 @@ func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindi
 // instrumentation is what shaders need on this device, so that they are safe and do not fail silently.
 func (d *Device) instrumentation(bindings []vk.Binding) instrument.Options {
 	has := d.info.Features
+	var uniforms uint32
+	for _, b := range bindings {
+		if b.Type == vk.UniformBuffer {
+			uniforms += b.Count
+		}
+	}
 	return instrument.Options{
-		LoopLimit: loopLimit(d.info.Driver), SubgroupArithmetic: has["subgroup_arithmetic"],
+		HideUniforms: loopLimit(d.info.Driver) > 0 && uniforms >= 3, // the parameters may be a fourth
+		LoopLimit:    loopLimit(d.info.Driver), SubgroupArithmetic: has["subgroup_arithmetic"],
 		Guard:         !has["robust_buffer_access2"] || !has["robust_image_access2"],
 		GuardMatrices: !has["cooperative_matrix_robust_buffer_access"],
 		ConfineShared: d.info.IsSoftware(), // there, shared memory lies in the process's own heap

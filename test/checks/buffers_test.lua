@@ -181,3 +181,13 @@ vk.test("a shader with groups of one thread", function()
   local least, greatest = support.threads(support.found(source:format "7", 256, y(), "race on y%[7%]"))
   assert(least == 7 and greatest == 200)
 end)
+
+-- Old lavapipe writes out of bounds where a fourth one decides a branch, as that of the checks does.
+vk.test("a shader with three uniform buffers", function()
+  local out = vk.buffer("u32", 1)
+  support.clean([[
+    buffer Y { uint y[]; };
+    uniform A { uint a; }; uniform B { uint b; }; uniform C { uint c; };
+    void main() { y[0] = a + b + c; }]], 1, {y = out, a = 1, b = 2, c = 4})
+  assert(out:get(0) == 7)
+end)

@@ -69,6 +69,9 @@ func (r *rewriter) operandsOf(in *ir.Instruction) []operand {
 func (r *rewriter) limitsOf(in *ir.Instruction) []limit {
 	var limits []limit
 	for _, o := range r.operandsOf(in) {
+		if r.mustHide(o) {
+			limits = append(limits, limit{r.alwaysTrue, true})
+		}
 		guarded := r.guards(o)
 		if !guarded && !r.Check {
 			if r.isDescriptorArray(o.Root) {

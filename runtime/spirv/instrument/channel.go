@@ -42,6 +42,9 @@ func (r *rewriter) paramRow(row uint32) uint32 {
 		array := r.Declare(ir.OpTypeArray, 0, r.UvecType(4), r.Number(r.out.ParamsBytes()/16))
 		r.params, r.out.ParamsBinding = r.bind(ir.ClassUniform, ir.DecorBlock, array, 16)
 	}
+	if r.HideUniforms {
+		row = r.Choose(r.alwaysTrue(), row, r.Plus(row, r.Number(1)))
+	}
 	return r.Compute(ir.OpLoad, r.UvecType(4), r.Compute(ir.OpAccessChain, r.PointerType(ir.ClassUniform, r.UvecType(4)), r.params, r.Number(0), row))
 }
 

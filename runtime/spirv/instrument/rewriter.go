@@ -20,6 +20,7 @@ type Options struct {
 	ConfineShared bool // an index past the end of a shared array stays inside it
 	Check         bool // the first access out of range is reported, and none can reach memory that is not the shader's
 	LoopLimit     int  // the turns after which the driver ends loops, which is then reported; 0 if it never does
+	HideUniforms  bool // no branch seems to the driver to depend on uniform buffers alone
 
 	// The options below make code that suits only the given values of the specialization constants.
 	SharedRaces bool // report races on shared memory, reads of it that nothing wrote, and barriers that only some threads reach
