@@ -57,18 +57,22 @@ func (b *builtins) destroy() {
 	}
 }
 
-// emitBuiltin emits a built-in kernel that reads src and writes dst.
+// emitBuiltin emits a built-in kernel that writes dst, and reads src unless that is empty.
 func (l *lowering) emitBuiltin(p *pipeline, groups [3]uint32, push []uint32, src, dst span, descriptors ...vk.Descriptor) {
 	l.unforeseen = true
 	l.descriptors = append(l.descriptors, descriptors...)
-	reading := hazard.KernelRead
-	if src.Purpose() == memory.ForConstants {
-		reading = hazard.BarrierFreeRead
-	}
-	l.emit(submit.Command{
+	c := submit.Command{
 		Kind: submit.Dispatch, Pipeline: &p.Pipeline, Descriptors: l.descriptors[len(l.descriptors)-len(descriptors):],
 		Push: AsBytes(push), Groups: groups, Dst: vk.Range{Size: dst.size},
-	}, src.as(reading), dst.as(hazard.KernelWrite))
+	}
+	switch {
+	case src.storage == nil:
+		l.emit(c, dst.as(hazard.KernelWrite))
+	case src.Purpose() == memory.ForConstants:
+		l.emit(c, src.as(hazard.BarrierFreeRead), dst.as(hazard.KernelWrite))
+	default:
+		l.emit(c, src.as(hazard.KernelRead), dst.as(hazard.KernelWrite))
+	}
 }
 
 func (s span) descriptor() vk.Descriptor { return vk.BufferDescriptor(s.Buffer, s.offset, s.size) }

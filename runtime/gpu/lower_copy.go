@@ -13,13 +13,17 @@ import (
 // A copy command runs on an engine that is sized for the bus. In a card's own memory a kernel is many times as fast.
 const (
 	smallestKernelCopy = 64 << 10
+	smallestKernelFill = 256
 	copyBlockBytes     = 16      // copy.comp moves blocks of this size,
 	copyGroupBytes     = 8 << 10 // and so many bytes in each group
 )
 
 // prefersKernel tells whether a kernel should move the bytes of a span.
-func (l *lowering) prefersKernel(s span) bool {
-	return l.mayDispatch && s.size >= smallestKernelCopy && !l.d.info.Memory.Unified && s.Purpose() == MemoryDevice
+func (l *lowering) prefersKernel(s span) bool { return s.size >= smallestKernelCopy && l.isOnCard(s) }
+
+// isOnCard tells whether a span is in a card's own memory, and a kernel may write it.
+func (l *lowering) isOnCard(s span) bool {
+	return l.mayDispatch && !l.d.info.Memory.Unified && s.Purpose() == MemoryDevice
 }
 
 func (l *lowering) copy(dst, src span) error {
@@ -89,7 +93,20 @@ func (l *lowering) emitKernelCopy(dst, src span, srcFirst int, repeats bool) err
 	}
 	p, err := l.d.builtins.pipeline("", "copy", 4*len(push), vk.StorageBuffer, vk.StorageBuffer)
 	if err == nil {
-		l.emitBuiltin(p, [3]uint32{groupsFor(to.size, copyGroupBytes), 1, 1}, push, src, to, src.descriptor(), to.descriptor())
+		l.emitBuiltin(p, [3]uint32{groupsFor(to.size, copyGroupBytes), 1, 1}, push, src, to, to.descriptor(), src.descriptor())
+	}
+	return err
+}
+
+// emitKernelFill writes a block of bytes over dst, again and again from where inBlocks(dst) starts.
+func (l *lowering) emitKernelFill(dst span, block []byte) error {
+	to := l.inBlocks(dst)
+	push := make([]uint32, copyBlockBytes/4, 6)
+	copy(AsBytes(push), block)
+	push = append(push, uint32(dst.offset-to.offset), uint32(dst.offset-to.offset+dst.size))
+	p, err := l.d.builtins.pipeline("", "fill", 4*len(push), vk.StorageBuffer)
+	if err == nil {
+		l.emitBuiltin(p, [3]uint32{groupsFor(to.size, copyGroupBytes), 1, 1}, push, span{}, to, to.descriptor())
 	}
 	return err
 }
@@ -122,6 +139,11 @@ func (l *lowering) fill(dst span, pattern []byte) error {
 	if len(pattern) == 4 && dst.offset%4 == 0 && dst.size%4 == 0 {
 		l.emit(submit.Command{Kind: submit.Fill, Dst: dst.vulkan(), Words: [4]uint32{binary.LittleEndian.Uint32(pattern)}}, dst.as(hazard.TransferWrite))
 		return nil
+	}
+	if copyBlockBytes%len(pattern) == 0 && dst.size >= smallestKernelFill && l.isOnCard(dst) {
+		return l.inKernelParts(dst, func(part span) error {
+			return l.emitKernelFill(part, repeated(l.inBlocks(part).offset-dst.offset, copyBlockBytes))
+		})
 	}
 	if period := copyBlockBytes * len(pattern); l.prefersKernel(dst) && period <= tileBytes { // whole blocks, and whole patterns
 		return l.inKernelParts(dst, func(part span) error {

@@ -11,6 +11,7 @@ compile() {
 
 mkdir -p spv
 compile copy copy.comp -O
+compile fill copy.comp -O -DFILL
 compile widen widen.comp -O
 for shape in 2DArray 3D; do
 	compile "image_to_image_${shape}_1" copy_texels.comp -O -DSHAPE=$shape -DTEXELS=1 -DFROM_IMAGE -DTO_IMAGE

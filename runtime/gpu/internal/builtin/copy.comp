@@ -1,9 +1,18 @@
 #version 450
 // Copies bytes between any offsets, or repeats a pattern. A group writes 512 blocks of 16 bytes.
 layout(local_size_x = 128) in;
-layout(binding = 0) readonly buffer Source { uvec4 src[]; };
-layout(binding = 1) writeonly buffer Destination { uvec4 dst[]; };
-layout(binding = 1) buffer DestinationWords { uint words[]; };
+layout(binding = 0) writeonly buffer Destination { uvec4 dst[]; };
+layout(binding = 0) buffer DestinationWords { uint words[]; };
+
+#ifdef FILL
+layout(push_constant) uniform Fill {
+    uvec4 pattern;
+    uint first, end; // the bytes of dst to write
+};
+
+uvec4 load(uint block) { return pattern; }
+#else
+layout(binding = 1) readonly buffer Source { uvec4 src[]; };
 layout(push_constant) uniform Copy {
     uint first, end; // the bytes of dst to write
     int skew;        // byte i of dst comes from byte i + skew of src
@@ -28,6 +37,7 @@ uvec4 load(uint block) {
     uint bits = 8 * (skew & 3);
     return bits == 0 ? low : low >> bits | uvec4(low.yzw, high.x) << 32 - bits;
 }
+#endif
 
 // Returns the bits of a word that lie before a byte.
 uint maskBefore(uint byte, uint word) {
