@@ -163,9 +163,14 @@ def _remainder(a: Bounds, b: Bounds) -> Bounds:
     return monotone(np.mod, a, b, absolute=2 * (magnitude(a) + magnitude(b))).unless(near_a_jump)
 
 
+def _c_power(a: Array, b: Array) -> Array:
+    """NumPy takes a square root for an exponent of 0.5, which differs from C's pow at minus infinity."""
+    return np.where(np.isneginf(a) & (b == 0.5), -a, np.power(a, b))
+
+
 def _power(a: Bounds, b: Bounds) -> Bounds:
     logarithm = np.nan_to_num(np.maximum(abs(np.log2(abs(a.low))), abs(np.log2(abs(a.high)))), posinf=0)
-    result = monotone(np.power, a, b, ulps=8 + 4 * np.nan_to_num(magnitude(b), posinf=0) * (1 + logarithm))
+    result = monotone(_c_power, a, b, ulps=8 + 4 * np.nan_to_num(magnitude(b), posinf=0) * (1 + logarithm))
     return result.unless(_has_zero(a) & (a.inexact | (b.low < 0)) | (a.low < 0) & b.inexact)
 
 
