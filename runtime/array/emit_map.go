@@ -8,30 +8,50 @@ import (
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
-// emitMap writes a task that only has maps. Its threads follow the order of its first output in memory.
+// emitMap writes a task that only has maps. Each of its spaces gets a run of workgroups.
 func (k *source) emitMap() {
-	s := k.task.spaces[0]
-	stores := s.stored()
-	axes := axesByStride(allAxes(len(s.shape)), stores[0].view)
-	if across, crossing := k.crossingReads(s, stores[0].fastestAxis()); crossing != nil {
-		k.emitTransposing(s, axes, across, crossing)
+	if across, crossing := k.graph.crossingReads(k.task.spaces[0]); crossing != nil {
+		k.emitTransposing(k.task.spaces[0], across, crossing)
 		return
 	}
-	body := &stage{indexer: k.newIndexer("map", s, axes), name: "map", stores: stores}
-	body.write()
-	const bytesInFlight = 16
-	rounds, count := body.quadsInFlight(bytesInFlight), product(s.shape)
-	k.define("ROUNDS", rounds)
-	k.size("count", count)
-	k.plan.steps = append(k.plan.steps, k.compile("map", k.group, ceilDiv(count, 4*rounds*k.group), ""))
+	groups, calls := 0, ""
+	for i, s := range k.task.spaces {
+		name := "map" + strconv.Itoa(i)
+		body := &stage{indexer: k.newIndexer(name, s, s.axesAsWritten()), name: name, stores: s.stored()}
+		// Two stores for each quad would each fill half of every sector.
+		body.single = slices.ContainsFunc(body.stores, func(d *demand) bool { return d.format.Size() == 8 })
+		body.write()
+		// Narrow elements take more arithmetic for their bytes, during which nothing is on its way. So a thread takes more
+		// of them, unless that would fill its registers.
+		const light = 24
+		narrow := expr.Cost(body.steps) < light && !slices.ContainsFunc(body.loads, func(o *operand) bool { return o.format.Size() >= 4 })
+		rounds, count := body.quadsInFlight(k.mapBytes<<flag(narrow)), product(s.shape)
+		tile := 4 * rounds * k.group
+		tiles := count / tile * flag(count > k.smallMap)
+		k.size(name+"_count", count)
+		k.word(name+"_tiles", tiles)
+		k.Print("#define MAP ", strconv.Itoa(i), "\n#define ROUNDS ", strconv.Itoa(rounds), "\n#include <vkscript/map.glsl>\n")
+		if i == 0 {
+			calls = name + "_run(gl_WorkGroupID.x);\n"
+		} else {
+			k.word(name+"_first", groups)
+			calls = "if (gl_WorkGroupID.x >= " + name + "_first) " + name + "_run(gl_WorkGroupID.x - " + name + "_first);\n    else " + calls
+		}
+		groups += tiles + ceilDiv(count-tiles*tile, k.group)
+	}
+	k.Print("void main() {\n    ", calls, "}\n")
+	k.plan.steps = append(k.plan.steps, k.compile("", k.group, groups, ""))
 }
 
-// crossingReads returns the reads that lie in memory along another axis than the output, and that axis.
-func (k *source) crossingReads(s *space, written int) (across int, crossing []*demand) {
+// axesAsWritten orders a space's axes so that neighbouring threads follow its first output in memory.
+func (s *space) axesAsWritten() []int { return axesByStride(allAxes(len(s.shape)), s.stored()[0].view) }
+
+// crossingReads returns the reads that lie in memory along another axis than the first output, and that axis.
+func (g *graph) crossingReads(s *space) (across int, crossing []*demand) {
 	const mostBytes = 16
-	bytes := 0
+	bytes, written := 0, s.stored()[0].fastestAxis()
 	for _, d := range s.demands {
-		if !d.isLoaded() || d.hasLookups() || written < 0 || d.strides[written] == 0 || !k.graph.stores[d.store].hasBytes() {
+		if !d.isLoaded() || d.hasLookups() || written < 0 || d.strides[written] == 0 || !g.stores[d.store].hasBytes() {
 			continue
 		}
 		if axis := d.fastestAxis(); axis != written && (crossing == nil || axis == across) && bytes+d.format.Size() <= mostBytes {
@@ -43,7 +63,8 @@ func (k *source) crossingReads(s *space, written int) (across int, crossing []*d
 
 // emitTransposing passes the crossing reads through tiles of shared memory, so that reads and writes both run along
 // their own rows.
-func (k *source) emitTransposing(s *space, axes []int, across int, crossing []*demand) {
+func (k *source) emitTransposing(s *space, across int, crossing []*demand) {
+	axes := s.axesAsWritten()
 	// Each side of a tile takes in the axes that continue it in memory, as height and width do in a picture's plane.
 	side := func(axis int, v view, taken []int) []int {
 		for run := []int{axis}; ; {

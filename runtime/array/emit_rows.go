@@ -3,6 +3,7 @@ package array
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/vkscript/vkscript/runtime/array/internal/expr"
 	"github.com/vkscript/vkscript/runtime/layout"
@@ -17,6 +18,7 @@ type rowsKernel struct {
 	// across is set where neighbours in memory belong to different rows. A team then takes four rows at once.
 	across     bool
 	reductions []*reduction
+	quads      int // the fewest that a thread has in flight in any phase
 }
 
 // reduction is one result of a reducing node.
@@ -29,7 +31,7 @@ type reduction struct {
 
 func (k *source) emitRows() {
 	s := k.task.spaces[0]
-	r := &rowsKernel{source: k}
+	r := &rowsKernel{source: k, quads: k.depth}
 	outer, inner := axesWhere(s.inner, false), axesWhere(s.inner, true)
 	if leader := k.largestRead(s); leader != nil {
 		outer, inner = axesByStride(outer, leader.view), axesByStride(inner, leader.view)
@@ -149,6 +151,7 @@ func (k *source) fromWords(like []*expr.Node, glsl func(word int) string) (value
 func (r *rowsKernel) writePhase(phase int, stores []*demand) int {
 	name := "phase" + strconv.Itoa(phase)
 	body := &stage{indexer: r.x, name: name, stores: stores}
+	body.rewrite = func(results []*expr.Node) []*expr.Node { return r.writePreparation(name, results) }
 	var empty, merged, appended []*expr.Node
 	keep := ""
 	for i, own := range r.reductions {
@@ -183,9 +186,39 @@ func (r *rowsKernel) writePhase(phase int, stores []*demand) int {
 		r.returns(state+" "+name+"_append("+state+" a, "+state+" b)", state, appended...)
 	}
 	const bytesInFlight = 96
+	quads := body.quadsInFlight(bytesInFlight)
+	r.quads = min(r.quads, quads)
 	r.Print("#define PHASE ", strconv.Itoa(phase), "\n#define WORDS ", strconv.Itoa(words),
-		"\n#define DEPTH ", strconv.Itoa(body.quadsInFlight(bytesInFlight)), "\n#include <vkscript/rows_phase.glsl>\n")
+		"\n#define DEPTH ", strconv.Itoa(quads), "\n#include <vkscript/rows_phase.glsl>\n")
 	return words
+}
+
+// writePreparation writes a phase's function that works out, once for each row, the costly steps that are the same for
+// all of its elements. Drivers do not move those that have branches out of a loop. It returns results that use them.
+func (r *rowsKernel) writePreparation(name string, results []*expr.Node) []*expr.Node {
+	varies := map[*expr.Node]bool{}
+	for _, o := range r.x.operands {
+		varies[r.x.variable(o)] = true
+	}
+	var once []*expr.Node
+	prepared := map[*expr.Node]*expr.Node{}
+	for _, n := range expr.Steps(results...) {
+		varies[n] = varies[n] || varies[n.A] || varies[n.B] || varies[n.C] || n.Op == expr.Require
+		if !varies[n] && n.Op == expr.Call && strings.HasPrefix(n.Text, "vk_") {
+			variable := name + "_once" + strconv.Itoa(len(once))
+			r.Print(expr.GLSLType(n.Type), " ", variable, "[ROWS];\n")
+			once, prepared[n] = append(once, n), r.steps.Variable(n.Type, variable+"[ROW(c)]")
+		}
+	}
+	r.function("void "+name+"_prepare(uint c)", once, func() {
+		for _, n := range once {
+			r.Print("    ", prepared[n].Text, " = ", r.Name(n), ";\n")
+		}
+	})
+	for i, n := range results {
+		results[i] = r.steps.Rebuild(n, prepared, func(expr.Node) *expr.Node { return nil })
+	}
+	return results
 }
 
 // runsInOrder tells whether a thread meets a reduction's positions in rising order.
@@ -204,9 +237,11 @@ func (r *rowsKernel) runsInOrder(own *reduction) bool {
 type geometry struct{ team, blocks, parts, span int }
 
 func (r *rowsKernel) divide(rows, extent, phases int, canSplit bool) geometry {
-	// Elements for each thread: the fewest that are worth a thread, and the most, which bounds rounding errors and
-	// the turns of a loop.
-	const few, most = 16, 2048
+	// Elements for each thread: those that outweigh combining its state with others, and the most, which bounds rounding
+	// errors and the turns of a loop.
+	const plenty, most = 32, 2048
+	// On an idle device, a thread should get no more than it can have in flight.
+	few := 4 * max(r.quads, 4*flag(r.depth == 1))
 	team, each := r.group, 1
 	if r.across {
 		const neighbours = 16 // threads whose quads are side by side in memory
@@ -215,18 +250,20 @@ func (r *rowsKernel) divide(rows, extent, phases int, canSplit bool) geometry {
 			team /= 2
 		}
 	}
-	// Fewer threads with more elements each spend less on combining, as long as the device stays busy.
-	for team > 1 && (2*extent*each < team*few || extent*each < team*few*2 && rows*team >= 2*r.busy*r.group) {
+	for team > 1 && (2*extent*each < team*few || extent*each < team*plenty && rows*team >= 2*r.enoughThreads) {
 		team /= 2
 	}
 	g := geometry{team, ceilDiv(rows, r.group/team), 1, extent}
 	load := ceilDiv(extent, team)
-	parts := min(ceilDiv(2*r.busy, g.blocks), load*each/few, few*team/each)
+	if rows*extent*each > r.enoughThreads*plenty/2 {
+		few = plenty / 2
+	}
+	parts := min(ceilDiv(2*r.busy, g.blocks), load*each/few, plenty/2*team/each)
 	if load*each <= 4*few || g.blocks >= r.busy/2 || phases > 1 && (extent <= r.oneGroupRow || g.blocks >= r.busy/4) && load*each <= most {
 		parts = 1
 	}
 	if parts = max(parts, ceilDiv(load, most)); parts > 1 && canSplit && g.blocks <= mostCounters {
-		g.span = layout.RoundUp(ceilDiv(extent, parts), 4*team*r.depth/each)
+		g.span = layout.RoundUp(ceilDiv(extent, parts), few*team/each)
 		g.parts = ceilDiv(extent, g.span)
 	}
 	return g

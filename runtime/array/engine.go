@@ -48,7 +48,10 @@ type target struct {
 	// longCount is the fewest elements whose positions and counts are given 64 bits.
 	longCount                  int
 	hasF64, hasI64, hasAddress bool
-	defines                    string // what the GLSL needs to know of all this
+	hasLongAtomics             bool
+	// convertsF16 is set where the device's own conversion to f16 can be told to be exact.
+	convertsF16 bool
+	defines     string // what the GLSL needs to know of all this
 }
 
 var lastID atomic.Int64
@@ -77,10 +80,13 @@ func targetOf(info *gpu.Info) target {
 		bindings: min(limits.MaxPerStageDescriptorStorageBuffers-1, mostBindings), bindable: min(limits.MaxStorageBufferRange, mostBound),
 		hasF64: has["shader_float64"], hasI64: has["shader_int64"], hasAddress: has["buffer_device_address"] && has["shader_int64"],
 	}
+	t.hasLongAtomics = t.hasI64 && has["shader_buffer_int64_atomics"]
+	t.convertsF16 = has["shader_float16"] && has["shader_rounding_mode_rte_float16"] && has["shader_denorm_preserve_float16"] &&
+		has["shader_signed_zero_inf_nan_preserve_float16"] && has["independent_float_controls"]
 	// Tests take the paths of other devices, and of far larger arrays, by turning the usual ones off.
 	disabled := fallback.Disabled()
 	if slices.Contains(disabled, "cpu_tuning") {
-		t.matmulTiles, t.busy = 2, cpuTuning.busy
+		t.processors, t.matmulTiles, t.busy, t.enoughThreads, t.smallMap = 2, 2, cpuTuning.busy, cpuTuning.enoughThreads, 100
 	} else if info.Type == "cpu" {
 		t.tuning = cpuTuning
 	}

@@ -52,6 +52,7 @@ func (c *call) histogramKernel(a *Array, r binRange, edges edgeTable, counts *Ar
 	t.defineType("Value", r.format)
 	t.define("LOCAL_BINS", room)
 	t.define("WIDE", flag(wide))
+	t.define("INTEGERS", flag(!r.format.IsFloat()))
 	t.define("DEPTH", c.depth)
 	t.define("descending", 0)
 	t.size("count", a.count())
@@ -62,6 +63,10 @@ func (c *call) histogramKernel(a *Array, r binRange, edges edgeTable, counts *Ar
 	// A bin is first estimated in f32, which is sure unless the estimate falls within `doubt` of an edge.
 	scale, reach := float64(r.bins)/(r.hi-r.lo), max(math.Abs(r.lo), math.Abs(r.hi))
 	lo, doubt := r.lo, (reach*scale+float64(r.bins))*0x1p-22
+	// Integers would all lie on whole edges, and so the estimate has those half a step lower.
+	if width := (r.hi - r.lo) / float64(r.bins); !r.format.IsFloat() && lo == math.Floor(lo) && width == math.Floor(width) {
+		lo -= 0.5
+	}
 	if reach > 1e30 || scale > 1e30 {
 		lo, scale, doubt = 0, 0, 1
 	}

@@ -29,11 +29,12 @@ type indexer struct {
 // operand is a demand that is read from memory, or written to it.
 type operand struct {
 	*demand
-	name     string
-	buffer   string // what the names of its get and put functions start with
-	start    int    // in elements, as the strides are
-	steps    []int  // a stride for each merged axis
-	position string // GLSL
+	name   string
+	buffer string // what the names of its get and put functions start with
+	start  int    // in elements, as the strides are
+	steps  []int  // a stride for each merged axis
+	// position and quadStride, which is the last of the steps, are GLSL.
+	position, quadStride string
 	// lookups are the parameters with the strides of the axes that lookups run over.
 	lookups []*expr.Node
 }
@@ -124,18 +125,29 @@ func (x *indexer) locate(o *operand) {
 		o.start = (o.offset - k.bindings[at].start()) / unit
 		o.buffer = k.buffer(k.kindOf(o.demand), at, unit)
 	}
-	o.position = k.size(o.name+"_start", o.start)
-	for axis, step := range o.steps {
-		coordinate := "c" + strconv.Itoa(axis)
-		if last := axis == len(o.steps)-1; !last || step != 0 && step != 1 {
-			o.position += " + " + coordinate + " * " + k.size(o.name+"_step"+coordinate[1:], step)
-		} else if step == 1 {
-			o.position += " + " + coordinate
-		}
-	}
+	o.position = k.size(o.name+"_start", o.start) + " + " + x.distance(o)
 	for axis, stride := range o.strides[len(x.space.shape):] {
 		o.lookups = append(o.lookups, k.steps.Variable(k.index, k.size(o.name+"_lookup"+strconv.Itoa(axis), stride/unit)))
 	}
+}
+
+// distance returns the GLSL for how far an operand's element is from its start, and sets its quadStride. Views of one
+// store that have the same strides, as those of a stencil do, share the parameters and so the arithmetic.
+func (x *indexer) distance(o *operand) string {
+	first := x.operands[slices.IndexFunc(x.operands, func(other *operand) bool {
+		return other.store == o.store && slices.Equal(other.steps, o.steps)
+	})]
+	text := "(0"
+	for axis, step := range o.steps {
+		number := strconv.Itoa(axis)
+		if o.quadStride = first.name + "_step" + number; axis == len(o.steps)-1 && (step == 0 || step == 1) {
+			o.quadStride = strconv.Itoa(step)
+		} else if first == o {
+			x.k.size(o.quadStride, step)
+		}
+		text += " + c" + number + " * " + o.quadStride
+	}
+	return text + ")"
 }
 
 func (x *indexer) operandOf(d *demand) *operand {

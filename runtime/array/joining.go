@@ -98,6 +98,8 @@ func (t *task) refs(counts func(*demand) bool) (reads, writes []ref) {
 	return reads, writes
 }
 
+func (t *task) allRefs() (reads, writes []ref) { return t.refs(func(*demand) bool { return true }) }
+
 // inline has all of a map's readers compute it for themselves.
 func (p *planner) inline(n *node, readers []reader) bool {
 	const cheapCost = 4

@@ -10,19 +10,8 @@ import (
 	"github.com/vkscript/vkscript/runtime/shader"
 )
 
-// tile is the part of a product that one workgroup makes, and how far along the inner dimension it goes at once.
-type tile struct {
-	m, n, k int
-	// quadsM by quadsN blocks of 4 by 4 sums belong to each thread. On cooperative matrices they are the subgroups.
-	quadsM, quadsN int
-	large          bool
-}
-
 // multiplyInTiles passes the operands through shared memory.
 func (c *call) multiplyInTiles(p matrixProduct) {
-	// A part of the inner dimension is a multiple of this, and so of every kernel's step. Up to twice that,
-	// sharing a sum costs more than it saves.
-	const part = 256
 	// Where all of a's matrices meet the same b, they are one tall matrix.
 	batchAxes := len(p.a.shape) - 2
 	for batchAxes > 0 && (p.b.strides[batchAxes-1] == 0 || p.b.shape[batchAxes-1] == 1) && p.a.fastestAxis() == len(p.a.shape)-1 {
@@ -32,11 +21,12 @@ func (c *call) multiplyInTiles(p matrixProduct) {
 	}
 	batches := product(p.a.shape[:batchAxes])
 
-	t := &template{file: "matmul_tiled", threads: 128, epilogue: true}
+	t := &template{file: "matmul_tiled", epilogue: true}
 	piece := c.pieceFor(p)
-	size := c.plainTile(p, batches)
+	size, span := c.plainTile(p, batches)
 	if piece.k > 0 {
 		size = c.cooperativeTile(p, batches, piece)
+		span = c.spanToFill(p, batches, size)
 		t.file, t.threads, t.subgroups = "matmul_cooperative", 4*c.lanes, true
 		t.defineText("Half", map[layout.Scalar]string{layout.F16: "float16_t", layout.BF16: "bfloat16_t"}[p.a.typ.Scalar])
 		t.define("PIECE_M", piece.m)
@@ -44,7 +34,9 @@ func (c *call) multiplyInTiles(p matrixProduct) {
 		t.define("PIECE_K", piece.k)
 		t.define("WHOLE", flag(size.large && p.m%size.m == 0 && p.n%size.n == 0 && p.k%size.k == 0))
 	} else {
-		t.threads = size.m * size.n / (16 * size.quadsM * size.quadsN)
+		t.threads = size.threads()
+		t.define("SLICES", size.slices)
+		t.defineText("Sum2", layout.Vector(p.sum, 2).String())
 	}
 	t.defineType("Sum", p.sum)
 	t.defineText("Sum4", layout.Vector(p.sum, 4).String())
@@ -57,13 +49,8 @@ func (c *call) multiplyInTiles(p matrixProduct) {
 	c.addFactor(t, p, "a", p.a, batchAxes, size, piece.k > 0)
 	c.addFactor(t, p, "b", turned(p.b), batchAxes, size, piece.k > 0)
 
-	// Where the tiles alone would leave the device idle, workgroups share each sum.
-	tiles, sharers := batches*ceilDiv(p.m, size.m)*ceilDiv(p.n, size.n), 1
-	if !size.large && p.k > 2*part {
-		sharers = max(c.busy/tiles, 1)
-	}
-	span := min(layout.RoundUp(ceilDiv(p.k, sharers), part), c.matmulSpan)
-	parts, products := ceilDiv(p.k, span), p.to
+	span = min(span, c.matmulSpan)
+	tiles, parts, products := size.count(p, batches), ceilDiv(p.k, span), p.to
 	if parts > 1 {
 		products = c.make(layout.Of(p.sum), append([]int{parts}, p.to.shape...)...)
 	}
@@ -110,44 +97,6 @@ func (c *call) addFactor(t *template, p matrixProduct, name string, factor *Arra
 		}
 	}
 	t.read(port, factor)
-}
-
-// fillsDevice tells whether a product has enough tiles of a size, once those at its edges are counted by their share.
-func (c *call) fillsDevice(p matrixProduct, batches, m, n int) bool {
-	return batches*((p.m+m/2)/m)*((p.n+n/2)/n) >= c.matmulTiles
-}
-
-func (c *call) plainTile(p matrixProduct, batches int) tile {
-	depth := max(c.matmulDepth*4/p.sum.Size(), 4)
-	switch roomy := c.shared >= 32<<10; {
-	case p.m <= 16 && roomy:
-		return tile{16, 128, depth, 1, 1, false}
-	case p.n <= 16 && roomy:
-		return tile{128, 16, depth, 1, 1, false}
-	case !roomy:
-	case p.sum.Size() == 4 && min(p.m, p.n) > 64 && c.fillsDevice(p, batches, 128, 128):
-		return tile{128, 128, 8, 2, 4, true}
-	case p.n > 32 && c.fillsDevice(p, batches, 128, 64):
-		return tile{128, 64, 8, 2, 2, true}
-	case p.m > 32 && p.n > 32 && c.fillsDevice(p, batches, 64, 128):
-		return tile{64, 128, 8, 2, 2, true}
-	}
-	return tile{32, 64, depth, 1, 1, false}
-}
-
-func (c *call) cooperativeTile(p matrixProduct, batches int, piece piece) tile {
-	side := min(max(4*piece.m, 4*piece.n, c.lanes), 64)
-	switch roomy := c.shared >= 40<<10 && side == 64; {
-	case roomy && p.m <= 16 && piece.m <= 16:
-		return tile{16, 64, 128, 1, 4, false}
-	case roomy && p.n <= 16 && piece.n <= 16:
-		return tile{64, 16, 128, 4, 1, false}
-	case roomy && min(p.m, p.n) > 64 && c.fillsDevice(p, batches, 128, 128):
-		return tile{128, 128, 64, 2, 2, true}
-	case roomy:
-		return tile{64, 64, 64, 2, 2, false}
-	}
-	return tile{side, side, 32, 2, 2, false}
 }
 
 // piece is the size of the cooperative matrices that multiply a format and sum in f32. It is all zero if there are none.

@@ -115,6 +115,12 @@ func (l Library) Copy(to, from *Array) error {
 // Fill sets every element to a value, which the recorder reads as it reads any other.
 func (l Library) Fill(to *Array, value any) error {
 	_, err := l.one("fill", func(c *call) *Array {
+		if isNumber(to.typ) {
+			if bits, err := layout.ScalarBits(to.typ.Scalar, c.recorder.Inspect(value)); err == nil {
+				c.fill(c.output("the destination", to, to.typ, to.shape).asWords(to.typ.Size), number{bits: bits})
+				return nil
+			}
+		}
 		one := c.make(to.typ, 1)
 		buffer := must(one.Buffer())
 		check(c.commands().Fill(buffer, value))

@@ -27,7 +27,7 @@ type task struct {
 	time    int   // the place in program order at which it runs: that of its last node
 	root    *node // a template or command; nil if it only has maps and reductions
 	members []*node
-	spaces  []*space // one, or one for each of a template's ports
+	spaces  []*space // one, or one for each of a template's ports or a bundle's parts
 	cost    int
 	// spare is how much work it may still take on that each element would repeat.
 	spare      int
@@ -86,6 +86,7 @@ func group(g *graph) []*task {
 		p.place(&g.nodes[p.current])
 	}
 	slices.Reverse(p.tasks)
+	p.bundle()
 	return p.tasks
 }
 

@@ -1,6 +1,7 @@
 package array
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/vkscript/vkscript/runtime/array/internal/expr"
@@ -25,33 +26,105 @@ func (j *putJob) kernel(file string, threads int, as expr.Type) *template {
 	t.size("width", j.width())
 	t.word("slot_count", j.length)
 	t.read(port{name: "slots"}, j.slots)
-	t.read(port{name: "values", splits: []int{1}, as: as}, j.values)
+	t.read(port{name: "values", splits: []int{1}, as: as, whole: true}, j.values)
 	return t
 }
 
+// writeTarget adds the port that a kernel's results go to, and for one that combines them, that with what was there.
+func (j *putJob) writeTarget(t *template, r reducer) {
+	if r.how != "" {
+		t.combines, t.inPlace = r, true
+		t.read(port{name: "before", splits: []int{j.split}, as: r.sum, opaque: true}, j.target)
+	}
+	t.write(port{name: "target", splits: []int{j.split}, as: r.sum, whole: true}, j.target)
+}
+
+// put picks a method. All give the same result in every run, whatever the order of their threads.
 func (c *call) put(j putJob) {
+	var r reducer
 	if j.how == "" {
 		both := asMovable(j.target, j.values)
 		j.target, j.values = both[0], both[1]
-		c.putLast(j)
-		return
-	}
-	if !isNumberOrVector(j.target.typ) {
+	} else if isNumberOrVector(j.target.typ) {
+		j.target, j.values = j.target.asComponents(), j.values.asComponents()
+		r = reducer{how: j.how, format: j.target.typ.Scalar, sum: expr.ValueType(j.target.typ.Scalar)}
+	} else {
 		refuse(`a buffer of %s takes only the op "set"; field gives a view of one member`, j.target.typ)
 	}
-	j.target, j.values = j.target.asComponents(), j.values.asComponents()
-	format := j.target.typ.Scalar
-	r := reducer{how: j.how, format: format, sum: expr.ValueType(format)}
-	if format.Size() != 4 || format.IsFloat() && j.how == Sum {
+	const mostRepeats = 32 // of a slot, on average, that one thread goes through
+	few, addsFloats := j.count <= putLooks*c.group/2, r.format.IsFloat() && j.how == Sum
+	switch {
+	case j.how == "" && few && (j.count <= putLooks || j.values.count() <= 8*c.busy*c.group):
+		c.putFew(j, r)
+	case j.how == "":
+		c.putLast(j)
+	case r.format.Size() == 4 && !addsFloats:
+		c.putAtomically(j, r)
+	case few && j.count <= mostRepeats*j.length:
+		c.putFew(j, r)
+	case addsFloats && r.sum == expr.F32 && c.suitsExactSums(j):
+		c.putExactly(j, r)
+	default:
 		c.putRuns(c.sortedBySlot(j), r)
-		return
 	}
-	// These give the same result in any order.
+}
+
+// putAtomically is for the operations whose order does not matter.
+func (c *call) putAtomically(j putJob, r reducer) {
 	t := j.kernel("put_atomic", c.group, r.sum)
 	t.combines, t.passes = r, []pass{{groups: ceilDiv(j.values.count(), c.group)}}
 	t.defineType("Sum", r.sum)
 	t.define("ADDS", flag(j.how == Sum))
 	t.write(port{name: "target", splits: []int{j.split}, shared: true}, j.target)
+	c.launch(t)
+}
+
+// inTeams sets a template up for put_teams.glsl, and returns its workgroups.
+func (c *call) inTeams(t *template, j putJob, value expr.Type, leastTeam int) int {
+	each := 8 << flag(j.values.typ.Size < 4)
+	team := ceilDiv(j.width(), each)
+	if j.values.count() <= c.smallMap {
+		team = j.width()
+	}
+	team = min(ceilPowerOfTwo(max(team, leastTeam)), c.group)
+	chunks := ceilDiv(j.width(), team*each)
+	t.defineType("Value", value)
+	t.define("EACH", each)
+	t.word("team", team)
+	t.size("chunks", chunks)
+	return ceilDiv(j.count*chunks, c.group/team)
+}
+
+// putLooks is how many slots a thread of putFew looks at.
+const putLooks = 8
+
+// putFew needs only one dispatch, since it compares every slot with every other.
+func (c *call) putFew(j putJob, r reducer) {
+	t := j.kernel("put_few", c.group, r.sum)
+	t.passes = []pass{{groups: c.inTeams(t, j, cmp.Or(r.sum, expr.WordType(j.values.typ.Scalar)), ceilDiv(j.count, putLooks))}}
+	t.define("LOOKS", putLooks)
+	t.define("COMBINES", flag(r.how != ""))
+	j.writeTarget(t, r)
+	c.launch(t)
+}
+
+// exactWindows is the 64-bit words that put_exact.glsl has for each element of the target.
+const exactWindows = 17
+
+// suitsExactSums tells whether putExactly can do a job, and sooner than a sort. Its table should be small or well used.
+// Atomics queue up on very few slots, and long rows share the cost of sorting among their columns.
+func (c *call) suitsExactSums(j putJob) bool {
+	const mostRows, smallTable, short, fewSlots, narrow = 1 << 24, 1 << 16, 1 << 22, 64, 8
+	return c.hasLongAtomics && j.count <= mostRows && j.target.count() <= max(smallTable, j.values.count()/exactWindows) &&
+		(j.values.count() <= short || j.width() <= narrow) && (j.length >= fewSlots || j.count <= smallTable)
+}
+
+func (c *call) putExactly(j putJob, r reducer) {
+	t := j.kernel("put_exact", c.group, r.sum)
+	t.passes = []pass{{groups: ceilDiv(j.values.count(), c.group)}, {groups: ceilDiv(j.target.count(), c.group)}}
+	t.define("LONG_ATOMICS", 1)
+	t.write(port{name: "windows", shared: true, zeroed: true}, c.make(layout.Of(layout.U32), 2*exactWindows*j.target.count()))
+	j.writeTarget(t, r)
 	c.launch(t)
 }
 
@@ -62,30 +135,24 @@ func (a *Array) asComponents() *Array {
 	return a.viewed(v, layout.Of(a.typ.Scalar))
 }
 
-// putLast writes each row whose slot no later one has. It finds those by looking at the later slots if they are few or
-// sorted, and else by a table of the last row for each slot.
+// putLast writes each row whose slot no later one has. It finds those by a table of the last row for each slot, or if
+// that would be mostly empty, by sorting.
 func (c *call) putLast(j putJob) {
-	const few, mostTableEntries = 64, 16
-	ahead, table := j.count-1, 0
-	if j.count > few && j.length <= mostTableEntries*j.count {
-		ahead, table = 0, j.length
-	} else if j.count > few {
-		j, ahead = c.sortedBySlot(j), 1
+	const mostTableEntries = 16 // for each value
+	table := j.length
+	if table > mostTableEntries*j.values.count() {
+		j, table = c.sortedBySlot(j), 0
 	}
 	t := j.kernel("put_last", c.group, 0)
-	t.passes = []pass{{groups: ceilDiv(j.count, c.group) * flag(table > 0)}, {groups: ceilDiv(j.values.count(), c.group)}}
-	t.word("ahead", ahead)
+	t.passes = []pass{{groups: ceilDiv(j.count, c.group) * flag(table > 0)}, {groups: c.inTeams(t, j, expr.WordType(j.values.typ.Scalar), 1)}}
 	t.word("has_table", flag(table > 0))
 	t.write(port{name: "last_rows", shared: true, zeroed: table > 0}, c.make(j.slots.typ, table+1))
-	t.write(port{name: "target", splits: []int{j.split}}, j.target)
+	j.writeTarget(t, reducer{})
 	c.launch(t)
 }
 
 // sortedBySlot returns the same job with its rows in the order of their slots.
 func (c *call) sortedBySlot(j putJob) putJob {
-	if j.count == 1 {
-		return j
-	}
 	slots, order, values := c.make(j.slots.typ, j.count), c.make(j.slots.typ, j.count), c.make(j.values.typ, j.values.shape...)
 	c.sort(sortJob{
 		from: sortSide{j.slots, c.positions(c.make(order.typ, j.count)).asWords(4)}, to: sortSide{slots, order.asWords(4)},
@@ -104,13 +171,11 @@ func (c *call) putRuns(j putJob, r reducer) {
 	for size := j.count / fan; size >= 4; size /= fan {
 		t.passes, entries = append(t.passes, pass{groups: ceilDiv(size*j.width(), c.group)}), entries+size*j.width()
 	}
-	t.combines, t.inPlace = r, true
 	t.defineType("Sum", r.sum)
 	t.define("FAN_BITS", fanBits)
 	t.word("levels", len(t.passes))
 	t.passes = append(t.passes, pass{groups: ceilDiv(min(j.count, j.length)*j.width(), c.group)})
-	t.read(port{name: "before", splits: []int{j.split}, as: r.sum, opaque: true}, j.target)
 	t.write(port{name: "pyramid", shared: true}, c.make(j.slots.typ, max(entries, 1)*r.sum.Size()/4))
-	t.write(port{name: "target", splits: []int{j.split}, as: r.sum}, j.target)
+	j.writeTarget(t, r)
 	c.launch(t)
 }

@@ -41,7 +41,7 @@ type source struct {
 func newSource(ctx context.Context, p *plan, g *graph, t *task) *source {
 	k := &source{engine: t.members[0].engine, ctx: ctx, plan: p, graph: g, task: t, index: expr.U32}
 	k.Grow(2048)
-	k.bindings = g.bind(t.refs(func(*demand) bool { return true }))
+	k.bindings = g.bind(t.allRefs())
 	largest := 0
 	for _, b := range k.bindings {
 		largest = max(largest, b.to-b.start())
@@ -119,7 +119,7 @@ func (k *source) number(number int, format layout.Scalar, rest bool) *expr.Node 
 }
 
 // buffer declares the functions or macros that reach a binding, and returns what their names start with.
-// The kind is one of common.glsl's INPUT, OUTPUT, SHARED and POLLED.
+// The kind is one of common.glsl's INPUT, SHIFTED, OUTPUT, SHARED and POLLED.
 func (k *source) buffer(kind string, binding, size int) string {
 	slot, bytes := strconv.Itoa(binding), strconv.Itoa(size)
 	name := "buffer" + slot + "_" + bytes
@@ -193,6 +193,7 @@ func (k *source) compile(file string, threads, groups int, macros string) step {
 		{k.Requires, "#extension GL_EXT_debug_printf : require\n"},
 		{k.HasF32 && has["shader_signed_zero_inf_nan_preserve_float32"], "#define KEEPS_NAN_32\n"},
 		{k.HasF64 && has["shader_signed_zero_inf_nan_preserve_float64"], "#define KEEPS_NAN_64\n"},
+		{k.RoundsToF16 && k.convertsF16, "#define CONVERTS_F16\n"},
 		{true, "#include <vkscript/common.glsl>\n"},
 		{k.MathF32, "#include <vkscript/math_f32.glsl>\n"},
 		{k.MathF64, "#include <vkscript/math_f64.glsl>\n"},

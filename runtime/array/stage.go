@@ -22,9 +22,14 @@ type stage struct {
 	stores []*demand
 	// fixed makes S_aligned a constant, and whole makes it false unless the last index is whole quads.
 	fixed, whole bool
+	single       bool // S_aligned is always false
+	// rewrite, unless nil, gives other steps for the same results.
+	rewrite func([]*expr.Node) []*expr.Node
 
 	loads, writes []*operand
 	steps         []*expr.Node
+	// shifts is set if some narrow elements start between quads. All narrow loads then take their quads from any position.
+	shifts bool
 }
 
 func (s *stage) write() {
@@ -33,12 +38,16 @@ func (s *stage) write() {
 	for _, d := range s.stores {
 		results, s.writes = append(results, s.bits(d, nil)), append(s.writes, s.operandOf(d))
 	}
+	if s.rewrite != nil {
+		results = s.rewrite(results)
+	}
 	s.steps = expr.Steps(results...)
 	for _, o := range s.operands {
 		if !o.stored && slices.Contains(s.steps, s.variable(o)) {
 			s.loads = append(s.loads, o)
 		}
 	}
+	s.shifts = slices.ContainsFunc(s.loads, func(o *operand) bool { return s.canShift(o) && o.start%4 != 0 })
 
 	k.Print("struct ", s.name, "_Values {")
 	for i, result := range results {
@@ -55,6 +64,11 @@ func (s *stage) write() {
 	s.writeAlignment()
 }
 
+// canShift tells whether an operand gains from whole words at any position. Wider elements are as quick one at a time.
+func (s *stage) canShift(o *operand) bool {
+	return o.movesQuads() && o.format.Size() < 4 && s.k.graph.stores[o.store].hasBytes()
+}
+
 // read returns the GLSL for what stands for an operand at a position.
 func (o *operand) read(position string) string {
 	if o.buffer == "" || o.lookups != nil {
@@ -64,15 +78,7 @@ func (o *operand) read(position string) string {
 }
 
 // neighbour returns the GLSL for the position of element c of a quad.
-func (o *operand) neighbour() string {
-	switch o.quadStep() {
-	case 0:
-		return o.position
-	case 1:
-		return o.position + " + c"
-	}
-	return o.position + " + c * " + o.name + "_step" + strconv.Itoa(len(o.steps)-1)
-}
+func (o *operand) neighbour() string { return o.position + " + c * " + o.quadStride }
 
 const forQuad = "    [[unroll]] for (uint c = 0; c < 4; c++) "
 
@@ -84,8 +90,12 @@ func (s *stage) writeLoads() {
 	}
 	k.Print("c);\n}\nvoid ", s.name, "_at4(Place at, out ", s.name, "_Values v[4]) {\n", s.coordinates)
 	for _, o := range s.loads {
+		get := o.buffer + "_get4("
+		if s.shifts && s.canShift(o) {
+			get = k.buffer("SHIFTED", k.bindingOf(o.demand), o.format.Size()) + "_get4_shifted("
+		}
 		if o.movesQuads() {
-			k.Print("    ", expr.GLSLType(s.variable(o).Type), " ", o.name, "[4] = ", o.buffer, "_get4(", o.position, ");\n")
+			k.Print("    ", expr.GLSLType(s.variable(o).Type), " ", o.name, "[4] = ", get, o.position, ");\n")
 		}
 	}
 	k.Print(forQuad, "v[c] = ", s.name, "_compute(")
@@ -126,7 +136,8 @@ func (s *stage) writeStores() {
 func (s *stage) writeAlignment() {
 	operands := slices.Concat(s.loads, s.writes)
 	// Neighbouring threads reach strided elements better one at a time than in quads.
-	useful := slices.ContainsFunc(operands, (*operand).movesQuads) && !slices.ContainsFunc(s.writes, func(o *operand) bool { return o.quadStep() != 1 })
+	useful := !s.single && slices.ContainsFunc(operands, (*operand).movesQuads) && !slices.ContainsFunc(s.writes, func(o *operand) bool { return o.quadStep() != 1 })
+	operands = slices.DeleteFunc(operands, func(o *operand) bool { return s.shifts && !o.stored && s.canShift(o) })
 	aligned := useful && s.isAligned(operands, 4) && (!s.whole || s.count(len(s.sizes)-1)%4 == 0)
 	if s.fixed || !useful {
 		s.k.Print("const bool ", s.name, "_aligned = ", strconv.FormatBool(aligned), ";\n")

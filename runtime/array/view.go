@@ -102,11 +102,28 @@ func overlap(a view, aUnit int, b view, bUnit int) bool {
 			}
 		}
 	}
-	if period == 0 {
-		return true
+	// Views are apart if they keep to different bytes of every period, as fields or blocks of columns do.
+	areApart := func(period int) bool {
+		if period == 0 {
+			return false
+		}
+		aFrom, aTo := a.boundsWithin(period, aUnit)
+		bFrom, bTo := b.boundsWithin(period, bUnit)
+		gap := ((bFrom-aFrom)%abs(period) + abs(period)) % abs(period)
+		return gap >= aTo-aFrom && gap+bTo-bFrom <= abs(period)
 	}
-	apart := ((b.offset-a.offset)%period + period) % period
-	return apart < aUnit || apart+bUnit > period
+	return !areApart(period) && !slices.ContainsFunc(a.strides, areApart)
+}
+
+// boundsWithin is bounds without the axes that move by whole periods.
+func (v view) boundsWithin(period, unit int) (from, to int) {
+	from, to = v.offset, v.offset+unit
+	for axis, size := range v.shape {
+		if reach := (size - 1) * v.strides[axis]; v.strides[axis]%period != 0 {
+			from, to = from+min(reach, 0), to+max(reach, 0)
+		}
+	}
+	return from, to
 }
 
 // permuted returns the view whose axis n is axes[n] of this one. Axes that are left out stay at position 0.

@@ -75,6 +75,9 @@ func (r Recorder) From(source layout.Source) Recorder {
 	return r
 }
 
+// Inspect shows a value as the recorder's commands read it.
+func (r Recorder) Inspect(value any) layout.Value { return r.source.Inspect(value) }
+
 // WithContext returns a recorder that gives up when ctx ends. Commands wait only while too much is queued.
 func (r Recorder) WithContext(ctx context.Context) Recorder {
 	r.ctx = ctx

@@ -5,8 +5,10 @@
 // past the device's binding limit with no other change.
 //
 //   INPUT(slot, name, SIZE)    name_get(i), name_get4(i), and name_run(i) for 16 bytes as they are
+//   SHIFTED(slot, name, SIZE)  name_get4_shifted(i), for a quad of 1- or 2-byte elements at any position
 //   OUTPUT(slot, name, SIZE)   name_put(i, word), name_put4(i, a, b, c, d)
-//   SHARED(slot, name, 4)      WORD_AT(name, i), which any thread may change; POLLED also lets one wait for that
+//   SHARED(slot, name, 4)      WORD_AT(name, i), which any thread may change; POLLED also lets one wait for that.
+//                              With LONG_ATOMICS defined it is LONG_AT, of 64 bits
 //
 // The forms with a 4 move a quad: four elements from a position that is a multiple of four.
 
@@ -23,7 +25,7 @@
 #endif
 
 // SignedZeroInfNanPreserve, without which a driver may assume that there are none.
-#if defined(KEEPS_NAN_32) || defined(KEEPS_NAN_64)
+#if defined(KEEPS_NAN_32) || defined(KEEPS_NAN_64) || defined(CONVERTS_F16)
 #extension GL_EXT_spirv_intrinsics : require
 #endif
 #ifdef KEEPS_NAN_32
@@ -31,6 +33,12 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
 #endif
 #ifdef KEEPS_NAN_64
 spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 64);
+#endif
+// The same for f16, with DenormPreserve and RoundingModeRTE.
+#ifdef CONVERTS_F16
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 16);
+spirv_execution_mode(capabilities = [4464], 4459, 16);
+spirv_execution_mode(capabilities = [4467], 4462, 16);
 #endif
 
 #define PASTE(a, b) a##b
@@ -140,6 +148,16 @@ Long[4] unpack_8(uvec4 q, uvec4 r) { return Long[4](long_of(q.xy), long_of(q.zw)
 #define PUT_QUAD_8(quads) \
     AT(quads, i >> 1) = uvec4(long_words(a), long_words(b)); AT(quads, (i >> 1) + 1) = uvec4(long_words(c), long_words(d))
 
+// The same from any position, out of the words around it.
+uint shifted_word(uint low, uint high, uint bits) { return low >> bits | high << 1 << 31 - bits; }
+#define GET_SHIFTED_1(words) unpack_1(shifted_word(AT(words, i >> 2), AT(words, i + 3 >> 2), PART_SHIFT(1, i)))
+#define GET_SHIFTED_2(words) \
+    unpack_2(uvec2(shifted_word(AT(words, i >> 1), AT(words, (i >> 1) + 1), PART_SHIFT(2, i)), \
+                   shifted_word(AT(words, (i >> 1) + 1), AT(words, i + 3 >> 1), PART_SHIFT(2, i))))
+#define SHIFTED(slot, name, size) \
+    VIEW(slot, readonly, uint, 4, name##_around) \
+    uint[4] name##_get4_shifted(Index i) { return GET_SHIFTED_##size(name##_around); }
+
 #define INPUT(slot, name, size) \
     INPUT_##size(slot, name) \
     QUAD_VIEW_##size(slot, readonly, name) \
@@ -152,11 +170,17 @@ Long[4] unpack_8(uvec4 q, uvec4 r) { return Long[4](long_of(q.xy), long_of(q.zw)
     QUAD_VIEW_##size(slot, writeonly, name) \
     void name##_put4(Index i, WORD(size) a, WORD(size) b, WORD(size) c, WORD(size) d) { PUT_QUAD_##size(name##_quads); }
 
+#ifdef LONG_ATOMICS
+#extension GL_EXT_shader_atomic_int64 : require
+#define SHARED(slot, name, size) VIEW(slot, coherent, uint64_t, 8, name##_longs)
+#else
 #define SHARED(slot, name, size) VIEW(slot, coherent, uint, 4, name##_words)
+#endif
 #define POLLED(slot, name, size) \
     VIEW(slot, coherent volatile, uint, 4, name##_words) \
     VIEW(slot, coherent volatile, uvec2, 8, name##_pairs)
 #define WORD_AT(name, i) AT(JOIN(name, _words), i)
+#define LONG_AT(name, i) AT(JOIN(name, _longs), i)
 #define PAIR_AT(name, i) AT(JOIN(name, _pairs), i)
 
 // The short forms of a template's ports, on the stages that runtime/array generates.

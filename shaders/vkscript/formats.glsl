@@ -19,12 +19,17 @@ float bf16_decode(uint bits) { return uintBitsToFloat(bits << 16); }
 // Drops the low bits of a word, rounding to nearest and ties to even.
 uint round_off(uint word, uint low) { return (word + (1u << (low - 1)) - 1 + ((word >> low) & 1)) >> low; }
 
+#ifdef CONVERTS_F16
+// Drivers drop a conversion that is undone at once, and with it the rounding. They cannot know that z is 0.
+uint f16_encode(float value) { return packFloat2x16(f16vec2(value, 0)) | gl_WorkGroupID.z; }
+#else
 // packHalf2x16 leaves the rounding to the driver, and some truncate.
 uint f16_encode(float value) {
     uint bits = floatBitsToUint(value), sign = (bits >> 16) & 0x8000u, magnitude = bits & 0x7fffffffu;
     uint tiny = uint(roundEven(abs(value) * 16777216.0)), normal = min(round_off(magnitude - 0x38000000u, 13), 0x7c00u);
     return sign | (magnitude > 0x7f800000u ? 0x7e00u : magnitude < 0x38800000u ? tiny : normal);
 }
+#endif
 
 uint bf16_encode(float value) {
     uint bits = floatBitsToUint(value);

@@ -44,11 +44,12 @@ uint exact_bin(Value value, uint low, uint high) {
     return low;
 }
 
-// Single precision settles every value but those that lie next to an edge.
+// Single precision settles every value but those that lie next to an edge. With INTEGERS the estimate may be half a step
+// ahead, which takes the greatest value past the last bin.
 void tally(Value value) {
     float place = (JOIN(VALUE_FORMAT, _ROUGH)(value) - lo) * scale;
     uint bin = uint(int(floor(clamp(place, -1.0, float(bins)))));
-    if (isnan(place) || isinf(place) || abs(fract(place) - 0.5) >= 0.5 - doubt) {
+    if (isnan(place) || isinf(place) || abs(fract(place) - 0.5) >= 0.5 - doubt || INTEGERS != 0 && floor(place) == float(bins)) {
         bool near = doubt < 0.25 && !isnan(place);
         uint edge = uint(round(clamp(near ? place : 0.0, 0.0, float(bins))));
         bin = exact_bin(value, max(edge, 1) - 1, near ? edge : bins);

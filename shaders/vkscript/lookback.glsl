@@ -16,9 +16,11 @@ void run_tile(uint tile);
 
 uint line;
 
+// Lines advance together, since they may share their memory's sectors.
 void run(uint number) {
-    line = number / tiles;
-    run_tile(number % tiles);
+    uint lines = all_tiles / tiles;
+    line = number % lines;
+    run_tile(number / lines);
 }
 
 // The port `progress` is pairs of words: the count of late tiles, their list, and then for each line the slots of its

@@ -110,10 +110,14 @@ float vk_reduce_huge_angle(float x, out int quadrant) {
     return fma(float(int(upper) - (quadrant << 30)), 4294967296.0, float(int(lower))) * 3.40612158e-19; // pi / 2^63
 }
 
-// What is left of a positive angle after the nearest whole number of quarter turns.
+// A sum with this has no room for a fraction, and has the whole number in its low bits. On a GPU that is several times
+// as quick as rounding and converting.
+#define VK_WHOLE 12582912.0
+
+// What is left of a positive angle after the nearest whole number of quarter turns, whose two low bits it gives too.
 float vk_reduce_angle(float x, out int quadrant) {
-    float turns = roundEven(x * 0.636619747);
-    quadrant = int(turns);
+    precise float shifted = x * 0.636619747 + VK_WHOLE, turns = shifted - VK_WHOLE;
+    quadrant = floatBitsToInt(shifted);
     // The pieces of pi / 2 are so short that each product is exact.
     precise float rest = x - turns * 1.5703125;
     rest = rest - turns * 0.000483512878;
@@ -127,19 +131,23 @@ float vk_reduce_angle(float x, out int quadrant) {
 
 #include <vkscript/math_generic.glsl>
 
-// 2^n for a whole n from -126 to 127. The sum has the biased exponent in its low bits, which saves a conversion.
-float vk_whole_exp2(float n) { return intBitsToFloat(floatBitsToInt(n + 12583039.0) << 23); }
+// 2^whole, for the whole number from -126 to 127 that is nearest to x.
+float vk_whole_exp2(float x, out float whole) {
+    precise float shifted = clamp(x, -126.0, 127.0) + (VK_WHOLE + 127.0), nearest = shifted - (VK_WHOLE + 127.0);
+    whole = nearest;
+    return intBitsToFloat(floatBitsToInt(shifted) << 23);
+}
 
 // The error of Vulkan's exp2 grows with its argument, so it gets only the fraction.
 float vk_exp2(float x) {
-    float whole = clamp(roundEven(x), -126.0, 127.0);
-    precise float result = exp2(x - whole) * vk_whole_exp2(whole);
+    float whole, scale = vk_whole_exp2(x, whole);
+    precise float result = exp2(x - whole) * scale;
     return result;
 }
 
 float vk_exp(float x) {
-    float whole = clamp(roundEven(x * 1.44269502), -126.0, 127.0);
-    precise float result = exp2(vk_minus_ln2_times(x, whole) * 1.44269502) * vk_whole_exp2(whole);
+    float whole, scale = vk_whole_exp2(x * 1.44269502, whole);
+    precise float result = exp2(vk_minus_ln2_times(x, whole) * 1.44269502) * scale;
     return result;
 }
 

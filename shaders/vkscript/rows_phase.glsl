@@ -167,7 +167,10 @@ bool OWN(_run)() {
 #endif
     FOR(c, ROWS) OWN(_states)[c] = OWN(_empty)();
 #endif
-    if (first_row < rows) OWN(_gather)(part * span, min(part * span + span, extent));
+    if (first_row < rows) {
+        FOR(c, ROWS) if (first_row + c < rows) OWN(_prepare)(c);
+        OWN(_gather)(part * span, min(part * span + span, extent));
+    }
 #if WORDS > 0
     OWN(_combine)();
 #if SPLITS

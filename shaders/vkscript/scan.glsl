@@ -6,7 +6,25 @@ const uint TILE = GROUP * ROUNDS * 4;
 
 Index position(uint tile, uint turn) { return Index(tile) * TILE + ((WARP * ROUNDS + turn) * LANES + LANE) * 4; }
 
+// A line with no more than a quad for each thread is done sooner for leaving out the other rounds.
+void run_short_line() {
+    Index first = 4 * THREAD;
+    Sum running[5], total;
+    running[0] = NOTHING;
+    FOR(c, 4) running[c + 1] = add(running[c], source_get(AT2(line, min(first + c, count - 1))));
+    Sum before = group_prefix(running[4], total);
+    FOR(c, 4) if (first + c < count) {
+        result_put(AT2(line, first + c), exclusive == 0 ? add(before, running[c + 1]) : first + c == 0 ? ZERO : add(before, running[c]));
+    }
+}
+
 void run_tile(uint tile) {
+#ifndef REPAIR
+    if (count <= 4 * GROUP) {
+        run_short_line();
+        return;
+    }
+#endif
     Sum sums[ROUNDS][4];
     if (source_aligned && tile + 1 < tiles) {
         FOR(turn, ROUNDS) sums[turn] = source_get4(AT2(line, position(tile, turn)));

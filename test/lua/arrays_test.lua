@@ -143,6 +143,38 @@ vk.test("adding many floats at few positions gives the same bits each time", fun
   close(add():get(1), vk.map("s == 1 ? v : 0", {s = slots, v = values}):sum(), {rtol = 1e-5})
 end)
 
+vk.test("each of put's methods gives what a loop does", function()
+  local combine = {set = function(_, b) return b end, add = function(a, b) return a + b end, max = math.max}
+  -- Rows, slots and columns.
+  for _, size in ipairs{{1, 4, 600}, {7, 3, 8}, {300, 40, 5}, {300, 2, 1}, {3000, 70, 3}, {1100, 70001, 1}, {1200, 900, 136}} do
+    local count, length, width = unpack(size)
+    local slots = vk.map("(i * i * 7 + i) % length", {length = length}, {out = vk.buffer("u32", count), type = "u32"})
+    for _, case in ipairs{{"set", "u8"}, {"add", "f32"}, {"max", "i16"}} do
+      local op, element = unpack(case)
+      local values = vk.map("i * 13 % 31", {}, {out = vk.buffer(element, {count, width}), type = element})
+      local target = vk.buffer(element, {length, width}):fill(20)
+      local want, given = target:read(), values:read()
+      for row, slot in ipairs(slots:read()) do
+        for column = 1, width do
+          local at = slot * width + column
+          want[at] = combine[op](want[at], given[(row - 1) * width + column])
+        end
+      end
+      is(vk.put(target, slots, values, {axis = 0, op = op}), element, {length, width}, want)
+    end
+  end
+end)
+
+vk.test("many floats add up at their own scales, with infinities and NaN", function()
+  local inf = math.huge
+  local pairs_ = {{2 ^ 100, 2 ^ 99}, {-2 ^ -100, 2 ^ -102}, {inf, 1}, {1, -inf}, {inf, -inf}, {0 / 0, 1}, {65536, -65535}, {0, 0}}
+  local values = (A("f32", pairs_) * vk.buffer("f32", {512, 1, 1}):fill(1)):reshape{-1}
+  local slots = vk.map("i // 2 % 8", {}, {out = vk.buffer("u32", #values)})
+  local sums = vk.put(vk.buffer("f32", 8), slots, values, {op = "add"}):read()
+  assert(sums[1] == 3 * 2 ^ 108 and sums[2] == -3 * 2 ^ -93 and sums[3] == inf and sums[4] == -inf)
+  assert(sums[5] ~= sums[5] and sums[6] ~= sums[6] and sums[7] == 512 and sums[8] == 0)
+end)
+
 vk.test("concat, topk, and the new axes and reductions", function()
   local x = A("i32", {{3, 1, 3}, {0, 5, 2}})
   is(vk.concat({x, A("f32", {{0.5}, {1.5}})}, {axis = -1}), "f32", {2, 4}, {3, 1, 3, 0.5, 0, 5, 2, 1.5})

@@ -85,6 +85,17 @@ vk.test("elementwise work joins the call that reads it", function()
   fuses(1, 0, function() return vk.transpose(x:reshape{20, 15} + 1) * 2 end)
 end)
 
+vk.test("maps into different parts of one buffer are one dispatch", function()
+  local a, b, c = random{40, 7}, random({40, 300}, 2), random({40, 2}, 3)
+  fuses(1, 0, function() return vk.concat({a, b * 2, c}, {axis = 1}) end)
+  local grid = vk.buffer("f32", {40, 9})
+  fuses(1, 0, function()
+    grid:narrow(1, 0, 2):copy(c)
+    grid:narrow(1, 2, 7):fill(5)
+    return grid
+  end)
+end)
+
 vk.test("independent calls share a barrier", function()
   local a, b = random(100), random(77)
   fuses(4, 1, function() return vk.scan(vk.sort(a)), vk.scan(vk.sort(b)) end)

@@ -147,7 +147,8 @@ func (p *Physical) queryProperties() {
 	p.MaxPushDescriptors = push.most
 	p.MaxAllocationSize, p.MaxBufferSize = maintenance3.maxAllocationSize, maintenance4.maxBufferSize
 	p.RobustStorageAlignment = robustness.storageAlignment
-	p.FloatControls = map[string]bool{}
+	const allWidths = 1
+	p.FloatControls = map[string]bool{"independent_float_controls": floats.independence == [2]uint32{allWidths, allWidths}}
 	for kind, name := range []string{"signed_zero_inf_nan_preserve", "denorm_preserve", "denorm_flush_to_zero", "rounding_mode_rte", "rounding_mode_rtz"} {
 		for width, bits := range []string{"16", "32", "64"} {
 			p.FloatControls["shader_"+name+"_float"+bits] = floats.controls[kind][width] != 0

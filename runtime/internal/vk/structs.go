@@ -97,8 +97,8 @@ type (
 	}
 	physicalDeviceFloatControlsProperties struct {
 		header
-		_        [2]uint32    // independence
-		controls [5][3]uint32 // by kind, and then by width
+		independence [2]uint32    // of the widths' controls for subnormals, and for rounding
+		controls     [5][3]uint32 // by kind, and then by width
 	}
 	physicalDevicePushDescriptorProperties struct {
 		header

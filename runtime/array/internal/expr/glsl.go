@@ -18,6 +18,7 @@ type Writer struct {
 	strings.Builder
 	// The GLSL so far calls vkscript/math_f32.glsl or math_f64.glsl, has floats of those widths, or can fail a wait.
 	MathF32, MathF64, HasF32, HasF64, Requires bool
+	RoundsToF16                                bool
 
 	names map[*Node]string
 }
@@ -103,6 +104,7 @@ func (w *Writer) step(n *Node) {
 	case n.Op == Decode:
 		w.call(n.Format.String()+"_decode", n)
 	case n.Op == Encode:
+		w.RoundsToF16 = w.RoundsToF16 || n.Format == layout.F16
 		w.call(n.Format.String()+"_encode", n)
 	case n.Op == Convert:
 		w.call(conversion(n.A.Type, n.Type), n)

@@ -6,6 +6,7 @@ package expr
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/vkscript/vkscript/runtime/layout"
@@ -243,6 +244,8 @@ func Steps(roots ...*Node) []*Node {
 func Cost(steps []*Node) (cost int) {
 	for _, n := range steps {
 		switch {
+		case n.Op == Call && slices.Contains([]string{"vk_sin", "vk_cos", "vk_tan", "vk_pow"}, n.Text):
+			cost += 24
 		case n.Op == Divide, n.Op == Call && strings.HasPrefix(n.Text, "vk_"):
 			cost += 12
 		case n.Op >= Lookup && n.Op != Decode && n.Op != Encode:
