@@ -105,6 +105,7 @@ func (k *source) emitTransposing(s *space, across int, crossing []*demand) {
 		width, groups = 0, ceilDiv(planes*wide*tall, area)
 	}
 	k.define("AREA", area)
+	k.define("USUAL_WIDTH", usualWidth(area))
 	k.size("planes", planes)
 	k.size("wide", wide)
 	k.size("tall", tall)
@@ -113,15 +114,22 @@ func (k *source) emitTransposing(s *space, across int, crossing []*demand) {
 	k.plan.steps = append(k.plan.steps, k.compile("transpose", k.group, groups, ""))
 }
 
-// tileOf returns the sides of a tile that is nearly square, or as long as a thin plane lets it be. The threads can go
-// through it both ways in the turns that an area takes, and with a spare element in each row of even width it has room
-// in an area and an eighth.
-func tileOf(area, threads, wide, tall int) (width, height int) {
-	const warp = 32
+// warp is the fewest threads that should read along one row.
+const warp = 32
+
+func usualWidth(area int) int {
 	side := warp
 	for side*side < area {
 		side *= 2
 	}
+	return side
+}
+
+// tileOf returns the sides of a tile that is nearly square, or as long as a thin plane lets it be. The threads can go
+// through it both ways in the turns that an area takes, and with a spare element in each row of even width it has room
+// in an area and an eighth.
+func tileOf(area, threads, wide, tall int) (width, height int) {
+	side := usualWidth(area)
 	turns := func(length, lines int) int { return ceilDiv(length, threads) * ceilDiv(lines, max(threads/length, 1)) }
 	width, height = min(wide, side), min(tall, area/side)
 	long, limit := &height, tall

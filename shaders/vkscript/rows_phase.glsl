@@ -31,11 +31,12 @@ void OWN(_gather)(Index from, Index to) {
             }
         }
     }
-    // A position past the end is replaced by one of the thread's own, whose value is then not used.
+    // A position past the end is replaced by one of the thread's own, whose value is then not used. A row past the end
+    // repeats the last one, so that what follows from its state raises no error.
     for (; at < to; at += DEPTH * team) {
         FOR(k, DEPTH) FOR(c, 4) quads[k][c] = OWN(_at)(PLACE(min(first_row + c, rows - 1), at + k * team < to ? at + k * team : at), c);
-        FOR(k, DEPTH) FOR(c, 4) if (at + k * team < to && first_row + c < rows) {
-            OWN(_store)(PLACE(first_row + c, at + k * team), quads[k][c]);
+        FOR(k, DEPTH) FOR(c, 4) if (at + k * team < to) {
+            if (first_row + c < rows) OWN(_store)(PLACE(first_row + c, at + k * team), quads[k][c]);
             TAKE(c, quads[k][c]);
         }
     }
@@ -168,7 +169,7 @@ bool OWN(_run)() {
     FOR(c, ROWS) OWN(_states)[c] = OWN(_empty)();
 #endif
     if (first_row < rows) {
-        FOR(c, ROWS) if (first_row + c < rows) OWN(_prepare)(c);
+        FOR(c, ROWS) OWN(_prepare)(c);
         OWN(_gather)(part * span, min(part * span + span, extent));
     }
 #if WORDS > 0

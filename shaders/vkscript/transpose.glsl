@@ -26,14 +26,25 @@ void go_on(inout Walk walk) {
     walk.piece = ends ? 0 : walk.piece;
 }
 
-// The usual tile is square, which the compiler should know.
-#define SQUARE (1u << ((findLSB(AREA) + 1) / 2))
+Index plane, top, left;  // of this workgroup's tile
 
-void run_tile(uint width, uint height) {
-    uint down = uint((tall + height - 1) / height), across = uint((wide + width - 1) / width);
-    Index plane = gl_WorkGroupID.x / (down * across);
-    Index top = Index(gl_WorkGroupID.x % down) * height, left = Index(gl_WorkGroupID.x / down % across) * width;
-    uint rows = uint(min(tall - top, Index(height))), columns = uint(min(wide - left, Index(width)));
+// The usual tile is nearly square and has no edge in it, which leaves a thread very little to work out.
+void run_usual_tile() {
+    const uint WIDTH = USUAL_WIDTH, HEIGHT = AREA / WIDTH, PITCH = WIDTH + 1;
+    source_Values values[ROUNDS];
+    uint x = THREAD % WIDTH, y = THREAD / WIDTH;
+    FOR(turn, ROUNDS) values[turn] = source_at(Place(plane, left + x, top + y + turn * (GROUP / WIDTH)), 0);
+    FOR(turn, ROUNDS) tile[y * PITCH + x + turn * (GROUP / WIDTH) * PITCH] = values[turn];
+    barrier();
+    x = THREAD / HEIGHT, y = THREAD % HEIGHT;
+    FOR(turn, ROUNDS) {
+        Place place = Place(plane, left + x + turn * (GROUP / HEIGHT), top + y);
+        given = tile[y * PITCH + x + turn * (GROUP / HEIGHT)];
+        result_store(place, result_at(place, 0));
+    }
+}
+
+void run_tile(uint columns, uint rows) {
     uint pitch = width | 1;  // an odd pitch spreads a column over the memory banks
 
     source_Values values[ROUNDS];
@@ -70,7 +81,14 @@ void run_small_planes() {
 }
 
 void main() {
-    if (width == 0) run_small_planes();
-    else if (width == SQUARE && height == AREA / SQUARE) run_tile(SQUARE, AREA / SQUARE);
-    else run_tile(width, height);
+    if (width == 0) {
+        run_small_planes();
+        return;
+    }
+    uint down = uint((tall + height - 1) / height), across = uint((wide + width - 1) / width);
+    plane = gl_WorkGroupID.x / (down * across);
+    top = Index(gl_WorkGroupID.x % down) * height, left = Index(gl_WorkGroupID.x / down % across) * width;
+    uint columns = uint(min(wide - left, Index(width))), rows = uint(min(tall - top, Index(height)));
+    if (columns == USUAL_WIDTH && rows == AREA / USUAL_WIDTH) run_usual_tile();
+    else run_tile(columns, rows);
 }

@@ -96,6 +96,13 @@ vk.test("maps into different parts of one buffer are one dispatch", function()
   end)
 end)
 
+vk.test("the rows that only fill a quad up raise no error", function()
+  local columns = A("i32", {{1, 2}, {3, 4}, {0, 1}})
+  local row = A("i32", {7, 9})
+  fuses(1, 0, function() return row % vk.reduce(columns, "sum", {axis = 0, type = "i32"}) end)
+  fuses(1, 0, function() return columns % vk.reduce(columns, "sum", {axis = 0, type = "i32"}) end)
+end)
+
 vk.test("independent calls share a barrier", function()
   local a, b = random(100), random(77)
   fuses(4, 1, function() return vk.scan(vk.sort(a)), vk.scan(vk.sort(b)) end)

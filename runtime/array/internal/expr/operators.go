@@ -43,17 +43,17 @@ func FloatFor(formats ...layout.Scalar) layout.Scalar {
 // OperatorFormat returns the format of an operator's result. A number takes the type of the buffer beside it, unless it
 // has a fraction that the buffer's type cannot hold.
 func OperatorFormat(operator string, operands []Argument, hasF64 bool) (format layout.Scalar) {
-	fraction, doubles := operator == "/", hasF64
+	fraction, doubles, float := operator == "/", hasF64, F32
 	for _, operand := range operands {
 		if operand.Element == nil {
 			fraction = fraction || operand.Class.Digits == 0
 		} else {
 			format = Promote(cmp.Or(format, operand.Element.Scalar), operand.Element.Scalar)
-			doubles = doubles || operand.Element.Scalar == F64
+			doubles, float = doubles || operand.Element.Scalar == F64, FloatFor(float, operand.Element.Scalar)
 		}
 	}
 	if fraction && !format.IsFloat() {
-		format = FloatFor(format)
+		format = float
 	}
 	if format == F64 && !doubles {
 		return F32
