@@ -22,7 +22,7 @@ func assertClose(c call) int {
 		return array
 	}
 	c.check(compare.Close(operand(c.Get(1)), operand(c.Get(2)), compare.Options{
-		Source: luaValues{}, Relative: opts.givenNumber("rtol"), Absolute: opts.givenNumber("atol"),
+		Source: luaValues, Relative: opts.givenNumber("rtol"), Absolute: opts.givenNumber("atol"),
 	}))
 	return c.push(lua.LTrue) // so that it can end the check of vk.tune
 }

@@ -41,13 +41,13 @@ func (s jsonSink) Record(names []string, values []lua.LValue) lua.LValue {
 }
 
 // jsonSource shows Lua's values to the writer of JSON.
-type jsonSource struct{ luaValues }
+type jsonSource struct{ *luaSource }
 
 func (s jsonSource) Inspect(v any) layout.Value {
 	if v == any(Null) {
 		return layout.Value{Kind: layout.ValueNil}
 	}
-	return s.luaValues.Inspect(v)
+	return s.luaSource.Inspect(v)
 }
 
 func (jsonSource) IsEmptyObject(table any) bool { return IsJSONObject(table.(*lua.LTable)) }
@@ -62,7 +62,7 @@ func (c call) jsonText(value lua.LValue) []byte {
 	if value == lua.LNil {
 		c.expected("the value to save", "plain data or vk.null", value)
 	}
-	text, err := jsondata.Encode(value, jsonSource{})
+	text, err := jsondata.Encode(value, jsonSource{luaValues})
 	c.check(err)
 	return text
 }

@@ -86,7 +86,7 @@ func (c call) operand(name string, value lua.LValue) array.Operand {
 	if a := asArray(value); a != nil {
 		return array.Operand{Name: name, Array: a}
 	}
-	return array.Operand{Name: name, Number: luaValues{}.Inspect(value)}
+	return array.Operand{Name: name, Number: luaValues.Inspect(value)}
 }
 
 // operands unpacks nothing, or a table of an expression's arguments. It also returns one of their arrays, if any is one.

@@ -20,13 +20,13 @@ type recorder struct {
 }
 
 func (s *Script) newStream(stream *gpu.Stream) *recorder {
-	r := &recorder{Recorder: stream.From(luaValues{}), stream: stream}
+	r := &recorder{Recorder: stream.From(luaValues), stream: stream}
 	r.value = s.wrap(streamClass, r)
 	return r
 }
 
 func (s *Script) newCommandBuffer(commands *gpu.CommandBuffer) *recorder {
-	r := &recorder{Recorder: commands.From(luaValues{}), commands: commands}
+	r := &recorder{Recorder: commands.From(luaValues), commands: commands}
 	r.value = s.wrap(commandBufferClass, r)
 	return r
 }

@@ -15,10 +15,12 @@ import (
 	"github.com/vkscript/vkscript/runtime/video"
 )
 
-// luaValues shows Lua's values to the runtime.
-type luaValues struct{}
+// luaSource shows Lua's values to the runtime.
+type luaSource struct{}
 
-func (luaValues) Inspect(v any) layout.Value {
+var luaValues = new(luaSource)
+
+func (*luaSource) Inspect(v any) layout.Value {
 	switch v := v.(type) {
 	case lua.LNumber:
 		return layout.Value{Kind: layout.ValueNumber, Number: float64(v)}
@@ -82,9 +84,9 @@ func nounOf(object any) string {
 }
 
 // describe words a value for an error.
-func describe(value lua.LValue) string { return luaValues{}.Inspect(value).String() }
+func describe(value lua.LValue) string { return luaValues.Inspect(value).String() }
 
-func (luaValues) Index(list any, i int) any {
+func (*luaSource) Index(list any, i int) any {
 	table := list.(*lua.LTable)
 	if items := vm.Slots(table); i < len(items) {
 		return items[i]
@@ -92,7 +94,7 @@ func (luaValues) Index(list any, i int) any {
 	return vm.Get(table, lua.LNumber(i+1))
 }
 
-func (luaValues) Numbers(list any, start int, dst []float64) int {
+func (*luaSource) Numbers(list any, start int, dst []float64) int {
 	for i, item := range vm.Slots(list.(*lua.LTable))[start:][:len(dst)] {
 		n, ok := item.(lua.LNumber)
 		if !ok {
@@ -103,7 +105,7 @@ func (luaValues) Numbers(list any, start int, dst []float64) int {
 	return len(dst)
 }
 
-func (luaValues) Each(table any, visit func(layout.Key, any) error) (err error) {
+func (*luaSource) Each(table any, visit func(layout.Key, any) error) (err error) {
 	vm.Each(table.(*lua.LTable), func(key, value lua.LValue) {
 		if err != nil {
 			return

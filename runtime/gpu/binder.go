@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/layout"
@@ -19,13 +20,13 @@ type Args = map[string]any
 
 // binder checks a dispatch's arguments and captures them in an op. It reuses its memory from call to call.
 type binder struct {
-	d       *Device
-	op      op
-	code    *kernelCode
-	encoder layout.Encoder
-	given   []bool    // by input; see signature.required
-	lists   [][]bound // by slot
-	inside  *valueBlock
+	d          *Device
+	op         op
+	code       *kernelCode
+	encoder    layout.Encoder
+	given      []bool // by input; see signature.required
+	inside     *valueBlock
+	namesGiven int
 
 	visitArgument, visitMember func(layout.Key, any) error
 }
@@ -39,14 +40,11 @@ func (b *binder) init(d *Device) {
 func (b *binder) start(k *Kernel) {
 	b.code, b.op.kernel = k.code, k
 	b.op.data = zeroed(b.op.data, k.code.dataSize)
-	for len(b.lists) < len(k.code.slots) {
-		b.lists = append(b.lists, nil)
-	}
 }
 
 func (b *binder) bind(k *Kernel, source layout.Source, args any) (*op, error) {
 	b.start(k)
-	b.encoder.Source = source
+	b.encoder.Source, b.namesGiven = source, 0
 	b.given = zeroed(b.given, len(k.code.slots)+len(k.code.members))
 	if args != nil {
 		if err := source.Each(args, b.visitArgument); err != nil {
@@ -72,10 +70,6 @@ func zeroed[T any](list []T, n int) []T {
 
 // forget lets go of the user's objects, so that they can be collected.
 func (b *binder) forget() {
-	for i := range b.code.slots {
-		clear(b.lists[i])
-		b.lists[i] = b.lists[i][:0]
-	}
 	clear(b.op.bound)
 	clear(b.op.targets)
 	data, bound, targets := b.op.data, b.op.bound[:0], b.op.targets[:0]
@@ -90,7 +84,6 @@ func (b *binder) gather(k *Kernel) error {
 		slot := &code.slots[i]
 		switch {
 		case b.given[i]:
-			b.op.bound = append(b.op.bound, b.lists[i]...)
 		case slot.block != nil:
 			b.op.bound = append(b.op.bound, bound{slot: i})
 		case slot.Used:
@@ -109,8 +102,16 @@ func (b *binder) gather(k *Kernel) error {
 			k.omitted[input] = true
 		}
 	}
+	sort.Stable((*bySlot)(&b.op.bound))
 	return nil
 }
+
+// bySlot sorts in place, where a comparison of package slices would copy each entry.
+type bySlot []bound
+
+func (s *bySlot) Len() int           { return len(*s) }
+func (s *bySlot) Less(i, j int) bool { return (*s)[i].slot < (*s)[j].slot }
+func (s *bySlot) Swap(i, j int)      { (*s)[i], (*s)[j] = (*s)[j], (*s)[i] }
 
 func (b *binder) argument(key layout.Key, value any) error {
 	if len(b.code.groups) > 0 && b.isGroup(key, value) {
@@ -127,7 +128,7 @@ func (b *binder) argument(key layout.Key, value any) error {
 			return b.argument(layout.Key{Name: key.Name + "." + inner.Name, AnyCase: key.AnyCase || inner.AnyCase}, value)
 		})
 	}
-	p, err := b.code.lookup(key)
+	p, err := b.lookup(key)
 	if err != nil {
 		return fmt.Errorf("kernel %s: %w", b.code.name, err)
 	}
@@ -138,6 +139,26 @@ func (b *binder) argument(key layout.Key, value any) error {
 		return fmt.Errorf("argument '%s' of %s: %w", key.Name, b.code.name, err)
 	}
 	return nil
+}
+
+// named is what a name stands for.
+type named struct {
+	name string
+	param
+}
+
+// lookup first tries the name that came at this place in the kernel's last dispatch.
+func (b *binder) lookup(key layout.Key) (param, error) {
+	names, at := b.code.lastNames, b.namesGiven
+	b.namesGiven++
+	if at < len(names) && key.Name != "" && names[at].name == key.Name {
+		return names[at].param, nil
+	}
+	p, err := b.code.lookup(key)
+	if err == nil && at < len(names) && !key.AnyCase {
+		names[at] = named{key.Name, p}
+	}
+	return p, err
 }
 
 // isGroup tells a nested table for one of the signature's groups.
@@ -170,7 +191,7 @@ func (b *binder) set(p param, value any) error {
 	case p.slot == pushSlot:
 		return fmt.Errorf("expected a table of the push constants, or their bytes, got %s", v)
 	}
-	return b.setSlot(p, value, v)
+	return b.setSlot(p, value, &v)
 }
 
 func (b *binder) memberOfTable(key layout.Key, value any) error {
@@ -232,7 +253,7 @@ func (b *binder) setBytes(values *valueBlock, bytes string) error {
 	return nil
 }
 
-func (b *binder) setSlot(p param, value any, v layout.Value) error {
+func (b *binder) setSlot(p param, value any, v *layout.Value) error {
 	slot := &b.code.slots[p.slot]
 	if b.given[p.slot] && len(slot.Blocks) > 1 {
 		return fmt.Errorf("'%s' and '%s' share binding %d.%d, which takes one value; give only one, or give each a binding of its own",
@@ -247,45 +268,61 @@ func (b *binder) setSlot(p param, value any, v layout.Value) error {
 	}
 	switch {
 	case v.Kind != layout.ValueTable || v.Len == 0 || v.Keys != v.Len:
-		return fmt.Errorf("expected a list, with one item for each %s, got %s", slot.Kind, v)
+		return fmt.Errorf("expected a list, with one item for each %s, got %s", slot.Kind, *v)
 	case slot.Count != 0 && v.Len != slot.Count:
 		return fmt.Errorf("expected a list of %d, got one of %d", slot.Count, v.Len)
 	}
 	for i := range v.Len {
-		if err := b.addDescriptor(p, b.encoder.Source.Inspect(b.encoder.Source.Index(value, i))); err != nil {
+		item := b.encoder.Source.Inspect(b.encoder.Source.Index(value, i))
+		if err := b.addDescriptor(p, &item); err != nil {
 			return fmt.Errorf("[%d]: %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func (b *binder) addDescriptor(p param, v layout.Value) error {
-	slot := &b.code.slots[p.slot]
-	entry := bound{slot: p.slot}
-	var err error
+func (b *binder) addDescriptor(p param, v *layout.Value) error {
+	b.op.bound = append(b.op.bound, bound{})
+	slot, entry := &b.code.slots[p.slot], &b.op.bound[len(b.op.bound)-1]
+	entry.slot = p.slot
 	switch buffer, _ := v.Object.(*Buffer); {
 	case slot.alignment == 0:
-		err = b.bindImage(&entry, slot, v)
+		return b.bindImage(entry, slot, *v)
 	case slot.Kind == spirv.StorageTexelBuffer || slot.Kind == spirv.UniformTexelBuffer:
-		err = b.bindTexels(&entry, slot, v)
+		return b.bindTexels(entry, slot, *v)
 	case buffer == nil:
-		err = fmt.Errorf("expected a buffer, got %s", v)
+		return fmt.Errorf("expected a buffer, got %s", *v)
 	default:
-		err = b.bindBuffer(&entry, slot, p.block, buffer)
+		return b.bindBuffer(entry, slot, p.block, buffer)
 	}
-	b.lists[p.slot] = append(b.lists[p.slot], entry)
-	return err
 }
 
-func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer) error {
-	d, element := b.d, buffer.typ
-	if err := buffer.usableOn(d); err != nil {
+// fit is a kind of buffer that a slot has taken, and how. The next is mostly alike, and then needs no check.
+type fit struct {
+	element        *layout.Type
+	size, block    int
+	shown, padding int // the bytes that are bound, and those that they lack
+}
+
+func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer) (err error) {
+	if err := buffer.usableOn(b.d); err != nil {
 		return err
 	}
+	last := &b.code.fits[entry.slot]
+	if last.element != buffer.typ || last.size != buffer.size || last.block != block {
+		if *last, err = b.fit(slot, block, buffer); err != nil {
+			return err
+		}
+	}
+	entry.span, entry.padding = buffer.part(0, last.shown), last.padding
+	return nil
+}
+
+func (b *binder) fit(slot *slot, block int, buffer *Buffer) (fit, error) {
+	d, element := b.d, buffer.typ
 	if b.code.untyped {
 		element = layout.Raw
 	}
-	entry.span = buffer.span
 	t := slot.Blocks[max(block, 0)].Type
 	err := layout.Binds(t, element, buffer.size)
 	for i := 1; err != nil && block == anyBlock && i < len(slot.Blocks); i++ {
@@ -293,15 +330,16 @@ func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer)
 			t, err = slot.Blocks[i].Type, nil
 		}
 	}
-	entry.padding = layout.MissingPadding(t, buffer.size)
-	limit, name := d.info.Limits.MaxStorageBufferRange, "max_storage_buffer_range"
+	if err != nil {
+		return fit{}, err
+	}
+	shown, limit, name := buffer.size, d.info.Limits.MaxStorageBufferRange, "max_storage_buffer_range"
 	if slot.Kind == spirv.UniformBuffer {
-		entry.size = min(entry.size, layout.RoundUp(t.Size, 16))
-		limit, name = d.info.Limits.MaxUniformBufferRange, "max_uniform_buffer_range"
+		shown, limit, name = min(shown, layout.RoundUp(t.Size, 16)), d.info.Limits.MaxUniformBufferRange, "max_uniform_buffer_range"
 	}
-	if err == nil && entry.size > limit {
-		return errs.Unsupported("it has %s, but %s binds at most %s (%s); bind slices of it",
-			units.ExactBytes(entry.size), d.info.Name, units.ExactBytes(limit), name)
+	if shown > limit {
+		return fit{}, errs.Unsupported("it has %s, but %s binds at most %s (%s); bind slices of it",
+			units.ExactBytes(shown), d.info.Name, units.ExactBytes(limit), name)
 	}
-	return err
+	return fit{buffer.typ, buffer.size, block, shown, layout.MissingPadding(t, buffer.size)}, nil
 }

@@ -39,7 +39,7 @@ func (b *binder) setStructs(name string, list any, length int) error {
 		}
 		b.given[p.slot] = true
 		for i, item := range items {
-			if err := b.addDescriptor(p, b.encoder.Source.Inspect(item)); err != nil {
+			if err := b.addDescriptor(p, new(b.encoder.Source.Inspect(item))); err != nil {
 				return fmt.Errorf("[%d]: '%s': %w", i+1, path, err)
 			}
 		}

@@ -55,6 +55,10 @@ type kernelCode struct {
 	shifting     shifting
 	plain        *pipeline // the one that most dispatches need, which is compiled at once
 	variants     map[variant]*pipeline
+
+	// What the binder remembers of the last dispatch.
+	lastNames []named
+	fits      []fit // by slot
 }
 
 // NewKernel creates a kernel from SPIR-V. A shader that needs what the device lacks gives [ErrUnsupported].
@@ -82,6 +86,7 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 		return nil, err
 	}
 	code.signature = newSignature(code.shader, d.info)
+	code.lastNames, code.fits = make([]named, len(code.slots)+len(code.members)), make([]fit, len(code.slots))
 	code.unsized = slices.ContainsFunc(code.slots, func(s slot) bool { return s.Used && s.Count == 0 })
 	// A size that the caller has chosen stands. The checks follow real groups.
 	code.mayWiden = code.shader.Solitary && opts.LocalSize == [3]uint32{} && opts.SubgroupSize == 0 && !d.opts.Check && code.hasRoomForTiling()

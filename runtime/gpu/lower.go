@@ -26,7 +26,8 @@ type lowering struct {
 	steps       []step
 	accesses    []access
 	descriptors []vk.Descriptor
-	bound       []bound
+	bound       []bound // the op's own, or else changed
+	changed     []bound
 	shifts      []shift
 	temporaries []*storage                  // in use until the steps are recorded
 	spare       map[memory.Class][]*storage // of a recording's earlier ops, which barriers set apart from this one
@@ -67,8 +68,8 @@ func (l *lowering) lower(ctx context.Context, o *op) error {
 // forget lets go of the user's objects, so that they can be collected.
 func (l *lowering) forget() {
 	clear(l.accesses)
-	clear(l.bound)
-	l.ctx, l.op = nil, nil
+	clear(l.changed)
+	l.ctx, l.op, l.bound, l.changed = nil, nil, nil, l.changed[:0]
 	for i := range l.steps {
 		l.steps[i].accesses = nil
 	}

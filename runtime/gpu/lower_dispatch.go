@@ -16,9 +16,14 @@ func (l *lowering) dispatch(o *op) error {
 		return err
 	}
 	atOnce := l.d.groupsAtOnce(code.plain, g.groups)
-	l.bound = append(l.bound[:0], o.bound...)
-	needs := pipelineNeeds{purpose: o.purpose(), wide: g.wide, split: !g.wide && atOnce != g.groups, shifts: l.shiftSlices(o)}
-	p, err := code.pipelineFor(&needs, o.bound)
+	needs := pipelineNeeds{purpose: o.purpose(), wide: g.wide, split: !g.wide && atOnce != g.groups}
+	var special []bound
+	if l.bound = o.bound; !l.bindsAsItIs(o) {
+		l.changed = append(l.changed[:0], o.bound...)
+		l.bound, special = l.changed, o.bound
+		needs.shifts = l.shiftSlices(o)
+	}
+	p, err := code.pipelineFor(&needs, special)
 	if err != nil {
 		return err
 	}
@@ -28,7 +33,10 @@ func (l *lowering) dispatch(o *op) error {
 			return err
 		}
 	}
-	detours, err := l.bindable(o)
+	var detours []detour
+	if special != nil {
+		detours, err = l.bindable(o)
+	}
 	if err == nil && o.inspection != nil && o.inspection.undone {
 		detours, err = l.saveWritten(o)
 	}
@@ -61,6 +69,18 @@ func (l *lowering) dispatch(o *op) error {
 		}
 	}
 	return nil
+}
+
+// bindsAsItIs tells the usual dispatch, which has only storage buffers that the device takes as they are.
+func (l *lowering) bindsAsItIs(o *op) bool {
+	code := o.kernel.code
+	for i := range o.bound {
+		b := &o.bound[i]
+		if slot := &code.slots[b.slot]; slot.Kind != spirv.StorageBuffer || b.size == 0 || !o.raw && b.needsDetour(slot) {
+			return false
+		}
+	}
+	return o.inspection == nil && !code.unsized && (!o.raw || !l.d.instance.vk.Validating())
 }
 
 // bindable changes l.bound so that the device can bind each entry as it is.

@@ -55,7 +55,6 @@ func (t *Thread) fillIfLent(object, key, value lua.LValue) bool {
 	if len(t.loans) == 0 || t.loans[len(t.loans)-1].table != table {
 		return false
 	}
-	t.Machine.Hold(value)
 	gopher.Raw(table).AddField(key, value)
 	return true
 }
@@ -96,11 +95,7 @@ func (t *Thread) construct(f *gopher.Frame, i gopher.Instruction) *lua.LTable {
 func (t *Thread) takeBack(callee int) {
 	for last := len(t.loans) - 1; last >= 0 && t.loans[last].callee == callee; last-- {
 		l := &t.loans[last]
-		record := gopher.Raw(l.table)
-		for i, fields := 1, record.Fields(); i < len(fields); i += 2 {
-			t.Machine.Release(fields[i])
-		}
-		record.ClearFields()
+		gopher.Raw(l.table).ClearFields()
 		*t.spareFor(l.code, l.pc) = *l
 		t.abandonLoans(last)
 	}

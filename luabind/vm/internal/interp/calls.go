@@ -127,7 +127,7 @@ func (t *Thread) Call1(fn lua.LValue, args ...lua.LValue) lua.LValue {
 func (t *Thread) functionOf(v lua.LValue) *lua.LFunction {
 	fn, ok := v.(*lua.LFunction)
 	if !ok {
-		fn, _ = t.L.GetMetaField(v, "__call").(*lua.LFunction)
+		fn, _ = t.metamethod(v, "__call").(*lua.LFunction)
 	}
 	return fn
 }

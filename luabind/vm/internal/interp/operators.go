@@ -41,11 +41,21 @@ func (t *Thread) arithmetic(result, op int, left, right lua.LValue) {
 	}
 }
 
+// metamethod is LState.GetMetaField, with a short way for a userdata.
+func (t *Thread) metamethod(v lua.LValue, event string) lua.LValue {
+	if data, ok := v.(*lua.LUserData); ok {
+		if metatable, ok := data.Metatable.(*lua.LTable); ok {
+			return gopher.Raw(metatable).Named(event)
+		}
+	}
+	return t.L.GetMetaField(v, event)
+}
+
 func (t *Thread) binaryHandler(left, right lua.LValue, event string) lua.LValue {
-	if handler := t.L.GetMetaField(left, event); !gopher.IsNil(handler) {
+	if handler := t.metamethod(left, event); !gopher.IsNil(handler) {
 		return handler
 	}
-	return t.L.GetMetaField(right, event)
+	return t.metamethod(right, event)
 }
 
 // concatenate joins the registers from first to last, starting at the right.
@@ -79,7 +89,7 @@ func (t *Thread) measure(v lua.LValue) lua.LValue {
 	}
 	list, isTable := v.(*lua.LTable)
 	if !isTable || !gopher.IsNil(list.Metatable) {
-		if handler := t.L.GetMetaField(v, "__len"); !gopher.IsNil(handler) {
+		if handler := t.metamethod(v, "__len"); !gopher.IsNil(handler) {
 			return t.Call1(handler, v)
 		}
 	}
@@ -98,7 +108,7 @@ func (t *Thread) Index(object, key lua.LValue) lua.LValue {
 				return v
 			}
 		}
-		switch handler := t.L.GetMetaField(object, "__index").(type) {
+		switch handler := t.metamethod(object, "__index").(type) {
 		case *lua.LFunction:
 			return t.Call1(handler, object, key)
 		case *lua.LNilType:
@@ -120,7 +130,7 @@ func (t *Thread) assign(object, key, value lua.LValue) {
 		contents, isTable := object.(*lua.LTable)
 		handler := lua.LNil
 		if !isTable || !gopher.IsNil(contents.Metatable) && gopher.IsNil(gopher.Raw(contents).Get(key)) {
-			handler = t.L.GetMetaField(object, "__newindex")
+			handler = t.metamethod(object, "__newindex")
 		}
 		switch handler.(type) {
 		case *lua.LFunction:

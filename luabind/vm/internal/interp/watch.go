@@ -188,12 +188,9 @@ func (t *Thread) ReportDropped() {
 	}
 	w.scans++
 	tables := make([]*lua.LTable, 0, 16)
-	for _, value := range registers {
-		if table, ok := value.(*lua.LTable); ok {
-			tables = append(tables, table)
-		} else if o := ObjectOf(value); w.watches(o) {
-			o.seen = w.scans
-		}
+	tables = w.see(registers, tables)
+	for _, l := range t.loans { // whose tables count as registers
+		tables = w.see(gopher.Raw(l.table).Fields(), tables)
 	}
 	w.dropTablesBut(tables)
 	kept := 0
@@ -210,4 +207,16 @@ func (t *Thread) ReportDropped() {
 		}
 	}
 	w.loose = slices.Delete(w.loose, kept, len(w.loose))
+}
+
+// see marks the objects among some values as found, and lists the tables.
+func (w *watcher) see(values []lua.LValue, tables []*lua.LTable) []*lua.LTable {
+	for _, value := range values {
+		if table, ok := value.(*lua.LTable); ok {
+			tables = append(tables, table)
+		} else if o := ObjectOf(value); w.watches(o) {
+			o.seen = w.scans
+		}
+	}
+	return tables
 }

@@ -47,7 +47,10 @@ type Lease struct {
 }
 
 // token is what the pool has a weak pointer to. That is slow to make, so a token passes from lease to lease.
-type token struct{ self weak.Pointer[token] }
+type token struct {
+	self weak.Pointer[token]
+	_    [120]byte // Go searches the weak pointers of a whole page, which must not hold many
+}
 
 // ReleaseWhenDropped has the pool take the allocation back once nothing refers to the lease.
 func (l *Lease) ReleaseWhenDropped() {
