@@ -28,7 +28,7 @@ type engine struct {
 	programs map[string]*program
 	recipes  map[string]*recipe
 	plans    map[string]*plan
-	kernels  map[string]*gpu.Kernel // by name and source
+	kernels  map[string]*loadedKernel // by name and source
 	fftPlans map[string]*fftPlan
 	counters counters
 	edges    edgeTable
@@ -61,7 +61,7 @@ func newID() int { return int(lastID.Add(1)) }
 func newEngine(device *gpu.Device, loader *kernels.Loader) *engine {
 	return &engine{
 		id: newID(), device: device, loader: loader, target: targetOf(device.Info()),
-		programs: map[string]*program{}, plans: map[string]*plan{}, kernels: map[string]*gpu.Kernel{}, pieces: map[layout.Scalar]piece{},
+		programs: map[string]*program{}, plans: map[string]*plan{}, kernels: map[string]*loadedKernel{}, pieces: map[layout.Scalar]piece{},
 		fftPlans: map[string]*fftPlan{}, recipes: map[string]*recipe{},
 	}
 }
@@ -163,9 +163,16 @@ func cached[T any](e *engine, cache map[string]*T, key []byte, most int, build f
 // kernelPath is where messages say that a generated kernel stands.
 const kernelPath = "vkscript-library"
 
-// kernel returns the kernel for some GLSL. One that uses subgroups gets full ones of the target's size.
-func (e *engine) kernel(ctx context.Context, name, glsl string, subgroups bool) *gpu.Kernel {
-	return cached(e, e.kernels, []byte(name+"\n"+glsl), mostKernels, func() *gpu.Kernel {
+// loadedKernel has the one copy of its text that all plans share.
+type loadedKernel struct {
+	*gpu.Kernel
+	glsl string
+}
+
+// kernel returns the kernel for its name, a line break and its GLSL. One that uses subgroups gets full ones of the target's size.
+func (e *engine) kernel(ctx context.Context, name string, text []byte, subgroups bool) *loadedKernel {
+	return cached(e, e.kernels, text, mostKernels, func() *loadedKernel {
+		glsl := string(text[len(name)+1:])
 		e.mu.Lock()
 		if len(e.kernels) >= mostKernels { // plans keep their kernels alive
 			clear(e.plans)
@@ -179,7 +186,7 @@ func (e *engine) kernel(ctx context.Context, name, glsl string, subgroups bool) 
 		if refused, ok := errors.AsType[*kernels.RefusedError](err); ok { // the caller names the call
 			err = cmp.Or(errors.Unwrap(refused.Unwrap()), err)
 		}
-		return must(kernel, err)
+		return &loadedKernel{must(kernel, err), glsl}
 	})
 }
 

@@ -23,6 +23,7 @@ type graph struct {
 	// These only keep their memory from one use to the next.
 	key, values []byte
 	ranges      []gpu.Range
+	spareNodes  []node
 }
 
 // store is something that nodes read or write.

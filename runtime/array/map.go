@@ -69,11 +69,11 @@ func (c *call) unpack(given []Operand) operands {
 
 // varying returns the numbers of the operands that [description.varying] was given. Each call of the recipe puts its own
 // in their place, once they have passed check.
-func (c *call) varying(o operands, given []Operand, check func([]Operand)) []number {
-	check(given)
+func (c *call) varying(o operands, check func([]Operand)) []number {
+	check(c.described.operands)
 	c.checkOperands = check
-	for i := range given {
-		o.numbers[i].operand = (i + 1) * flag(given[i].Array == nil)
+	for i, a := range o.arrays {
+		o.numbers[i].operand = (i + 1) * flag(a == nil)
 	}
 	return o.numbers
 }
@@ -158,7 +158,7 @@ func (l Library) MapOperands(expression string, args []Operand, opts MapOptions)
 		if count := product(shape); p.HasPosition && count > min(1<<24, c.longCount-1) {
 			p = c.expression(expression, o, opts.format(), count)
 		}
-		numbers := c.varying(o, args, p.checkDivisors)
+		numbers := c.varying(o, p.checkDivisors)
 		t := opts.resultType(p.Natural, len(p.Results), func(out layout.Scalar) bool { return p.IsBool || p.FitsAnyInteger && out.Size() >= 4 })
 		return returned(opts.Out, c.evaluate(p, c.output("out", opts.Out, t, shape), o.arrays, numbers...))
 	})
@@ -270,7 +270,7 @@ func (l Library) ApplyOperands(operator string, given []Operand) (*Array, error)
 			refuse("one of the operands must be a buffer")
 		}
 		p := c.program(operator, func() (*expr.Program, error) { return expr.Operator(operator, o.arguments, c.hasF64) }, o.arguments)
-		numbers := c.varying(o, given, p.checkOperator)
+		numbers := c.varying(o, p.checkOperator)
 		return c.evaluate(p, c.make(typeOf(p.Natural, len(p.Results)), shape...), o.arrays, numbers...)
 	})
 }

@@ -92,16 +92,18 @@ func (g *graph) bind(reads, writes []ref) (bindings []binding) {
 
 func newPlan(ctx context.Context, calls *graph) *plan {
 	p := new(plan)
-	g, origins := calls.writtenOut()
+	g := &graph{nodes: calls.spareNodes}
+	origins := calls.writeOut(g)
+	defer func() { calls.spareNodes = slices.Delete(g.nodes, 0, len(g.nodes)) }()
 	for _, t := range group(g) {
 		first := len(p.steps)
 		switch {
 		case t.root == nil && t.spaces[0].inner == nil:
-			newSource(ctx, p, g, t).emitMap()
+			emit(ctx, p, g, t, (*source).emitMap)
 		case t.root == nil:
-			newSource(ctx, p, g, t).emitRows()
+			emit(ctx, p, g, t, (*source).emitRows)
 		case t.root.template != nil:
-			newSource(ctx, p, g, t).emitTemplate()
+			emit(ctx, p, g, t, (*source).emitTemplate)
 		default:
 			p.steps = append(p.steps, step{bindings: g.bind(t.root.reads, t.root.writes), fence: t.root.fence})
 		}
@@ -156,6 +158,9 @@ func (p *plan) order() {
 				s.level = max(s.level, p.steps[j].level+1)
 			}
 		}
+	}
+	if len(p.steps) < 2 {
+		return
 	}
 	slices.SortStableFunc(p.steps, func(a, b step) int { return cmp.Compare(a.level, b.level) })
 

@@ -169,9 +169,10 @@ func (n *node) moveStores(place func(int) int) {
 // storesOf returns the graph's store for each of those in a node's recipe.
 func (g *graph) storesOf(n *node) []int { return g.recipeStores[n.firstStore:][:n.recipe.storeCount] }
 
-// writtenOut returns the graph with the nodes of each recipe, and for each node the place of the one that it came from.
-func (g *graph) writtenOut() (full *graph, origins []int) {
-	full = &graph{stores: g.stores, numbers: g.numbers, nodes: make([]node, 0, len(g.nodes))}
+// writeOut fills an empty graph with g's, but with the nodes of each recipe. It returns, for each node, the place of the
+// one that it came from.
+func (g *graph) writeOut(full *graph) (origins []int) {
+	full.stores = g.stores
 	for at := range g.nodes {
 		from := &g.nodes[at]
 		if from.recipe == nil {
@@ -185,5 +186,5 @@ func (g *graph) writtenOut() (full *graph, origins []int) {
 			full.nodes, origins = append(full.nodes, n), append(origins, at)
 		}
 	}
-	return full, origins
+	return origins
 }

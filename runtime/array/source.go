@@ -1,12 +1,13 @@
 package array
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+	"sync"
 
 	"github.com/vkscript/vkscript/runtime/array/internal/expr"
 	"github.com/vkscript/vkscript/runtime/gpu"
@@ -28,19 +29,38 @@ type source struct {
 	// addressed kernels reach their buffers by address and count in 64 bits, which takes them past the binding limit.
 	addressed  bool
 	index      expr.Type
-	parameters strings.Builder
+	parameters bytes.Buffer
 	values     []byte
 	numbers    []numberSlot
-	macros     strings.Builder
-	buffers    []string // the declarations of the bindings
+	macros     bytes.Buffer
+	text       bytes.Buffer // of the whole kernel, after its name
+	buffers    []string     // the declarations of the bindings
 	subgroups  bool
 	operands   int
 	lengths    []lengthKey
 }
 
-func newSource(ctx context.Context, p *plan, g *graph, t *task) *source {
-	k := &source{engine: t.members[0].engine, ctx: ctx, plan: p, graph: g, task: t, index: expr.U32}
-	k.Grow(2048)
+// idleSources keeps their memory, since each length that is new to a call has its text written again.
+var idleSources = sync.Pool{New: func() any { return new(source) }}
+
+// emit adds the steps of a task to a plan.
+func emit(ctx context.Context, p *plan, g *graph, t *task, how func(*source)) {
+	k := idleSources.Get().(*source)
+	k.engine, k.ctx, k.plan, k.graph, k.task, k.index = t.members[0].engine, ctx, p, g, t, expr.U32
+	k.values = make([]byte, 0, 64)
+	k.bindAll()
+	how(k)
+	k.Clear()
+	k.steps.Clear()
+	k.parameters.Reset()
+	k.macros.Reset()
+	*k = source{Writer: k.Writer, steps: k.steps, parameters: k.parameters, macros: k.macros, text: k.text}
+	idleSources.Put(k)
+}
+
+// bindAll chooses the bindings, and whether the kernel reaches them by address.
+func (k *source) bindAll() {
+	g, t := k.graph, k.task
 	k.bindings = g.bind(t.allRefs())
 	largest := 0
 	for _, b := range k.bindings {
@@ -51,7 +71,7 @@ func newSource(ctx context.Context, p *plan, g *graph, t *task) *source {
 		k.addressed = k.addressed || max(extent, product(s.shape)/max(extent, 1)) > max(k.bindable, 1<<30)
 	}
 	if k.addressed = k.addressed || largest > k.bindable; !k.addressed {
-		return k
+		return
 	}
 	if !k.hasAddress {
 		check(fmt.Errorf("%w: a buffer of %d bytes is past the %d that this device can bind, and it has no buffer addresses",
@@ -62,7 +82,6 @@ func newSource(ctx context.Context, p *plan, g *graph, t *task) *source {
 	for i := range len(k.bindings) + 2 { // two more for the kernel's own
 		k.declare("uint64_t", "address"+strconv.Itoa(i), 8, 0)
 	}
-	return k
 }
 
 // start returns where the kernel's buffer begins.
@@ -173,8 +192,8 @@ func separator(i int) string {
 // compile returns the step that runs the functions so far under a template of shaders/vkscript, if they have no main.
 // The macros come before all else, and so can tell the variants of a template apart.
 func (k *source) compile(file string, threads, groups int, macros string) step {
-	var text strings.Builder
-	text.Grow(k.Len() + k.parameters.Len() + 1024)
+	text, name := &k.text, k.task.name()
+	text.Reset()
 	write := func(parts ...string) {
 		for _, part := range parts {
 			text.WriteString(part)
@@ -184,7 +203,9 @@ func (k *source) compile(file string, threads, groups int, macros string) step {
 	if k.subgroups {
 		lanes = k.lanes
 	}
-	write(k.defines, "#define GROUP ", strconv.Itoa(threads), "\n#define LANES ", strconv.Itoa(lanes), "\n", k.macros.String(), macros)
+	write(name, "\n", k.defines, "#define GROUP ", strconv.Itoa(threads), "\n#define LANES ", strconv.Itoa(lanes), "\n")
+	text.Write(k.macros.Bytes())
+	write(macros)
 	has := k.device.Info().Features
 	for _, need := range [...]struct {
 		wanted bool
@@ -210,16 +231,15 @@ func (k *source) compile(file string, threads, groups int, macros string) step {
 	} else {
 		write("layout(std140, binding = ", strconv.Itoa(len(k.bindings)), ") uniform Parameters {\n")
 	}
-	write(k.parameters.String(), "};\n")
+	text.Write(k.parameters.Bytes())
+	write("};\n")
 	write(k.buffers...)
-	write(k.String())
+	text.Write(k.Bytes())
 	if file != "" {
 		write("#include <vkscript/", file, ".glsl>\n")
 	}
-	return step{
-		kernel: k.kernel(k.ctx, k.task.name(), text.String(), k.subgroups), glsl: text.String(),
-		groups: groups, values: k.values, numbers: k.numbers, bindings: k.bindings,
-	}
+	loaded := k.kernel(k.ctx, name, text.Bytes(), k.subgroups)
+	return step{kernel: loaded.Kernel, glsl: loaded.glsl, groups: groups, values: k.values, numbers: k.numbers, bindings: k.bindings}
 }
 
 // withWord returns the step with another value for a parameter of type uint.

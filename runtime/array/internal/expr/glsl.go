@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"strings"
@@ -15,12 +16,27 @@ func GLSLType(t Type) string {
 
 // Writer writes trees as GLSL statements, and notes what those need. They rely on vkscript/formats.glsl.
 type Writer struct {
-	strings.Builder
+	bytes.Buffer
 	// The GLSL so far calls vkscript/math_f32.glsl or math_f64.glsl, has floats of those widths, or can fail a wait.
 	MathF32, MathF64, HasF32, HasF64, Requires bool
 	RoundsToF16                                bool
 
 	names map[*Node]string
+}
+
+// Clear makes it as new, but for its memory.
+func (w *Writer) Clear() {
+	w.Reset()
+	*w = Writer{Buffer: w.Buffer, names: emptied(w.names)}
+}
+
+// emptied keeps a small map's memory. A large one would be slow to empty each time.
+func emptied[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil || len(m) > 64 {
+		return map[K]V{}
+	}
+	clear(m)
+	return m
 }
 
 // Print appends texts.
@@ -32,7 +48,7 @@ func (w *Writer) Print(texts ...string) {
 
 // Statements declares a variable for each of the steps, which come from [Steps], in place of any earlier ones.
 func (w *Writer) Statements(steps []*Node) {
-	w.names = make(map[*Node]string, len(steps))
+	w.names = emptied(w.names)
 	count := 0
 	for _, n := range steps {
 		w.HasF32, w.HasF64 = w.HasF32 || n.Type == F32, w.HasF64 || n.Type == F64

@@ -75,6 +75,9 @@ type Node struct {
 // Graph makes nodes. It works out steps on constants at once. The zero value is ready.
 type Graph struct{ nodes map[Node]*Node }
 
+// Clear forgets all nodes.
+func (g *Graph) Clear() { g.nodes = emptied(g.nodes) }
+
 // Size returns the number of distinct nodes.
 func (g *Graph) Size() int { return len(g.nodes) }
 
@@ -221,7 +224,7 @@ func (g *Graph) Rebuild(n *Node, done map[*Node]*Node, replace func(Node) *Node)
 
 // Steps lists the distinct nodes of some trees, operands first.
 func Steps(roots ...*Node) []*Node {
-	var steps []*Node
+	steps := make([]*Node, 0, 8)
 	seen := map[*Node]bool{}
 	var visit func(*Node)
 	visit = func(n *Node) {

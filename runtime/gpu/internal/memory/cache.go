@@ -99,7 +99,7 @@ func (c *cache) add(a *Allocation) {
 
 func (c *cache) take(s *shelf, at int) *Allocation {
 	a := s.items[at]
-	if at == 0 && len(s.items) > 1 {
+	if at == 0 && len(s.items) > 8 { // a short shelf keeps its room
 		s.items = s.items[1:]
 	} else {
 		s.items = slices.Delete(s.items, at, at+1)
