@@ -44,7 +44,8 @@ func (d *Device) instrumentation(bindings []vk.Binding) instrument.Options {
 		}
 	}
 	return instrument.Options{
-		HideUniforms: loopLimit(d.info.Driver) > 0 && uniforms >= 3, // the parameters may be a fourth
+		DropFences:   isLavapipeBefore(23, d.info.Driver),
+		HideUniforms: isLavapipeBefore(25, d.info.Driver) && uniforms >= 3, // the parameters may be a fourth
 		LoopLimit:    loopLimit(d.info.Driver), SubgroupArithmetic: has["subgroup_arithmetic"],
 		Guard:         !has["robust_buffer_access2"] || !has["robust_image_access2"],
 		GuardMatrices: !has["cooperative_matrix_robust_buffer_access"],
@@ -62,11 +63,16 @@ func (d *Device) instrumentation(bindings []vk.Binding) instrument.Options {
 
 // loopLimit is the number of turns after which a driver ends loops, or 0. Mesa 25.0 dropped its limit.
 func loopLimit(driver string) int {
-	var major int
-	if _, err := fmt.Sscanf(driver, "llvmpipe Mesa %d.", &major); err == nil && major < 25 {
+	if isLavapipeBefore(25, driver) {
 		return 65535
 	}
 	return 0
+}
+
+func isLavapipeBefore(version int, driver string) bool {
+	var major int
+	_, err := fmt.Sscanf(driver, "llvmpipe Mesa %d.", &major)
+	return err == nil && major < version
 }
 
 // withRoomForLoopReport gives back the storage buffer through which an old lavapipe reports loops that it cut short.

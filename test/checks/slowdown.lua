@@ -71,3 +71,26 @@ report("two-tile product", arrays .. [[
     y[at.y * n + at.x] = sum;
   }
 ]], {n / 2, n / 2}, args, function() return y:get(5) == n / 2 end)
+
+report("4 × 4 product", "#extension GL_EXT_control_flow_attributes : require\n" .. arrays .. [=[
+  #define FOR(i, count) [[unroll]] for (uint i = 0; i < count; i++)
+  layout(local_size_x = 16, local_size_y = 16) in;
+  shared float a[64][17], b[16][64];
+  void main() {
+    uvec2 t = gl_LocalInvocationID.xy, corner = gl_WorkGroupID.xy * 64;
+    float sums[4][4];
+    FOR(i, 4) FOR(j, 4) sums[i][j] = 0;
+    for (uint k = 0; k < n; k += 16) {
+      FOR(i, 4) a[16 * i + t.y][t.x] = x[(corner.y + 16 * i + t.y) * n + k + t.x];
+      FOR(j, 4) b[t.y][16 * j + t.x] = x[(k + t.y) * n + corner.x + 16 * j + t.x];
+      barrier();
+      FOR(d, 16) {
+        float column[4], row[4];
+        FOR(i, 4) column[i] = a[16 * i + t.y][d], row[i] = b[d][16 * i + t.x];
+        FOR(i, 4) FOR(j, 4) sums[i][j] += column[i] * row[j];
+      }
+      barrier();
+    }
+    FOR(i, 4) FOR(j, 4) y[(corner.y + 16 * i + t.y) * n + corner.x + 16 * j + t.x] = sums[i][j];
+  }
+]=], {n / 8, n / 8}, args, function() return y:get(5) == n / 2 end)

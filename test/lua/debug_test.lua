@@ -122,3 +122,22 @@ vk.test("the lanes that pad a narrow group cannot use up a loop's turns", functi
   ]](3, {x = x})
   assert(x:get(1) == 3)
 end)
+
+vk.test("threads that pass more memory barriers than others run to their end", function()
+  local fences = {
+    "memoryBarrierBuffer()", "subgroupBarrier()",
+    "atomicAdd(y[1], 1u, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease)",
+  }
+  for _, fence in ipairs(fences) do
+    local y = vk.buffer("u32", 2)
+    vk.glsl([[
+      #extension GL_KHR_memory_scope_semantics : require
+      layout(local_size_x = 128) in;
+      buffer Y { uint y[]; };
+      void main() {
+        for (uint i = gl_SubgroupID; i < gl_NumSubgroups; i++) FENCE;
+        atomicAdd(y[0], 1);
+      }]], {defines = {FENCE = fence}})(128, {y = y})
+    assert(y:get(0) == 128, fence)
+  end
+end)

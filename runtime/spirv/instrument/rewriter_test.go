@@ -89,7 +89,7 @@ func TestRewritesAreValid(t *testing.T) {
 			validIn := max(env, "vulkan1.1")
 			for name, code := range samples(t, env) {
 				t.Run(name, func(t *testing.T) {
-					checkRewrites(t, code, validIn, Options{GuardMatrices: true, ConfineShared: true}, Options{Guard: true, HideUniforms: true}, everything)
+					checkRewrites(t, code, validIn, Options{GuardMatrices: true, ConfineShared: true}, Options{Guard: true, HideUniforms: true, DropFences: true}, everything)
 					checkRewrites(t, code, validIn, inspections...)
 					checkRewrites(t, spirvtest.Tool(t, code, "spirv-opt", "-O", "--strip-debug", "-o", "-", "-"), validIn, everything, inspections[0])
 				})

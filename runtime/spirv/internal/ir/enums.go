@@ -69,6 +69,7 @@ const (
 
 // Bits of the memory semantics that barriers and atomic operations have.
 const (
+	SemanticsAcquire        = 0x2
 	SemanticsRelease        = 0x4
 	SemanticsAcquireRelease = 0x8
 	SemanticsSequential     = 0x10
