@@ -126,11 +126,13 @@ func (c call) defines(base map[string]string, value lua.LValue) map[string]strin
 		switch value := value.(type) {
 		case lua.LNumber:
 			literal, err := shader.Literal(float64(value))
-			if defines[name] = literal; err != nil {
+			defines[name] = literal
+			if err != nil {
 				c.failf("define '%s': %w", name, err)
 			}
 		case lua.LBool:
-			if defines[name] = "1"; !value {
+			defines[name] = "1"
+			if !value {
 				delete(defines, name)
 			}
 		case lua.LString:

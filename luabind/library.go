@@ -157,10 +157,11 @@ func sortKeys(c call) int {
 		Out: opts.array("out"), Axis: opts.axis(), Descending: opts.flag("descending"),
 		Values: opts.array("values"), OutValues: opts.array("out_values"), Bits: opts.positive("bits"),
 	})
-	if opts.result(sorted, err); values == nil {
-		return 1
+	pushed := opts.result(sorted, err)
+	if values == nil {
+		return pushed
 	}
-	return 1 + opts.givenOr("out_values", values, nil)
+	return pushed + opts.givenOr("out_values", values, nil)
 }
 
 func filter(c call) int {
@@ -207,7 +208,8 @@ func random(c call) int {
 	opts := c.options(c.Get(3), "dist", "out", "seed", "stream")
 	how := array.RandomOptions{Out: opts.array("out"), Normal: opts.choice("dist", []string{"uniform", "normal"}) == 1}
 	stream := opts.count("stream", 0)
-	if how.Stream = uint32(stream); int(how.Stream) != stream {
+	how.Stream = uint32(stream)
+	if int(how.Stream) != stream {
 		c.expected("stream", "a whole number below 2^32", opts.get("stream"))
 	}
 	switch seed := opts.get("seed").(type) {
@@ -215,7 +217,8 @@ func random(c call) int {
 		how.Draw = new(c.script.live.nextDraw())
 	case lua.LString:
 		parsed, err := strconv.ParseUint(string(seed), 10, 64)
-		if how.Seed = &parsed; err != nil {
+		how.Seed = &parsed
+		if err != nil {
 			c.expected("a seed in a string", "a decimal number below 2^64", seed)
 		}
 	default:

@@ -170,7 +170,8 @@ func (s *Server) answer(r request, line []byte) {
 // send writes a message after which it is the client's turn.
 func (s *Server) send(verb string, values ...lua.LValue) {
 	var text []byte
-	if dropped := s.objects.takeDroppedCallbacks(); dropped != nil {
+	dropped := s.objects.takeDroppedCallbacks()
+	if dropped != nil {
 		text = s.appendMessage(text, "forget", dropped)
 	}
 	s.out.answer(s.appendMessage(text, verb, values...))

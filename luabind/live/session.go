@@ -136,7 +136,8 @@ func (s *Session) finishFirstFrame(ctx context.Context) {
 }
 
 func (s *Session) startWatching() (err error) {
-	if s.watcher, err = watch.New(); err != nil {
+	s.watcher, err = watch.New()
+	if err != nil {
 		return err
 	}
 	s.Script.OnShaderFile, s.Script.OnWrite, s.Script.Live.Reloads = s.watcher.Add, s.watcher.Writing, s.watcher.Reports

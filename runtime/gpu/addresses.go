@@ -10,12 +10,13 @@ import (
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/signature"
 )
 
 // A buffer whose address is stored in another must live as long as that one does. Go's collector sees to it, since
 // each storage refers to the storages whose addresses it may hold. This file keeps those references up to date.
 
-// addresses is a storage's part in that.
+// addresses is what one storage knows of addresses.
 type addresses struct {
 	addressed    bool                        // shaders may know its address
 	hasAddresses bool                        // it was given by address, with a type that has room for others
@@ -41,7 +42,7 @@ func (d *Device) addressOf(object any, targets *[]*storage) (uint64, error) {
 	if !d.info.Features["buffer_device_address"] {
 		return 0, errs.Unsupported("%s lacks the feature buffer_device_address", d.info.Name)
 	}
-	buffer.hasAddresses = buffer.hasAddresses || holdsAddresses(buffer.typ)
+	buffer.hasAddresses = buffer.hasAddresses || signature.HoldsAddresses(buffer.typ)
 	buffer.addressed, d.scheduler.followsAddresses, *targets = true, true, append(*targets, buffer.storage)
 	return d.pool.Address(buffer.Allocation) + uint64(buffer.offset), nil
 }
@@ -79,7 +80,8 @@ func followAddresses(o *op) {
 	}
 }
 
-// followKernel takes it that a kernel that stores addresses stores any that it can see, in any buffer with room for one.
+// followKernel assumes the worst of a kernel that stores addresses: it has stored each one that it can see, in each
+// buffer that has room for one.
 func followKernel(o *op) {
 	if !o.kernel.code.shader.StoresAddresses {
 		return
@@ -87,8 +89,9 @@ func followKernel(o *op) {
 	holders := slices.DeleteFunc(slices.Clone(o.targets), func(s *storage) bool { return !s.hasAddresses })
 	sources := slices.Clone(holders)
 	for _, b := range o.bound {
-		if slot := &o.kernel.code.slots[b.slot]; slot.hasAddresses {
-			if sources = append(sources, b.storage); slot.Writes {
+		if slot := &o.kernel.code.Slots[b.slot]; slot.HasAddresses {
+			sources = append(sources, b.storage)
+			if slot.Writes {
 				holders = append(holders, b.storage)
 			}
 		}
@@ -160,7 +163,8 @@ func (s *storage) place(k addressRange) {
 	if s.placed == nil {
 		s.placed = btree.NewBTreeGOptions(func(a, b addressRange) bool { return cmp.Or(a.Lo-b.Lo, a.Hi-b.Hi) < 0 }, btree.Options{NoLocks: true})
 	}
-	if old, replaced := s.placed.Set(k); replaced && !slices.Equal(old.targets, k.targets) {
+	old, replaced := s.placed.Set(k)
+	if replaced && !slices.Equal(old.targets, k.targets) {
 		for _, target := range old.targets {
 			s.mayHold(target)
 		}

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/signature"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -24,9 +25,9 @@ type binder struct {
 	op         op
 	code       *kernelCode
 	encoder    layout.Encoder
-	given      []bool // by input; see signature.required
-	inside     *valueBlock
-	namesGiven int
+	given      []bool                // by input; see Signature.Required
+	inside     *signature.ValueBlock // whose members are being given as a table
+	namesGiven int                   // so far in this dispatch
 
 	visitArgument, visitMember func(layout.Key, any) error
 }
@@ -39,13 +40,13 @@ func (b *binder) init(d *Device) {
 // start begins the op of a dispatch, which is valid until forget.
 func (b *binder) start(k *Kernel) {
 	b.code, b.op.kernel = k.code, k
-	b.op.data = zeroed(b.op.data, k.code.dataSize)
+	b.op.data = zeroed(b.op.data, k.code.DataSize)
 }
 
 func (b *binder) bind(k *Kernel, source layout.Source, args any) (*op, error) {
 	b.start(k)
 	b.encoder.Source, b.namesGiven = source, 0
-	b.given = zeroed(b.given, len(k.code.slots)+len(k.code.members))
+	b.given = zeroed(b.given, len(k.code.Slots)+len(k.code.Members))
 	if args != nil {
 		if err := source.Each(args, b.visitArgument); err != nil {
 			return nil, err
@@ -54,7 +55,7 @@ func (b *binder) bind(k *Kernel, source layout.Source, args any) (*op, error) {
 	if err := b.gather(k); err != nil {
 		return nil, err
 	}
-	if k.code.hasSamplers {
+	if k.code.HasSamplers {
 		if err := b.chooseSamplers(); err != nil {
 			return nil, err
 		}
@@ -80,24 +81,24 @@ func (b *binder) forget() {
 // gather lists the descriptors in order of slot, and finds what is missing.
 func (b *binder) gather(k *Kernel) error {
 	code := b.code
-	for i := range code.slots {
-		slot := &code.slots[i]
+	for i := range code.Slots {
+		slot := &code.Slots[i]
 		switch {
 		case b.given[i]:
-		case slot.block != nil:
+		case slot.Block != nil:
 			b.op.bound = append(b.op.bound, bound{slot: i})
 		case slot.Used:
-			return fmt.Errorf("missing argument '%s' (%s) of %s", slot.name, slot.Kind, k.name)
+			return fmt.Errorf("missing argument '%s' (%s) of %s", slot.Name, slot.Kind, k.name)
 		default:
 			k.omitted[i] = true
 		}
 	}
-	for i := range code.members {
-		m, input := &code.members[i], len(code.slots)+i
+	for i := range code.Members {
+		m, input := &code.Members[i], len(code.Slots)+i
 		switch {
-		case b.given[input] || m.slot != pushSlot && b.given[m.slot]:
-		case m.used:
-			return fmt.Errorf("missing argument '%s' (%s) of %s", m.name, m.typ, k.name)
+		case b.given[input] || m.Slot != signature.PushSlot && b.given[m.Slot]:
+		case m.Used:
+			return fmt.Errorf("missing argument '%s' (%s) of %s", m.Name, m.Type, k.name)
 		default:
 			k.omitted[input] = true
 		}
@@ -114,7 +115,7 @@ func (s *bySlot) Less(i, j int) bool { return (*s)[i].slot < (*s)[j].slot }
 func (s *bySlot) Swap(i, j int)      { (*s)[i], (*s)[j] = (*s)[j], (*s)[i] }
 
 func (b *binder) argument(key layout.Key, value any) error {
-	if len(b.code.groups) > 0 && b.isGroup(key, value) {
+	if len(b.code.Groups) > 0 && b.isGroup(key, value) {
 		if v := b.encoder.Source.Inspect(value); v.Len > 0 && v.Keys == v.Len {
 			if err := b.setStructs(key.Name, value, v.Len); err != nil {
 				return fmt.Errorf("argument '%s' of %s: %w", key.Name, b.code.name, err)
@@ -141,29 +142,29 @@ func (b *binder) argument(key layout.Key, value any) error {
 	return nil
 }
 
-// named is what a name stands for.
+// named is the name of an argument, and what it stands for.
 type named struct {
 	name string
-	param
+	signature.Param
 }
 
 // lookup first tries the name that came at this place in the kernel's last dispatch.
-func (b *binder) lookup(key layout.Key) (param, error) {
+func (b *binder) lookup(key layout.Key) (signature.Param, error) {
 	names, at := b.code.lastNames, b.namesGiven
 	b.namesGiven++
 	if at < len(names) && key.Name != "" && names[at].name == key.Name {
-		return names[at].param, nil
+		return names[at].Param, nil
 	}
-	p, err := b.code.lookup(key)
+	p, err := b.code.Lookup(key)
 	if err == nil && at < len(names) && !key.AnyCase {
 		names[at] = named{key.Name, p}
 	}
 	return p, err
 }
 
-// isGroup tells a nested table for one of the signature's groups.
+// isGroup tells whether an argument is a table for one of Slang's structs that hold resources.
 func (b *binder) isGroup(key layout.Key, value any) bool {
-	for group := range b.code.groups {
+	for group := range b.code.Groups {
 		if key.Matches(group) {
 			return b.encoder.Source.Inspect(value).Kind == layout.ValueTable
 		}
@@ -171,31 +172,31 @@ func (b *binder) isGroup(key layout.Key, value any) bool {
 	return false
 }
 
-func (b *binder) set(p param, value any) error {
+func (b *binder) set(p signature.Param, value any) error {
 	code := b.code
-	if p.member != wholeBlock && p.slot == pushSlot {
-		return b.setMember(p.member, value)
+	if p.Member != signature.WholeBlock && p.Slot == signature.PushSlot {
+		return b.setMember(p.Member, value)
 	}
-	v, values := b.encoder.Source.Inspect(value), code.values(p.slot)
+	v, values := b.encoder.Source.Inspect(value), code.Values(p.Slot)
 	switch {
-	case p.member != wholeBlock:
+	case p.Member != signature.WholeBlock:
 		// The name of a uniform block's only member also stands for the block.
-		if v.Kind != layout.ValueObject || len(values.block.Type.Fields) > 1 || code.members[p.member].typ.Scalar == layout.Address {
-			return b.setMember(p.member, value)
+		if v.Kind != layout.ValueObject || len(values.Block.Type.Fields) > 1 || code.Members[p.Member].Type.Scalar == layout.Address {
+			return b.setMember(p.Member, value)
 		}
-	case values.block != nil && v.Kind == layout.ValueTable:
+	case values.Block != nil && v.Kind == layout.ValueTable:
 		b.inside = values
 		return b.encoder.Source.Each(value, b.visitMember)
-	case values.block != nil && v.Kind == layout.ValueString:
+	case values.Block != nil && v.Kind == layout.ValueString:
 		return b.setBytes(values, v.Text)
-	case p.slot == pushSlot:
+	case p.Slot == signature.PushSlot:
 		return fmt.Errorf("expected a table of the push constants, or their bytes, got %s", v)
 	}
 	return b.setSlot(p, value, &v)
 }
 
 func (b *binder) memberOfTable(key layout.Key, value any) error {
-	fields := b.inside.block.Type.Fields
+	fields := b.inside.Block.Type.Fields
 	index := key.Index - 1 // a list gives the members in order, which serves shaders without names
 	if !key.IsIndex {
 		index = slices.IndexFunc(fields, func(f layout.Field) bool { return key.Matches(f.Name) })
@@ -210,7 +211,7 @@ func (b *binder) memberOfTable(key layout.Key, value any) error {
 		}
 		return spell.Unknown("member", key.Name, names)
 	}
-	if err := b.setMember(b.inside.firstMember+index, value); err != nil {
+	if err := b.setMember(b.inside.FirstMember+index, value); err != nil {
 		return fmt.Errorf("member '%s': %w", fields[index].Name, err)
 	}
 	return nil
@@ -219,8 +220,8 @@ func (b *binder) memberOfTable(key layout.Key, value any) error {
 var errGivenTwice = errors.New("it is given twice, under two of its names")
 
 func (b *binder) markGiven(member int) error {
-	slot, input := b.code.members[member].slot, len(b.code.slots)+member
-	if b.given[input] || slot != pushSlot && b.given[slot] {
+	slot, input := b.code.Members[member].Slot, len(b.code.Slots)+member
+	if b.given[input] || slot != signature.PushSlot && b.given[slot] {
 		return errGivenTwice
 	}
 	b.given[input] = true
@@ -231,38 +232,38 @@ func (b *binder) setMember(index int, value any) error {
 	if err := b.markGiven(index); err != nil {
 		return err
 	}
-	m := &b.code.members[index]
-	return b.encoder.Encode(b.op.data[m.offset:], m.typ, value)
+	m := &b.code.Members[index]
+	return b.encoder.Encode(b.op.data[m.Offset:], m.Type, value)
 }
 
 // setBytes gives a block of values all of its members at once. Padding at the end may be left out, or added as in C.
-func (b *binder) setBytes(values *valueBlock, bytes string) error {
-	t := values.block.Type
+func (b *binder) setBytes(values *signature.ValueBlock, bytes string) error {
+	t := values.Block.Type
 	if size := len(bytes); size+layout.MissingPadding(t, size) < t.Size || size > layout.RoundUp(t.Size, 16) {
 		return fmt.Errorf("the block has %d bytes, got a string of %d", t.Size, size)
 	}
-	if holdsAddresses(t) {
+	if signature.HoldsAddresses(t) {
 		return errors.New("the block holds addresses, so it takes a table with buffers, and not bytes")
 	}
 	for i := range t.Fields {
-		if err := b.markGiven(values.firstMember + i); err != nil {
+		if err := b.markGiven(values.FirstMember + i); err != nil {
 			return err
 		}
 	}
-	copy(b.op.data[values.dataOffset:][:values.dataSize], bytes)
+	copy(b.op.data[values.DataOffset:][:values.DataSize], bytes)
 	return nil
 }
 
-func (b *binder) setSlot(p param, value any, v *layout.Value) error {
-	slot := &b.code.slots[p.slot]
-	if b.given[p.slot] && len(slot.Blocks) > 1 {
+func (b *binder) setSlot(p signature.Param, value any, v *layout.Value) error {
+	slot := &b.code.Slots[p.Slot]
+	if b.given[p.Slot] && len(slot.Blocks) > 1 {
 		return fmt.Errorf("'%s' and '%s' share binding %d.%d, which takes one value; give only one, or give each a binding of its own",
-			blockName(&slot.Blocks[0]), blockName(&slot.Blocks[max(p.block, 1)]), slot.Set, slot.Binding.Binding)
+			signature.BlockName(&slot.Blocks[0]), signature.BlockName(&slot.Blocks[max(p.Block, 1)]), slot.Set, slot.Binding.Binding)
 	}
-	if b.given[p.slot] || slot.block != nil && slices.Contains(b.given[len(b.code.slots)+slot.firstMember:][:len(slot.block.Type.Fields)], true) {
+	if b.given[p.Slot] || slot.Block != nil && slices.Contains(b.given[len(b.code.Slots)+slot.FirstMember:][:len(slot.Block.Type.Fields)], true) {
 		return errGivenTwice
 	}
-	b.given[p.slot] = true
+	b.given[p.Slot] = true
 	if !slot.IsArray {
 		return b.addDescriptor(p, v)
 	}
@@ -281,36 +282,38 @@ func (b *binder) setSlot(p param, value any, v *layout.Value) error {
 	return nil
 }
 
-func (b *binder) addDescriptor(p param, v *layout.Value) error {
+func (b *binder) addDescriptor(p signature.Param, v *layout.Value) error {
 	b.op.bound = append(b.op.bound, bound{})
-	slot, entry := &b.code.slots[p.slot], &b.op.bound[len(b.op.bound)-1]
-	entry.slot = p.slot
+	slot, entry := &b.code.Slots[p.Slot], &b.op.bound[len(b.op.bound)-1]
+	entry.slot = p.Slot
 	switch buffer, _ := v.Object.(*Buffer); {
-	case slot.alignment == 0:
+	case slot.Alignment == 0:
 		return b.bindImage(entry, slot, *v)
 	case slot.Kind == spirv.StorageTexelBuffer || slot.Kind == spirv.UniformTexelBuffer:
 		return b.bindTexels(entry, slot, *v)
 	case buffer == nil:
 		return fmt.Errorf("expected a buffer, got %s", *v)
 	default:
-		return b.bindBuffer(entry, slot, p.block, buffer)
+		return b.bindBuffer(entry, slot, p.Block, buffer)
 	}
 }
 
-// fit is a kind of buffer that a slot has taken, and how. The next is mostly alike, and then needs no check.
+// fit is the result of checking a buffer against a slot. The next dispatch mostly gives a buffer of the same type and
+// size, which then needs no check.
 type fit struct {
 	element        *layout.Type
 	size, block    int
 	shown, padding int // the bytes that are bound, and those that they lack
 }
 
-func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer) (err error) {
+func (b *binder) bindBuffer(entry *bound, slot *signature.Slot, block int, buffer *Buffer) (err error) {
 	if err := buffer.usableOn(b.d); err != nil {
 		return err
 	}
 	last := &b.code.fits[entry.slot]
 	if last.element != buffer.typ || last.size != buffer.size || last.block != block {
-		if *last, err = b.fit(slot, block, buffer); err != nil {
+		*last, err = b.fit(slot, block, buffer)
+		if err != nil {
 			return err
 		}
 	}
@@ -318,14 +321,14 @@ func (b *binder) bindBuffer(entry *bound, slot *slot, block int, buffer *Buffer)
 	return nil
 }
 
-func (b *binder) fit(slot *slot, block int, buffer *Buffer) (fit, error) {
+func (b *binder) fit(slot *signature.Slot, block int, buffer *Buffer) (fit, error) {
 	d, element := b.d, buffer.typ
 	if b.code.untyped {
 		element = layout.Raw
 	}
 	t := slot.Blocks[max(block, 0)].Type
 	err := layout.Binds(t, element, buffer.size)
-	for i := 1; err != nil && block == anyBlock && i < len(slot.Blocks); i++ {
+	for i := 1; err != nil && block == signature.AnyBlock && i < len(slot.Blocks); i++ {
 		if layout.Binds(slot.Blocks[i].Type, element, buffer.size) == nil {
 			t, err = slot.Blocks[i].Type, nil
 		}

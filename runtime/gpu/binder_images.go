@@ -8,6 +8,8 @@ import (
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/imageplan"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/signature"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -15,7 +17,7 @@ import (
 )
 
 // bindImage takes what is given for an image, a sampler or both.
-func (b *binder) bindImage(entry *bound, slot *slot, v layout.Value) error {
+func (b *binder) bindImage(entry *bound, slot *signature.Slot, v layout.Value) error {
 	var m *Image
 	switch given := v.Object.(type) {
 	case *Image:
@@ -55,7 +57,7 @@ func checkImageShape(m *Image, wanted spirv.Image) error {
 		return fmt.Errorf("the shader takes a %dD image, got %s", wanted.Dims, m.Signature())
 	case wanted.Arrayed:
 		return nil
-	case wanted.Cube && m.Layers() != cubeFaces:
+	case wanted.Cube && m.Layers() != imageplan.CubeFaces:
 		return fmt.Errorf("the shader takes one cube, got %s; pick one with image:layer(first, 6)", m.Signature())
 	case !wanted.Cube && m.Layers() != 1:
 		return fmt.Errorf("the shader takes an image of one layer, got %s; pick one with image:layer(n), or declare an array", m.Signature())
@@ -63,7 +65,7 @@ func checkImageShape(m *Image, wanted spirv.Image) error {
 	return nil
 }
 
-func checkImageFormat(m *Image, slot *slot) error {
+func checkImageFormat(m *Image, slot *signature.Slot) error {
 	wanted, name, isStorage := slot.Image, m.format.Name, slot.Kind == spirv.StorageImage
 	switch {
 	case isStorage && m.format.SRGB:
@@ -79,16 +81,16 @@ func checkImageFormat(m *Image, slot *slot) error {
 	return nil
 }
 
-// chooseSamplers settles each sampler of the op, now that the images that it reads are known.
+// chooseSamplers picks each sampler of the op, now that the images that it reads are known.
 func (b *binder) chooseSamplers() error {
 	for i := range b.op.bound {
 		entry := &b.op.bound[i]
-		slot := &b.code.slots[entry.slot]
+		slot := &b.code.Slots[entry.slot]
 		if slot.Kind != spirv.Sampler && slot.Kind != spirv.CombinedImageSampler || !slot.Used {
 			continue
 		}
 		if err := b.chooseSampler(entry); err != nil {
-			return fmt.Errorf("argument '%s' of %s: %w", slot.name, b.code.name, err)
+			return fmt.Errorf("argument '%s' of %s: %w", slot.Name, b.code.name, err)
 		}
 	}
 	return nil
@@ -102,15 +104,15 @@ func (b *binder) chooseSampler(entry *bound) error {
 	if entry.picture != nil { // a combined sampler must suit its image even where the shader only fetches
 		images = append(images, entry.picture)
 	}
-	for _, s := range b.code.samplings {
-		if s.Sampler != b.code.slots[entry.slot].place() {
+	for _, s := range b.code.Samplings {
+		if s.Sampler != b.code.Slots[entry.slot].Place() {
 			continue
 		}
 		compares, plain = compares || s.Compares, plain || !s.Compares
 		for i := range b.op.bound {
 			// In an array of combined images and samplers, each sampler reads only its own image.
 			image := &b.op.bound[i]
-			if image.picture == nil || b.code.slots[image.slot].place() != s.Image || s.Image == s.Sampler && image != entry {
+			if image.picture == nil || b.code.Slots[image.slot].Place() != s.Image || s.Image == s.Sampler && image != entry {
 				continue
 			}
 			images = append(images, image.picture)
@@ -137,7 +139,7 @@ func (b *binder) chooseSampler(entry *bound) error {
 }
 
 // imageDescriptor binds an image in the shape that the shader declares.
-func (l *lowering) imageDescriptor(b *bound, slot *slot) (vk.Descriptor, error) {
+func (l *lowering) imageDescriptor(b *bound, slot *signature.Slot) (vk.Descriptor, error) {
 	m := b.picture
 	spec := vk.ViewSpec{
 		Region: m.region, Format: vulkanFormat(m.format), Dims: m.Dims(),
@@ -179,7 +181,7 @@ func (b *Buffer) impliedFormat() *Format {
 }
 
 // bindTexels takes the format that is named, or else the shader's, or else the one that the buffer implies.
-func (b *binder) bindTexels(entry *bound, slot *slot, v layout.Value) error {
+func (b *binder) bindTexels(entry *bound, slot *signature.Slot, v layout.Value) error {
 	var named *Format
 	buffer, _ := v.Object.(*Buffer)
 	if texels, _ := v.Object.(*Texels); texels != nil {

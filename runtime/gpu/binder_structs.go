@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/signature"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
 )
@@ -13,13 +14,13 @@ import (
 // setStructs binds a list of Slang's structs that hold resources. Slang makes an array of descriptors of each resource,
 // named as in "layers.weights", and an array of smaller structs of the values.
 func (b *binder) setStructs(name string, list any, length int) error {
-	var values *member
-	if p, found := b.code.params[name]; found && p.member != wholeBlock && b.code.members[p.member].typ.Elem != nil {
-		values = &b.code.members[p.member]
-		if values.typ.Len != length {
-			return fmt.Errorf("expected a list of %d, got one of %d", values.typ.Len, length)
+	var values *signature.Member
+	if p, found := b.code.Params[name]; found && p.Member != signature.WholeBlock && b.code.Members[p.Member].Type.Elem != nil {
+		values = &b.code.Members[p.Member]
+		if values.Type.Len != length {
+			return fmt.Errorf("expected a list of %d, got one of %d", values.Type.Len, length)
 		}
-		if err := b.markGiven(p.member); err != nil {
+		if err := b.markGiven(p.Member); err != nil {
 			return err
 		}
 	}
@@ -30,14 +31,14 @@ func (b *binder) setStructs(name string, list any, length int) error {
 		}
 	}
 	for path, items := range resources {
-		p := b.code.params[path]
-		if count := b.code.slots[p.slot].Count; len(items) != length || count != 0 && count != length {
+		p := b.code.Params[path]
+		if count := b.code.Slots[p.Slot].Count; len(items) != length || count != 0 && count != length {
 			return fmt.Errorf("expected %d of '%s', one in each struct, got %d", max(count, length), path, len(items))
 		}
-		if b.given[p.slot] {
+		if b.given[p.Slot] {
 			return errGivenTwice
 		}
-		b.given[p.slot] = true
+		b.given[p.Slot] = true
 		for i, item := range items {
 			if err := b.addDescriptor(p, new(b.encoder.Source.Inspect(item))); err != nil {
 				return fmt.Errorf("[%d]: '%s': %w", i+1, path, err)
@@ -48,13 +49,13 @@ func (b *binder) setStructs(name string, list any, length int) error {
 }
 
 // setStruct writes one struct's values, and adds its resources to those of the others.
-func (b *binder) setStruct(name string, values *member, index int, table any, resources map[string][]any) error {
+func (b *binder) setStruct(name string, values *signature.Member, index int, table any, resources map[string][]any) error {
 	if v := b.encoder.Source.Inspect(table); v.Kind != layout.ValueTable {
 		return fmt.Errorf("expected a table, got %s", v)
 	}
 	var missing []layout.Field
 	if values != nil {
-		missing = slices.Clone(values.typ.Elem.Fields)
+		missing = slices.Clone(values.Type.Elem.Fields)
 	}
 	err := b.encoder.Source.Each(table, func(key layout.Key, value any) error {
 		if key.IsIndex {
@@ -63,10 +64,10 @@ func (b *binder) setStruct(name string, values *member, index int, table any, re
 		if i := slices.IndexFunc(missing, func(f layout.Field) bool { return key.Matches(f.Name) }); i >= 0 {
 			field := missing[i]
 			missing = slices.Delete(missing, i, i+1)
-			return b.encoder.Encode(b.op.data[values.offset+index*values.typ.Stride+field.Offset:], field.Type, value)
+			return b.encoder.Encode(b.op.data[values.Offset+index*values.Type.Stride+field.Offset:], field.Type, value)
 		}
 		var known []string
-		for _, slot := range b.code.slots {
+		for _, slot := range b.code.Slots {
 			path := slot.Blocks[0].Name
 			if resource, isInside := strings.CutPrefix(path, name+"."); isInside && key.Matches(resource) {
 				resources[path] = append(resources[path], value)

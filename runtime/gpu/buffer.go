@@ -48,7 +48,7 @@ func (d *Device) NewBuffer(t *layout.Type, shape []int, opts BufferOptions) (*Bu
 	if err != nil {
 		return nil, err
 	}
-	both := new(struct { // one allocation
+	both := new(struct { // so that Go allocates once
 		buffer  Buffer
 		storage storage
 	})
@@ -195,7 +195,8 @@ func (b *Buffer) Field(name string) (*Buffer, error) {
 	}
 	t, count := field.Type, 1
 	if t.Kind == layout.KindArray {
-		if t, count = t.Elem, t.Len; count == 0 {
+		t, count = t.Elem, t.Len
+		if count == 0 {
 			count = b.count
 		}
 	}

@@ -59,7 +59,7 @@ func (b *builtins) destroy() {
 
 // emitBuiltin emits a built-in kernel that writes dst, and reads src unless that is empty.
 func (l *lowering) emitBuiltin(p *pipeline, groups [3]uint32, push []uint32, src, dst span, descriptors ...vk.Descriptor) {
-	l.unforeseen = true
+	l.exceedsOp = true
 	l.descriptors = append(l.descriptors, descriptors...)
 	c := submit.Command{
 		Kind: submit.Dispatch, Pipeline: &p.Pipeline, Descriptors: l.descriptors[len(l.descriptors)-len(descriptors):],

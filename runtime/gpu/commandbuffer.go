@@ -9,6 +9,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 // BarrierMode governs the order inside one command buffer. Order between submissions is always kept.
@@ -45,18 +46,18 @@ type CommandBuffer struct {
 
 // contents is what Reset empties.
 type contents struct {
-	ops       []*op
-	fenced    []bool // for each op, whether a barrier is added before it
-	checker   hazard.Checker[*storage]
-	afterAll  bool // the last op that does work may touch any memory, and no full barrier has followed it
-	signalled map[*Event]bool
-	eventOps  []*op
-	storages  []*storage               // all that the ops use, in order
-	firstUse  map[*storage]int         // the index of an op
-	spares    map[memory.Class][]spare // oldest first
-	codes     map[*Kernel]*kernelCode  // as the ops were checked
-	stats     CommandStats
-	accesses  []access // reused by add
+	ops            []*op
+	barrierBefore  []bool // for each op, whether one is added
+	checker        hazard.Checker[*storage]
+	lastTouchesAll bool // the last op that does work may touch any memory, and no full barrier has followed it
+	signalled      map[*Event]bool
+	eventOps       []*op
+	storages       []*storage               // all that the ops use, in order
+	firstUse       map[*storage]int         // the index of an op
+	spares         map[memory.Class][]spare // oldest first
+	codes          map[*Kernel]*kernelCode  // as the ops were checked
+	stats          CommandStats
+	accesses       []access // reused by add
 
 	submissions int
 	ended       bool
@@ -145,13 +146,13 @@ func (c *CommandBuffer) add(o *op) error {
 		return nil // as in Vulkan, signalling a set event does nothing
 	}
 	c.accesses = o.appendAccesses(c.accesses[:0])
-	fenced, err := c.order(o, hazard.NeedingBarriers(c.accesses))
+	addsBarrier, err := c.order(o, hazard.NeedingBarriers(c.accesses))
 	if err != nil {
 		return err
 	}
-	fenced = fenced || o.needsBarrier
-	c.ops, c.fenced = append(c.ops, o), append(c.fenced, fenced)
-	if fenced {
+	addsBarrier = addsBarrier || o.needsBarrier
+	c.ops, c.barrierBefore = append(c.ops, o), append(c.barrierBefore, addsBarrier)
+	if addsBarrier {
 		c.stats.Barriers++
 		c.stats.AddedBarriers++
 	}
@@ -188,7 +189,7 @@ func (c *CommandBuffer) uses(s *storage) {
 }
 
 // order tells whether the op needs a barrier added before it.
-func (c *CommandBuffer) order(o *op, accesses []access) (fenced bool, err error) {
+func (c *CommandBuffer) order(o *op, accesses []access) (addsBarrier bool, err error) {
 	if c.opts.Barriers == BarriersUnchecked || o.kind == opDiscard {
 		return false, nil
 	}
@@ -197,20 +198,20 @@ func (c *CommandBuffer) order(o *op, accesses []access) (fenced bool, err error)
 		return false, nil
 	}
 	// No check can see what a kernel reaches through addresses, so it gets barriers in manual mode too.
-	fenced = c.afterAll || o.touchesAll() && !c.checker.IsEmpty()
-	if !fenced {
+	addsBarrier = c.lastTouchesAll || o.touchesAll() && !c.checker.IsEmpty()
+	if !addsBarrier {
 		h := c.checker.Find(accesses)
 		if h != nil && c.opts.Barriers == BarriersManual {
 			return false, explainHazard(c.ops[h.Command], o, h)
 		}
-		fenced = h != nil
+		addsBarrier = h != nil
 	}
-	if fenced {
+	if addsBarrier {
 		c.checker.Reset()
 	}
-	c.afterAll = o.touchesAll()
+	c.lastTouchesAll = o.touchesAll()
 	c.checker.Note(len(c.ops), accesses)
-	return fenced, nil
+	return addsBarrier, nil
 }
 
 // noteSync tells the checker of a barrier or an event command.
@@ -229,7 +230,7 @@ func (c *CommandBuffer) noteSync(o *op) {
 		c.checker.WaitEvents(events, b.Dependency, b.ranges)
 	default:
 		c.checker.Barrier(b.Dependency, b.ranges)
-		c.afterAll = c.afterAll && !c.checker.IsEmpty()
+		c.lastTouchesAll = c.lastTouchesAll && !c.checker.IsEmpty()
 	}
 }
 
@@ -251,4 +252,21 @@ func explainHazard(earlier, later *op, h *hazard.Hazard[*storage]) error {
 	s := h.Later.Memory
 	return errs.Of(ErrHazard, "%s %s, which the %s at %s %s, with no barrier between%s",
 		does, s.describe(cmp.Or(later.argumentName(s), earlier.argumentName(s))), earlier.kind, earlier.site, did, advice)
+}
+
+// Outputs returns, as raw bytes, each whole buffer that the commands write and that outlives them. It leaves out images,
+// and buffers that are reached only by address.
+func (c *CommandBuffer) Outputs() (outputs []*Buffer) {
+	c.dev.mu.Lock()
+	defer c.dev.mu.Unlock()
+	seen := map[*storage]bool{}
+	for _, o := range c.ops {
+		for _, a := range o.appendAccesses(nil) {
+			if s := a.Memory; a.Writes() && !seen[s] && s.image == nil && !s.scratch && !s.freed && s.size > 0 {
+				seen[s] = true
+				outputs = append(outputs, &Buffer{resource{s.whole()}, layout.Raw, []int{s.size}, s.size})
+			}
+		}
+	}
+	return outputs
 }

@@ -6,5 +6,5 @@
 // context. Nothing has to be freed; [Device.Close] releases everything. All methods are safe for concurrent use.
 //
 // Commands go to a [Recorder], which is a [Stream] or a [CommandBuffer]. Kernels are made from SPIR-V, which
-// package shader compiles from GLSL or HLSL.
+// package shader compiles from GLSL, HLSL, Slang or WGSL.
 package gpu

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+	"github.com/vkscript/vkscript/runtime/layout"
 )
 
 // uncachedReadBytes can be read across the bus in less time than a copy command takes.
@@ -137,7 +138,8 @@ func (s *Stream) downloadPieces(ctx context.Context, src span, p *pieces, fn vis
 		}
 	}()
 	for {
-		if offset, size, ok := p.take(); ok {
+		offset, size, ok := p.take()
+		if ok {
 			staging, err := d.newStorage(ctx, MemoryReadback, size)
 			if err != nil {
 				return err
@@ -229,3 +231,16 @@ func (s *Snapshot) ReadPart(ctx context.Context, offset, size int, scratch []byt
 
 // Free releases the copy. It must be called, and not during a Read.
 func (s *Snapshot) Free() { s.copy.Free() }
+
+// Download waits for a buffer of T, or of vectors of T, and returns its numbers.
+func Download[T Number](ctx context.Context, b *Buffer) ([]T, error) {
+	t := TypeOf[T]()
+	if plainScalar(b.typ) != t.Scalar && (b.typ.Kind != layout.KindRaw || b.size%t.Size != 0) {
+		return nil, fmt.Errorf("cannot read %s as %s; view it as that first", b.Signature(), t)
+	}
+	values := make([]T, b.size/t.Size)
+	if err := b.Read(ctx, AsBytes(values)); err != nil {
+		return nil, err
+	}
+	return values, nil
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
-	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 )
 
@@ -31,6 +30,3 @@ var (
 	// ErrArgumentsChanged means that a kernel's new code does not take the arguments of its old code.
 	ErrArgumentsChanged = errors.New("the shader's arguments changed")
 )
-
-// Site is the place in a program that gave a command: a File and a Line. Messages and profiles name it.
-type Site = submit.Site

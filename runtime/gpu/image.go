@@ -1,16 +1,13 @@
 package gpu
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 
-	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
-	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/imageplan"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
@@ -35,18 +32,8 @@ type Image struct {
 	region vk.Region
 }
 
-// imageParts is what the views of an image share. To the tracking of hazards an image is bytes like a buffer's:
-// level after level, each with its layers in order.
-type imageParts struct {
-	vk.ImageSpec
-	format       *Format
-	support      vk.FormatSupport
-	kernelCopies bool  // see copiesByKernel
-	starts       []int // the offset of each level, and then the size of all
-}
-
 // AllLevels asks for mip levels down to a single texel.
-const AllLevels = -1
+const AllLevels = imageplan.AllLevels
 
 // ImageOptions configures a new image.
 type ImageOptions struct {
@@ -60,11 +47,9 @@ type ImageOptions struct {
 	Cube bool
 }
 
-const cubeFaces = 6
-
 // NewImage creates a zero-filled image of {width}, {width, height} or {width, height, depth}.
 func (d *Device) NewImage(format *Format, size []int, opts ImageOptions) (*Image, error) {
-	parts, err := planImage(d.info, format, size, opts)
+	plan, err := imageplan.New(d.info, format, size, imageplan.Options{Levels: opts.Levels, Layers: opts.Layers, Cube: opts.Cube})
 	if err != nil {
 		return nil, err
 	}
@@ -72,96 +57,20 @@ func (d *Device) NewImage(format *Format, size []int, opts ImageOptions) (*Image
 		return nil, err
 	}
 	defer d.mu.Unlock()
-	if err := parts.chooseUses(d.info); err != nil {
+	if err := plan.ChooseUses(d.info, smallestKernelCopy); err != nil {
 		return nil, err
 	}
-	s, isNew, err := d.newImageStorage(context.Background(), parts)
+	a, isNew, err := d.pool.Get(context.Background(), memory.Class{Purpose: MemoryDevice, Bytes: plan.Bytes(), Image: plan.ImageSpec})
 	if err != nil {
 		return nil, err
 	}
+	s := &storage{Lease: memory.Lease{Allocation: a}, image: plan, dev: d, size: plan.Bytes()}
 	if isNew {
 		d.scheduler.setLayout(s)
 	}
 	s.handOut(opts.Name)
 	d.pool.ZeroLater(s.Allocation, s.size)
-	return s.imageView(format, vk.Region{Levels: uint8(parts.Levels), Layers: uint32(parts.Layers)}), nil
-}
-
-// planImage checks what a user asks for, and lays it out.
-func planImage(info *Info, format *Format, size []int, opts ImageOptions) (*imageParts, error) {
-	if format == nil || vulkanFormat(format) == 0 || len(size) < 1 || len(size) > 3 {
-		return nil, fmt.Errorf("an image needs a format and a size of 1 to 3 numbers, not %d", len(size))
-	}
-	limits := &info.Limits
-	spec := vk.ImageSpec{Format: vulkanFormat(format), Dims: len(size), Extent: [3]uint32{1, 1, 1}, Levels: cmp.Or(opts.Levels, 1), Layers: cmp.Or(opts.Layers, 1), Cube: opts.Cube}
-	limit, kind := [...]int{limits.MaxImageDimension1D, limits.MaxImageDimension2D, limits.MaxImageDimension3D}[len(size)-1], fmt.Sprint(len(size), "d")
-	if opts.Cube {
-		spec.Layers, limit, kind = cmp.Or(opts.Layers, cubeFaces), limits.MaxImageDimensionCube, "cube"
-	}
-	for axis, n := range size {
-		if n < 1 || n > limit {
-			return nil, errs.Unsupported("an image's sides are 1 to %d on %s (max_image_dimension_%s), got %d", limit, info.Name, kind, n)
-		}
-		spec.Extent[axis] = uint32(n)
-	}
-	allLevels := bits.Len(uint(slices.Max(size)))
-	if opts.Levels == AllLevels {
-		spec.Levels = allLevels
-	}
-	switch {
-	case spec.Levels < 1 || spec.Levels > allLevels:
-		return nil, fmt.Errorf("an image of size %v has 1 to %d mip levels, not %d", size, allLevels, spec.Levels)
-	case spec.Layers < 1 || spec.Layers > limits.MaxImageArrayLayers:
-		return nil, errs.Unsupported("an image has 1 to %d layers on %s (max_image_array_layers), not %d", limits.MaxImageArrayLayers, info.Name, spec.Layers)
-	case spec.Dims == 3 && spec.Layers > 1:
-		return nil, errors.New("a 3D image cannot have layers")
-	case opts.Cube && (spec.Dims != 2 || size[0] != size[1]):
-		return nil, fmt.Errorf("a cube's faces are square, so its size is {side, side}, not %v", size)
-	case opts.Cube && spec.Layers%cubeFaces != 0:
-		return nil, fmt.Errorf("a cube has 6 layers, and an array of cubes a multiple of 6, not %d", spec.Layers)
-	}
-	return layOutImage(spec, format), nil
-}
-
-func layOutImage(spec vk.ImageSpec, format *Format) *imageParts {
-	p := &imageParts{ImageSpec: spec, format: format, starts: []int{0}}
-	for level := range spec.Levels {
-		p.starts = append(p.starts, p.starts[level]+spec.Layers*p.layerBytes(level))
-	}
-	return p
-}
-
-// chooseUses enables all that the device can do with the format.
-func (p *imageParts) chooseUses(info *Info) error {
-	p.support = hardware.Physical(info).Format(p.Format)
-	p.Sampled, p.Storage = p.support.Sampled, hardware.Physical(info).Format(vulkanFormat(p.format.Stored())).Storage
-	if !p.Sampled && !p.Storage {
-		return errs.Unsupported("%s has no images of format %s", info.Name, p.format.Name)
-	}
-	p.kernelCopies = p.copiesByKernel(info)
-	p.AnyFormat = p.format.SRGB || p.kernelCopies
-	if !hardware.Physical(info).AllowsImage(p.ImageSpec, p.starts[p.Levels]) {
-		return errs.Unsupported("%s has no %s image of size %v with %d levels and %d layers", info.Name, p.format.Name, p.Extent[:p.Dims], p.Levels, p.Layers)
-	}
-	return nil
-}
-
-func (d *Device) newImageStorage(ctx context.Context, parts *imageParts) (s *storage, isNew bool, err error) {
-	size := parts.starts[parts.Levels]
-	a, isNew, err := d.pool.Get(ctx, memory.Class{Purpose: MemoryDevice, Bytes: size, Image: parts.ImageSpec})
-	if err != nil {
-		return nil, false, err
-	}
-	return &storage{Lease: memory.Lease{Allocation: a}, image: parts, dev: d, size: size}, isNew, nil
-}
-
-func (p *imageParts) extentOf(level int) [3]uint32 {
-	return [3]uint32{max(p.Extent[0]>>level, 1), max(p.Extent[1]>>level, 1), max(p.Extent[2]>>level, 1)}
-}
-
-func (p *imageParts) layerBytes(level int) int {
-	e := p.extentOf(level)
-	return int(e[0]) * int(e[1]) * int(e[2]) * p.format.TexelSize()
+	return s.imageView(format, vk.Region{Levels: uint8(plan.Levels), Layers: uint32(plan.Layers)}), nil
 }
 
 // Format returns the format of the texels.
@@ -169,7 +78,7 @@ func (m *Image) Format() *Format { return m.format }
 
 // Extent returns the width, height and depth. Those that the image lacks are 1.
 func (m *Image) Extent() [3]int {
-	e := m.image.extentOf(int(m.region.Level))
+	e := m.image.ExtentOf(int(m.region.Level))
 	return [3]int{int(e[0]), int(e[1]), int(e[2])}
 }
 
@@ -183,7 +92,7 @@ func (m *Image) Levels() int { return int(m.region.Levels) }
 func (m *Image) Layers() int { return int(m.region.Layers) }
 
 // IsCube tells whether the layers make whole cubes.
-func (m *Image) IsCube() bool { return m.image.Cube && m.Layers()%cubeFaces == 0 }
+func (m *Image) IsCube() bool { return m.image.Cube && m.Layers()%imageplan.CubeFaces == 0 }
 
 // Shape returns the number of texels on each axis, outermost first: the layers if there are several, the depth,
 // the height and the width, as far as the image has them.
@@ -207,7 +116,7 @@ func (m *Image) Signature() string {
 	for _, side := range extent[1:m.Dims()] {
 		text += fmt.Sprintf("x%d", side)
 	}
-	if m.Layers() > cubeFaces || m.Layers() > 1 && !m.IsCube() {
+	if m.Layers() > imageplan.CubeFaces || m.Layers() > 1 && !m.IsCube() {
 		parts = append(parts, fmt.Sprint(m.Layers(), " layers"))
 	}
 	if m.Levels() > 1 {
@@ -257,4 +166,73 @@ func (m *Image) partFor(offset, bytes int) (span, error) {
 		return span{}, fmt.Errorf("%s takes %d values (%d bytes), got %d (%d bytes)", m.Signature(), f.ChannelsIn(m.size), m.size, f.ChannelsIn(bytes), bytes)
 	}
 	return m.span, nil
+}
+
+// imageView returns a view of an image's storage.
+func (s *storage) imageView(format *Format, region vk.Region) *Image {
+	return &Image{resource{s.levelSpan(int(region.Level), region)}, format, region}
+}
+
+// levelSpan returns the bytes that stand for a region's layers in one level.
+func (s *storage) levelSpan(level int, region vk.Region) span {
+	offset, size := s.image.Locate(level, region)
+	return span{s, offset, size}
+}
+
+// toRegion is the inverse of levelSpan.
+func (s span) toRegion() vk.Region { return s.image.RegionAt(s.offset, s.size) }
+
+// Level returns a view of some mip levels, counted from 0.
+func (m *Image) Level(first, count int) (*Image, error) {
+	if err := m.checkPart("level", first, count, m.Levels()); err != nil {
+		return nil, err
+	}
+	return m.levels(first, count), nil
+}
+
+func (m *Image) levels(first, count int) *Image {
+	region := m.region
+	region.Level, region.Levels = region.Level+uint8(first), uint8(count)
+	return m.imageView(m.format, region)
+}
+
+// Layer returns a view of some layers, counted from 0.
+func (m *Image) Layer(first, count int) (*Image, error) {
+	if err := m.checkPart("layer", first, count, m.Layers()); err != nil {
+		return nil, err
+	}
+	region := m.region
+	region.Layer, region.Layers = region.Layer+uint32(first), uint32(count)
+	return m.imageView(m.format, region), nil
+}
+
+func (m *Image) checkPart(what string, first, count, has int) error {
+	switch {
+	case first < 0 || first >= has:
+		return fmt.Errorf("%s has no %s %d; its %[2]ss are 0 to %[4]d", m.Signature(), what, first, has-1)
+	case count < 1 || count > has-first:
+		return fmt.Errorf("%s has 1 to %d %ss from %[3]s %d on, not %d", m.Signature(), has-first, what, first, count)
+	}
+	return nil
+}
+
+// View returns a view of an sRGB image's stored values as rgba8, which a kernel can write, or of that view as sRGB again.
+func (m *Image) View(format *Format) (*Image, error) {
+	if own := m.image.Texels; format != own && format != own.Stored() {
+		return nil, fmt.Errorf("cannot view %s in that format: only an sRGB image has another, rgba8; resize converts to any", m.Signature())
+	}
+	return m.imageView(format, m.region), nil
+}
+
+// eachLevel returns a view of each level of an image, and anything else as it is.
+func eachLevel(r Resource) []Resource {
+	m, _ := r.(*Image)
+	if m == nil || m.Levels() == 1 {
+		return []Resource{r}
+	}
+	views := make([]Resource, m.Levels())
+	for level := range views {
+		views[level] = m.levels(level, 1)
+	}
+	return views
 }

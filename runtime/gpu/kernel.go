@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/signature"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
@@ -29,6 +30,10 @@ type KernelOptions struct {
 	Untyped bool
 }
 
+func (o KernelOptions) choices() signature.Choices {
+	return signature.Choices{Entry: o.Entry, Constants: o.Constants, LocalSize: o.LocalSize}
+}
+
 // Kernel is a compute shader, ready to dispatch.
 type Kernel struct {
 	dev     *Device
@@ -39,7 +44,7 @@ type Kernel struct {
 
 // kernelCode is one version of a kernel.
 type kernelCode struct {
-	*signature
+	*signature.Signature
 	dev       *Device
 	name      string
 	module    *spirv.Module
@@ -68,7 +73,7 @@ func (d *Device) NewKernel(spirvCode []byte, opts KernelOptions) (*Kernel, error
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &Kernel{dev: d, name: name, code: code, omitted: make([]bool, len(code.slots)+len(code.members))}, nil
+	return &Kernel{dev: d, name: name, code: code, omitted: make([]bool, len(code.Slots)+len(code.Members))}, nil
 }
 
 func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions) (*kernelCode, error) {
@@ -77,7 +82,7 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 		return nil, err
 	}
 	code := &kernelCode{dev: d, name: name, module: module, subgroup: opts.SubgroupSize, untyped: opts.Untyped}
-	code.shader, code.constants, err = reflectWith(module, opts)
+	code.shader, code.constants, err = opts.choices().Reflect(module)
 	if err != nil {
 		return nil, err
 	}
@@ -85,9 +90,9 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 	if err := hardware.CheckNeeds(d.info, module, code.shader, opts.SubgroupSize); err != nil {
 		return nil, err
 	}
-	code.signature = newSignature(code.shader, d.info)
-	code.lastNames, code.fits = make([]named, len(code.slots)+len(code.members)), make([]fit, len(code.slots))
-	code.unsized = slices.ContainsFunc(code.slots, func(s slot) bool { return s.Used && s.Count == 0 })
+	code.Signature = signature.New(code.shader, d.info)
+	code.lastNames, code.fits = make([]named, len(code.Slots)+len(code.Members)), make([]fit, len(code.Slots))
+	code.unsized = slices.ContainsFunc(code.Slots, func(s signature.Slot) bool { return s.Used && s.Count == 0 })
 	// A size that the caller has chosen stands. The checks follow real groups.
 	code.mayWiden = code.shader.Solitary && opts.LocalSize == [3]uint32{} && opts.SubgroupSize == 0 && !d.opts.Check && code.hasRoomForTiling()
 	code.tiles = tileRuleFor(d.info)
@@ -130,12 +135,21 @@ func (k *Kernel) Name() string { return k.name }
 // LocalSize returns the size of a workgroup, as the shader sees it.
 func (k *Kernel) LocalSize() [3]uint32 { return k.current().shader.LocalSize }
 
+// Argument describes one thing that a kernel takes: its Name, Kind, Type, Set, Binding, Offset, Count and Access, and
+// whether it is Used.
+type Argument = signature.Argument
+
+// Arguments is [Kernel.Arguments] for a reflected shader, with no device. The first are those of shader.Bindings.
+func Arguments(shader *spirv.Interface) []Argument {
+	return signature.WithoutLimits(shader).Arguments()
+}
+
 // Arguments describes the kernel's bindings, and then the members that it takes by value.
-func (k *Kernel) Arguments() []Argument { return k.current().arguments() }
+func (k *Kernel) Arguments() []Argument { return k.current().Arguments() }
 
 // Type returns the type for a buffer that binds to an argument: the element's where the block is one array,
 // else the whole block's. For a member of a block of values it is that member's.
-func (k *Kernel) Type(name string) (*layout.Type, error) { return k.current().typeOf(name) }
+func (k *Kernel) Type(name string) (*layout.Type, error) { return k.current().TypeOf(name) }
 
 // Replace makes k run the code of next from now on, also in command buffers that were recorded with it.
 // Where the arguments that k has been given would not serve, it returns [ErrArgumentsChanged] and changes nothing.
@@ -147,11 +161,11 @@ func (k *Kernel) Replace(next *Kernel) error {
 		return err
 	}
 	defer k.dev.mu.Unlock()
-	if !k.code.sameAs(next.code.signature) {
+	if !k.code.SameAs(next.code.Signature) {
 		return ErrArgumentsChanged
 	}
 	for input, omitted := range k.omitted {
-		if omitted && next.code.required(input) {
+		if omitted && next.code.Required(input) {
 			return ErrArgumentsChanged
 		}
 	}
@@ -190,4 +204,25 @@ func (k *Kernel) Usage() (Usage, error) {
 		}
 	})
 	return usage, err
+}
+
+// Constants returns the specialization constants, with the values that they have in this kernel.
+func (k *Kernel) Constants() []spirv.Constant { return k.current().allConstants() }
+
+func (c *kernelCode) allConstants() []spirv.Constant {
+	list := c.module.Constants()
+	for i := range list {
+		if bits, given := c.constants[list[i].ID]; given {
+			list[i].Bits = bits
+		}
+	}
+	return list
+}
+
+// Overlay returns options with the constants and local size of over laid on those of base. A constant that over
+// sets is replaced under whichever name, id or axis base gave it.
+func (k *Kernel) Overlay(base, over KernelOptions) KernelOptions {
+	merged := signature.Overlay(k.current().module, base.choices(), over.choices())
+	over.Constants, over.LocalSize = merged.Constants, merged.LocalSize
+	return over
 }

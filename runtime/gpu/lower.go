@@ -21,16 +21,16 @@ type lowering struct {
 	ctx         context.Context
 	op          *op
 	mayDispatch bool // the steps will run on a compute queue
-	unforeseen  bool // a step runs in another stage than the op, or touches more bytes, so the user's barriers may miss it
+	exceedsOp   bool // a step runs in another stage than the op, or touches more bytes, so the user's barriers may miss it
 
 	steps       []step
 	accesses    []access
 	descriptors []vk.Descriptor
-	bound       []bound // the op's own, or else changed
-	changed     []bound
+	bound       []bound // what a dispatch binds: the op's own list, or boundCopy where an entry has to change
+	boundCopy   []bound
 	shifts      []shift
 	temporaries []*storage                  // in use until the steps are recorded
-	spare       map[memory.Class][]*storage // of a recording's earlier ops, which barriers set apart from this one
+	spare       map[memory.Class][]*storage // temporaries of a recording's earlier ops, which this op may use again
 	probes      []probe
 	views       memory.TexelViews // of a recording; nil on a stream
 
@@ -45,9 +45,9 @@ type step struct {
 	parallel bool // it needs no barrier after the step before
 }
 
-// lower replaces the steps by those of o. The temporaries are the caller's to release, also after an error.
+// lower sets l.steps to the steps of o. The temporaries are the caller's to release, also after an error.
 func (l *lowering) lower(ctx context.Context, o *op) error {
-	l.ctx, l.op, l.unforeseen = ctx, o, false
+	l.ctx, l.op, l.exceedsOp = ctx, o, false
 	l.steps, l.accesses, l.descriptors = l.steps[:0], l.accesses[:0], l.descriptors[:0]
 	switch o.kind {
 	case opDispatch:
@@ -68,8 +68,8 @@ func (l *lowering) lower(ctx context.Context, o *op) error {
 // forget lets go of the user's objects, so that they can be collected.
 func (l *lowering) forget() {
 	clear(l.accesses)
-	clear(l.changed)
-	l.ctx, l.op, l.bound, l.changed = nil, nil, nil, l.changed[:0]
+	clear(l.boundCopy)
+	l.ctx, l.op, l.bound, l.boundCopy = nil, nil, nil, l.boundCopy[:0]
 	for i := range l.steps {
 		l.steps[i].accesses = nil
 	}

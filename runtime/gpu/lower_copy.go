@@ -3,11 +3,14 @@ package gpu
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
+	"strconv"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
+	"github.com/vkscript/vkscript/runtime/texel"
 )
 
 // A copy command runs on an engine that is sized for the bus. In a card's own memory a kernel is many times as fast.
@@ -33,7 +36,7 @@ func (l *lowering) copy(dst, src span) error {
 			return l.copyApart(dst, src)
 		case l.copiesTexels(dst, src):
 			return l.copyTexels(dst, src)
-		case dst.image == nil && src.image.takesOffset(dst.offset), src.image == nil && dst.image.takesOffset(src.offset):
+		case dst.image == nil && src.image.TakesOffset(dst.offset), src.image == nil && dst.image.TakesOffset(src.offset):
 			l.emitCopy(dst, src, hazard.TransferRead)
 			return nil
 		}
@@ -47,9 +50,6 @@ func (l *lowering) copy(dst, src span) error {
 	}
 	return l.copy(dst, between)
 }
-
-// takesOffset tells whether a copy command can go between the image and a buffer from this offset.
-func (p *imageParts) takesOffset(offset int) bool { return offset%max(p.format.TexelSize(), 4) == 0 }
 
 // copyApart copies between buffers' spans that do not overlap.
 func (l *lowering) copyApart(dst, src span) error {
@@ -116,9 +116,9 @@ func groupsFor(count, each int) uint32 { return uint32((count + each - 1) / each
 func (l *lowering) emitCopy(dst, src span, reading hazard.Scope) *step {
 	c := submit.Command{Kind: submit.Copy, Dst: dst.vulkan(), Src: src.vulkan()}
 	if dst.image != nil {
-		c.Groups = dst.image.extentOf(int(c.Dst.Region.Level))
+		c.Groups = dst.image.ExtentOf(int(c.Dst.Region.Level))
 	} else if src.image != nil {
-		c.Groups = src.image.extentOf(int(c.Src.Region.Level))
+		c.Groups = src.image.ExtentOf(int(c.Src.Region.Level))
 	}
 	return l.emit(c, src.as(reading), dst.as(hazard.TransferWrite))
 }
@@ -128,7 +128,7 @@ const tileBytes = 16 << 10
 
 func (l *lowering) fill(dst span, pattern []byte) error {
 	if dst.image != nil {
-		l.emit(submit.Command{Kind: submit.Fill, Dst: dst.vulkan(), Words: dst.image.format.ClearColor(pattern)}, dst.as(hazard.TransferWrite))
+		l.emit(submit.Command{Kind: submit.Fill, Dst: dst.vulkan(), Words: dst.image.Texels.ClearColor(pattern)}, dst.as(hazard.TransferWrite))
 		return nil
 	}
 	// repeated returns the bytes of the fill from an offset in dst, which may be negative.
@@ -185,4 +185,102 @@ func (l *lowering) fillByDoubling(dst span, tile []byte) error {
 		}
 	}
 	return nil
+}
+
+// On a card, large copies to, from and between images run as copy_texels.comp, whose groups move tiles of this size.
+const (
+	texelTileWidth  = 64
+	texelTileHeight = 8
+)
+
+// texelCopy is a copy with an image on one side or both.
+type texelCopy struct {
+	picture, buffer span    // the buffer is empty between two images
+	item            *Format // as which the buffer is viewed
+}
+
+// planTexelCopy packs narrow texels into words where the rows allow it, since a card is bound by the number of
+// texel operations long before it is by their bytes.
+func planTexelCopy(dst, src span) texelCopy {
+	c := texelCopy{picture: dst, buffer: src}
+	if dst.image == nil {
+		c.picture, c.buffer = src, dst
+	} else if src.image != nil {
+		c.buffer = span{}
+	}
+	c.item = c.picture.image.Texels.AsIntegers()
+	if size := c.item.TexelSize(); size < 4 && c.buffer.size > 0 && c.buffer.offset%4 == 0 && int(c.picture.threadGrid()[0])*size%4 == 0 {
+		c.item = texel.Named([...]string{1: "rgba8ui", 2: "rg16ui"}[size])
+	}
+	return c
+}
+
+// copiesTexels tells whether a copy with an image on one side or both runs as a kernel.
+func (l *lowering) copiesTexels(dst, src span) bool {
+	if !l.prefersKernel(dst) || !l.prefersKernel(src) {
+		return false
+	}
+	c := planTexelCopy(dst, src)
+	if c.buffer.size == 0 {
+		return dst.image.KernelCopies && src.image.KernelCopies && dst.image.Dims == src.image.Dims
+	}
+	item := c.item.TexelSize()
+	return c.picture.image.KernelCopies && c.buffer.offset%item == 0 &&
+		l.asTexels(c.buffer, item).size/item <= min(l.d.info.Limits.MaxTexelBufferElements, math.MaxInt32)
+}
+
+// asTexels widens a buffer's span to a start at which it can be viewed as texels.
+func (l *lowering) asTexels(s span, size int) span {
+	before := s.offset % max(l.d.info.Limits.MinTexelBufferOffsetAlignment, size)
+	return s.part(-before, before+s.size)
+}
+
+// texelSide is the source or the destination of copy_texels.comp.
+type texelSide struct {
+	span
+	name       string
+	kind       vk.DescriptorType
+	descriptor vk.Descriptor
+	first      int // the texel at which a buffer's bytes start
+}
+
+func (l *lowering) copyTexels(dst, src span) error {
+	c := planTexelCopy(dst, src)
+	grid, texels := c.picture.threadGrid(), uint32(c.item.TexelSize()/c.picture.image.Texels.TexelSize())
+	grid[0] /= texels
+	for _, s := range []span{dst, src} {
+		l.d.pool.BoundTexelViews(s.Allocation)
+	}
+	from, err := l.texelSideOf(src, c.item, false)
+	if err != nil {
+		return err
+	}
+	to, err := l.texelSideOf(dst, c.item, true)
+	if err != nil {
+		return err
+	}
+	push := []uint32{grid[0], grid[1], uint32(from.first + to.first)}
+	name := from.name + "_to_" + to.name + "_" + shapeNames[c.picture.image.Dims] + "_" + strconv.Itoa(int(texels))
+	p, err := l.d.builtins.pipeline("", name, 4*len(push), from.kind, to.kind)
+	if err == nil {
+		groups := [3]uint32{groupsFor(int(grid[0]), texelTileWidth), groupsFor(int(grid[1]), texelTileHeight), grid[2]}
+		l.emitBuiltin(p, groups, push, from.span, to.span, from.descriptor, to.descriptor)
+	}
+	return err
+}
+
+func (l *lowering) texelSideOf(s span, item *Format, written bool) (texelSide, error) {
+	imageKind, bufferKind := vk.SampledImage, vk.UniformTexelBuffer
+	if written {
+		imageKind, bufferKind = vk.StorageImage, vk.StorageTexelBuffer
+	}
+	if s.image != nil {
+		view, err := l.d.pool.ImageView(s.Allocation, vk.ViewSpec{
+			Region: s.toRegion(), Format: vulkanFormat(s.image.Texels.AsIntegers()), Dims: s.image.Dims, Arrayed: s.image.Dims < 3, Storage: written,
+		})
+		return texelSide{s, "image", imageKind, vk.ImageDescriptor(view, 0), 0}, err
+	}
+	texels := l.asTexels(s, item.TexelSize())
+	view, err := l.d.pool.TexelView(s.Allocation, vulkanFormat(item), texels.offset, texels.size, l.views)
+	return texelSide{texels, "buffer", bufferKind, vk.TexelDescriptor(view), (s.offset - texels.offset) / item.TexelSize()}, err
 }

@@ -3,6 +3,7 @@ package gpu
 import (
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/signature"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -17,24 +18,26 @@ func (l *lowering) dispatch(o *op) error {
 	}
 	atOnce := l.d.groupsAtOnce(code.plain, g.groups)
 	needs := pipelineNeeds{purpose: o.purpose(), wide: g.wide, split: !g.wide && atOnce != g.groups}
-	var special []bound
-	if l.bound = o.bound; !l.bindsAsItIs(o) {
-		l.changed = append(l.changed[:0], o.bound...)
-		l.bound, special = l.changed, o.bound
+	var unusual []bound // nil if the device binds every entry as it is
+	l.bound = o.bound
+	if !l.bindsAsItIs(o) {
+		l.boundCopy = append(l.boundCopy[:0], o.bound...)
+		l.bound, unusual = l.boundCopy, o.bound
 		needs.shifts = l.shiftSlices(o)
 	}
-	p, err := code.pipelineFor(&needs, special)
+	p, err := code.pipelineFor(&needs, unusual)
 	if err != nil {
 		return err
 	}
 	var extras extras
 	if p.hasHidden || o.inspection != nil {
-		if extras, err = l.prepareExtras(o, p, atOnce); err != nil {
+		extras, err = l.prepareExtras(o, p, atOnce)
+		if err != nil {
 			return err
 		}
 	}
 	var detours []detour
-	if special != nil {
+	if unusual != nil {
 		detours, err = l.bindable(o)
 	}
 	if err == nil && o.inspection != nil && o.inspection.undone {
@@ -71,12 +74,12 @@ func (l *lowering) dispatch(o *op) error {
 	return nil
 }
 
-// bindsAsItIs tells the usual dispatch, which has only storage buffers that the device takes as they are.
+// bindsAsItIs is true of the usual dispatch, which has only storage buffers that the device takes as they are.
 func (l *lowering) bindsAsItIs(o *op) bool {
 	code := o.kernel.code
 	for i := range o.bound {
 		b := &o.bound[i]
-		if slot := &code.slots[b.slot]; slot.Kind != spirv.StorageBuffer || b.size == 0 || !o.raw && b.needsDetour(slot) {
+		if slot := &code.Slots[b.slot]; slot.Kind != spirv.StorageBuffer || b.size == 0 || !o.raw && b.needsDetour(slot) {
 			return false
 		}
 	}
@@ -91,10 +94,10 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 		if b.texels != nil {
 			l.d.pool.BoundTexelViews(b.Allocation)
 		}
-		switch slot := &code.slots[b.slot]; {
-		case !slot.Used || slot.alignment == 0:
+		switch slot := &code.Slots[b.slot]; {
+		case !slot.Used || slot.Alignment == 0:
 		case b.storage == nil:
-			b.span, err = l.stage(o.data[slot.dataOffset:][:slot.dataSize])
+			b.span, err = l.stage(o.data[slot.DataOffset:][:slot.DataSize])
 		case b.size == 0 && !l.d.info.Features["null_descriptor"]:
 			// The least that can be bound; the pipeline knows that the length is 0.
 			b.span, err = l.temporary(MemoryDevice, max(1, b.texels.TexelSize()))
@@ -118,7 +121,7 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce *[3]int, g *launch, e *extras) error {
 	code, groups := o.kernel.code, &g.groups
 	c := l.newStep(submit.Dispatch)
-	c.Pipeline, c.Push = &p.Pipeline, o.data[:code.pushSize]
+	c.Pipeline, c.Push = &p.Pipeline, o.data[:code.PushSize]
 	if g.indirect.storage != nil {
 		c.Src = g.indirect.vulkan()
 	}
@@ -128,7 +131,7 @@ func (l *lowering) dispatchPart(o *op, p *pipeline, base, atOnce *[3]int, g *lau
 	firstDescriptor, firstAccess := len(l.descriptors), len(l.accesses)
 	for i := range l.bound {
 		b := &l.bound[i]
-		switch slot := &code.slots[b.slot]; {
+		switch slot := &code.Slots[b.slot]; {
 		case !slot.Used:
 		case o.raw && slot.Kind == spirv.StorageBuffer:
 			l.descriptors = append(l.descriptors, b.widened().descriptor())
@@ -174,7 +177,7 @@ func (l *lowering) bindOwnAs(s span, how hazard.Scope) {
 	l.accesses = append(l.accesses, s.as(how))
 }
 
-func (l *lowering) descriptor(b *bound, slot *slot) (vk.Descriptor, error) {
+func (l *lowering) descriptor(b *bound, slot *signature.Slot) (vk.Descriptor, error) {
 	switch {
 	case slot.Kind == spirv.Sampler:
 		return vk.ImageDescriptor(0, b.sampler), nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/signature"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
@@ -24,10 +25,10 @@ type detour struct {
 	written         bool
 }
 
-// needsDetour holds at an odd offset, where the device would round the binding's end up into the next elements,
-// and where the shader would not count a last element that lacks its padding.
-func (b *bound) needsDetour(s *slot) bool {
-	return b.offset&(s.alignment-1) != 0 || b.size&(s.granule-1) != 0 && b.offset+b.size < b.storage.size || b.padding > 0
+// needsDetour is true in three cases: the offset is not aligned; the device would round the binding's end up, into
+// the elements after it; or the last element lacks its padding, so that the shader's length() would leave it out.
+func (b *bound) needsDetour(s *signature.Slot) bool {
+	return b.offset&(s.Alignment-1) != 0 || b.size&(s.Granule-1) != 0 && b.offset+b.size < b.storage.size || b.padding > 0
 }
 
 func (l *lowering) addDetour(detours []detour, b *bound, writes bool) ([]detour, error) {
@@ -52,17 +53,17 @@ func (l *lowering) addDetour(detours []detour, b *bound, writes bool) ([]detour,
 
 // checkDetours refuses a dispatch in which copying a temporary back would undo writes through another binding.
 func checkDetours(o *op) error {
-	slots := o.kernel.code.slots
+	slots := o.kernel.code.Slots
 	for i := range o.bound {
 		b := &o.bound[i]
 		slot := &slots[b.slot]
-		if !slot.Writes || slot.alignment == 0 || b.size == 0 || !b.needsDetour(slot) {
+		if !slot.Writes || slot.Alignment == 0 || b.size == 0 || !b.needsDetour(slot) {
 			continue
 		}
 		for _, other := range o.bound {
 			if slots[other.slot].Writes && (other.span != b.span || other.padding != b.padding) && other.overlaps(b.span) {
 				return fmt.Errorf("'%s' and '%s' overlap and are both written, so '%s' must start and end at a multiple of %d bytes",
-					slot.name, slots[other.slot].name, slot.name, slot.alignment)
+					slot.Name, slots[other.slot].Name, slot.Name, slot.Alignment)
 			}
 		}
 	}
@@ -88,7 +89,7 @@ func (l *lowering) shiftSlices(o *op) []shift {
 	l.shifts = l.shifts[:0]
 	for i := range l.bound {
 		if bytes := l.shiftFor(o, &l.bound[i]); bytes > 0 {
-			l.shifts = append(l.shifts, shift{code.slots[l.bound[i].slot].place(), bytes})
+			l.shifts = append(l.shifts, shift{code.Slots[l.bound[i].slot].Place(), bytes})
 		}
 	}
 	if len(l.shifts) == 0 || !code.shifting.admits(l.shifts) {
@@ -96,11 +97,11 @@ func (l *lowering) shiftSlices(o *op) []shift {
 	}
 	for i := range l.bound {
 		b := &l.bound[i]
-		if at := slices.IndexFunc(l.shifts, func(s shift) bool { return s.Place == code.slots[b.slot].place() }); at >= 0 {
+		if at := slices.IndexFunc(l.shifts, func(s shift) bool { return s.Place == code.Slots[b.slot].Place() }); at >= 0 {
 			b.span = b.part(-l.shifts[at].bytes, l.shifts[at].bytes+b.size)
 		}
 	}
-	l.unforeseen = true
+	l.exceedsOp = true
 	return l.shifts
 }
 
@@ -126,8 +127,8 @@ func shiftsKey(shifts []shift) string {
 // shiftFor returns the shift for one binding, or 0.
 func (l *lowering) shiftFor(o *op, b *bound) int {
 	code, info := o.kernel.code, l.d.info
-	slot := &code.slots[b.slot]
-	bytes := b.offset & (slot.alignment - 1)
+	slot := &code.Slots[b.slot]
+	bytes := b.offset & (slot.Alignment - 1)
 	if bytes == 0 || slot.Kind != spirv.StorageBuffer || !slot.Used || o.raw || b.size == 0 {
 		return 0
 	}
@@ -144,7 +145,7 @@ func (l *lowering) shiftFor(o *op, b *bound) int {
 	if widened.needsDetour(slot) || widened.size > info.Limits.MaxStorageBufferRange || o.overlapsInPart(b) {
 		return 0
 	}
-	if step := code.shiftStep(slot.place()); step == 0 || bytes%step != 0 {
+	if step := code.shiftStep(slot.Place()); step == 0 || bytes%step != 0 {
 		return 0
 	}
 	return bytes
@@ -153,7 +154,7 @@ func (l *lowering) shiftFor(o *op, b *bound) int {
 // overlapsInPart tells whether a binding shares some bytes with a different one, and one of them is written.
 // A detour then gives the kernel the bytes as they were before it, at any size.
 func (o *op) overlapsInPart(b *bound) bool {
-	slots := o.kernel.code.slots
+	slots := o.kernel.code.Slots
 	return slices.ContainsFunc(o.bound, func(other bound) bool {
 		return other.span != b.span && other.overlaps(b.span) && (slots[b.slot].Writes || slots[other.slot].Writes)
 	})

@@ -130,11 +130,11 @@ func (o *op) appendAccesses(list []access) []access {
 func appendDispatchAccesses(list []access, code *kernelCode, bindings []bound, indirect span) []access {
 	for i := range bindings {
 		b := &bindings[i]
-		if slot := &code.slots[b.slot]; slot.Used {
-			list = appendAccess(list, b.span, slot.scope)
+		if slot := &code.Slots[b.slot]; slot.Used {
+			list = appendAccess(list, b.span, slot.Scope)
 			if m := b.picture; m != nil {
 				for level := 1; level < m.Levels(); level++ {
-					list = append(list, m.levelSpan(int(m.region.Level)+level, m.region).as(slot.scope))
+					list = append(list, m.levelSpan(int(m.region.Level)+level, m.region).as(slot.Scope))
 				}
 			}
 		}
@@ -146,7 +146,7 @@ func appendDispatchAccesses(list []access, code *kernelCode, bindings []bound, i
 func (o *op) argumentName(s *storage) string {
 	for _, b := range o.bound {
 		if b.storage == s {
-			return o.kernel.code.slots[b.slot].name
+			return o.kernel.code.Slots[b.slot].Name
 		}
 	}
 	return ""

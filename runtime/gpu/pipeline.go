@@ -7,6 +7,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/cache"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/signature"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/spirv"
@@ -48,7 +49,7 @@ func (p *pipeline) reports() bool { return p.ReportBinding >= 0 }
 func (c *kernelCode) pipelineFor(needs *pipelineNeeds, bindings []bound) (*pipeline, error) {
 	for i := range bindings {
 		b := &bindings[i]
-		slot := &c.slots[b.slot]
+		slot := &c.Slots[b.slot]
 		if b.size == 0 && slot.Kind == spirv.StorageBuffer && !slot.IsArray && !c.dev.info.Features["null_descriptor"] {
 			needs.empty = append(needs.empty, [2]uint32{slot.Set, slot.Binding.Binding})
 		}
@@ -68,7 +69,7 @@ func (c *kernelCode) pipelineFor(needs *pipelineNeeds, bindings []bound) (*pipel
 		return c.plain, nil
 	}
 	if c.unsized {
-		needs.lengths = make([]int, len(c.slots))
+		needs.lengths = make([]int, len(c.Slots))
 		for _, b := range bindings {
 			needs.lengths[b.slot]++
 		}
@@ -106,18 +107,18 @@ func (n *pipelineNeeds) variant() variant {
 	return key
 }
 
-func (n *pipelineNeeds) noteFiltering(slot *slot, filtering spirv.Filtering) error {
-	if earlier, has := n.filterings[slot.place()]; has && earlier != filtering {
-		return fmt.Errorf("the samplers of '%s' must all compare and filter alike, since the kernel does that itself", slot.name)
+func (n *pipelineNeeds) noteFiltering(slot *signature.Slot, filtering spirv.Filtering) error {
+	if earlier, has := n.filterings[slot.Place()]; has && earlier != filtering {
+		return fmt.Errorf("the samplers of '%s' must all compare and filter alike, since the kernel does that itself", slot.Name)
 	}
 	if n.filterings == nil {
 		n.filterings = map[spirv.Place]spirv.Filtering{}
 	}
-	n.filterings[slot.place()] = filtering
+	n.filterings[slot.Place()] = filtering
 	return nil
 }
 
-func (n *pipelineNeeds) noteFormat(slot *slot, b *bound) error {
+func (n *pipelineNeeds) noteFormat(slot *signature.Slot, b *bound) error {
 	format, at := b.texels, [2]uint32{slot.Set, slot.Binding.Binding}
 	if format == nil {
 		format = b.picture.format
@@ -126,7 +127,7 @@ func (n *pipelineNeeds) noteFormat(slot *slot, b *bound) error {
 		n.formats = map[[2]uint32]string{}
 	}
 	if earlier, has := n.formats[at]; has && earlier != format.Name {
-		return errs.Unsupported("the images of '%s' must have one format on this device, got %s and %s", slot.name, earlier, format.Name)
+		return errs.Unsupported("the images of '%s' must have one format on this device, got %s and %s", slot.Name, earlier, format.Name)
 	}
 	n.formats[at] = format.Name
 	return nil
@@ -134,7 +135,7 @@ func (n *pipelineNeeds) noteFormat(slot *slot, b *bound) error {
 
 // bindings lists the descriptors that the shader uses. lengths may be nil.
 func (c *kernelCode) bindings(lengths []int) (list []vk.Binding) {
-	for i, slot := range c.slots {
+	for i, slot := range c.Slots {
 		if !slot.Used {
 			continue
 		}
@@ -150,7 +151,7 @@ func (c *kernelCode) bindings(lengths []int) (list []vk.Binding) {
 // newPipeline does not need mu.
 func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 	d, module := c.dev, c.module
-	spec := vk.PipelineSpec{Entry: c.shader.Entry, Constants: c.vulkanConstants(), PushBytes: c.pushSize, Bindings: c.bindings(needs.lengths)}
+	spec := vk.PipelineSpec{Entry: c.shader.Entry, Constants: c.vulkanConstants(), PushBytes: c.PushSize, Bindings: c.bindings(needs.lengths)}
 	if c.needsFormats {
 		module, err = module.WithImageFormats(func(set, binding uint32) string { return needs.formats[[2]uint32{set, binding}] })
 		if err != nil {
@@ -175,7 +176,8 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 	}
 	spec.Bindings = append(spec.Bindings, hiddenBindings(instrumented)...)
 	if needs.wide {
-		if instrumented, err = c.widen(instrumented, &spec); err != nil {
+		instrumented, err = c.widen(instrumented, &spec)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -238,4 +240,16 @@ func takeFormatNeeds(shader *spirv.Interface, info *Info) bool {
 		return (n.Capability == "StorageImageReadWithoutFormat" || n.Capability == "StorageImageWriteWithoutFormat") && !slices.ContainsFunc(n.AnyOf, has)
 	})
 	return len(shader.Needs) < before
+}
+
+// vulkanConstants has every constant, also those left at their defaults, since two declarations of one id may have
+// different ones.
+func (c *kernelCode) vulkanConstants() []vk.Constant {
+	var list []vk.Constant
+	for _, constant := range c.allConstants() {
+		if !constant.Fixed {
+			list = append(list, vk.Constant{ID: constant.ID, Size: constant.Scalar.Size(), Bits: constant.Bits})
+		}
+	}
+	return list
 }

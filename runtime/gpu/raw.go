@@ -63,11 +63,11 @@ func (b *binder) bindRaw(k *Kernel, values []byte, ranges []Range) (*op, error) 
 			return nil, err
 		}
 	}
-	data := b.op.data[:code.pushSize]
-	for i := range code.slots {
-		switch slot, number := &code.slots[i], int(code.slots[i].Binding.Binding); {
-		case slot.block != nil:
-			data = b.op.data[slot.dataOffset:][:slot.dataSize]
+	data := b.op.data[:code.PushSize]
+	for i := range code.Slots {
+		switch slot, number := &code.Slots[i], int(code.Slots[i].Binding.Binding); {
+		case slot.Block != nil:
+			data = b.op.data[slot.DataOffset:][:slot.DataSize]
 			b.op.bound = append(b.op.bound, bound{slot: i})
 		case number < len(ranges):
 			b.op.bound = append(b.op.bound, bound{span: span{ranges[number].s, ranges[number].Offset, ranges[number].Size}, slot: i})
@@ -97,4 +97,16 @@ func (b *binder) bindRaw(k *Kernel, values []byte, ranges []Range) (*op, error) 
 func (s span) widened() span {
 	start := s.offset &^ (RawAlignment - 1)
 	return span{s.storage, start, layout.RoundUp(s.offset+s.size, 4) - start}
+}
+
+// paddingOf returns what a raw dispatch binds around its ranges.
+func paddingOf(o *op) (padding []access) {
+	for _, b := range o.bound {
+		if slot := &o.kernel.code.Slots[b.slot]; o.raw && slot.Used && b.storage != nil {
+			wide, end := b.widened(), b.offset+b.size
+			padding = appendAccess(padding, span{b.storage, wide.offset, b.offset - wide.offset}, slot.Scope)
+			padding = appendAccess(padding, span{b.storage, end, wide.offset + wide.size - end}, slot.Scope)
+		}
+	}
+	return padding
 }

@@ -3,9 +3,9 @@ package gpu
 import (
 	"context"
 	"errors"
-	"fmt"
 	"unsafe"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
@@ -149,55 +149,6 @@ func (r *Recorder) onResource(resource Resource, build func(s span) (*op, error)
 	return r.accept(o)
 }
 
-// Dispatch runs a kernel. args is an [Args], a struct or nil.
-func (r Recorder) Dispatch(k *Kernel, size Size, args any) error {
-	return r.dispatch(k, size, r.binding(k, args))
-}
-
-// bindFunc makes the op of a dispatch, which lasts until the binder's next use.
-type bindFunc func(*binder) (*op, error)
-
-func (r *Recorder) binding(k *Kernel, args any) bindFunc {
-	return func(b *binder) (*op, error) { return b.bind(k, r.source, args) }
-}
-
-func (r *Recorder) dispatch(k *Kernel, size Size, bind bindFunc) error {
-	if log := r.dev.writers.Load(); log != nil && r.cmd == nil && r.keep == nil {
-		return log.dispatch(r, k, size, bind)
-	}
-	return r.dispatchUnwatched(k, size, bind)
-}
-
-func (r *Recorder) dispatchUnwatched(k *Kernel, size Size, bind bindFunc) error {
-	d := r.dev
-	switch {
-	case k == nil:
-		return errors.New("the kernel is nil")
-	case k.dev != d:
-		return fmt.Errorf("%s belongs to another device (%s)", k.name, k.dev.info.Name)
-	case r.kind() == KindTransfer:
-		return errors.New("a transfer stream or command buffer cannot dispatch")
-	}
-	if err := r.begin(); err != nil {
-		return err
-	}
-	defer d.mu.Unlock()
-	var groups [3]int
-	if err := size.countGroups(&groups, &k.code.shader.LocalSize, &d.info.Limits.MaxComputeWorkGroupCount); err != nil {
-		return err
-	}
-	defer d.binder.forget()
-	o, err := bind(&d.binder)
-	if err == nil && size.indirect != nil {
-		o.src, err = size.countsOn(d)
-	}
-	if err != nil || min(groups[0], groups[1], groups[2]) == 0 {
-		return err
-	}
-	o.size = size
-	return r.accept(o)
-}
-
 // Fill sets every element of a buffer, or every texel of an image, to a value.
 func (r Recorder) Fill(dst Resource, value any) error {
 	for _, level := range eachLevel(dst) {
@@ -335,3 +286,63 @@ func (r Recorder) Free(resource Resource) {
 		resource.Free()
 	}
 }
+
+// Deferred is a command that has been checked and has its values captured, but has not been given to its recorder.
+type Deferred struct {
+	recorder Recorder
+	op       *op
+	free     Resource // in place of an op
+}
+
+// Deferring returns a recorder that hands each command to keep, which must not call the device. Its owner issues them
+// later, among work of its own. Calls that cannot wait that long, such as a submission, are errors.
+func (r Recorder) Deferring(keep func(*Deferred)) Recorder {
+	r.keep = keep
+	return r
+}
+
+var errDeferring = errors.New("it cannot be called inside a fused function")
+
+// isLate tells whether the commands run only at some time after their calls.
+func (r *Recorder) isLate() bool { return r.cmd != nil || r.keep != nil }
+
+// Touches visits the bytes that the command reads or writes. It returns true if it must keep its place among all
+// other commands, whatever they touch.
+func (c *Deferred) Touches(visit func(bytes Range, writes bool)) (all bool) {
+	if c.free != nil {
+		whole := c.free.base().whole()
+		visit(Range{Storage{whole.storage}, 0, whole.size}, true)
+		return whole.addressed
+	}
+	d := c.recorder.dev
+	d.mu.Lock()
+	accesses, all := c.op.appendAccesses(nil), c.op.touchesAll() || c.op.dependency != nil
+	d.mu.Unlock()
+	for _, a := range accesses {
+		visit(Range{Storage{a.Memory}, a.Lo, a.Hi - a.Lo}, a.Writes())
+	}
+	return all
+}
+
+// Issue gives the command to its recorder.
+func (c *Deferred) Issue() error {
+	r := c.recorder
+	r.keep = nil
+	if c.free != nil {
+		r.Free(c.free)
+		return nil
+	}
+	if err := r.begin(); err != nil {
+		return err
+	}
+	defer r.dev.mu.Unlock()
+	for _, a := range c.op.appendAccesses(nil) {
+		if err := a.Memory.usableOn(r.dev); err != nil {
+			return err
+		}
+	}
+	return r.accept(c.op)
+}
+
+// Site is the place in a program that gave a command: a File and a Line. Messages and profiles name it.
+type Site = submit.Site

@@ -91,13 +91,13 @@ func (c *CommandBuffer) checkAgain() error {
 // assembly makes a recording of a command buffer's ops.
 type assembly struct {
 	*recording
-	lowering lowering
-	touched  map[*storage]*touchedRanges
-	reusable map[memory.Class][]*storage // the temporaries of earlier ops
-	work     hazard.Scope                // of all the commands
-	added    []int                       // the barriers, whose masks are known only at the end
-	expanded bool                        // the last op became more than the checker saw
-	padding  paddingHazards
+	lowering         lowering
+	touched          map[*storage]*touchedRanges
+	reusable         map[memory.Class][]*storage // the temporaries of earlier ops
+	work             hazard.Scope                // the stages and accesses of all the commands
+	added            []int                       // where the added barriers are in Commands; their masks are known only at the end
+	needsOwnBarriers bool                        // of the last op; see addSteps
+	padding          hazard.Padding[*storage]
 }
 
 // touchedRanges is what a recording reads and writes of one storage, in any order.
@@ -117,19 +117,19 @@ func (c *CommandBuffer) lower(ctx context.Context) (*recording, error) {
 		touched: map[*storage]*touchedRanges{}, reusable: map[memory.Class][]*storage{},
 	}
 	defer a.handOverTemporaries()
-	fenced := false // an op with no steps passes its barrier on
+	addsBarrier := false // an op with no steps passes its barrier on
 	for i, o := range c.ops {
 		if err := a.lower(ctx, o); err != nil {
 			return nil, err
 		}
-		fenced = fenced || c.fenced[i]
+		addsBarrier = addsBarrier || c.barrierBefore[i]
 		if len(a.lowering.steps) > 0 {
 			if d.instance.vk.Validating() {
-				fenced = a.padding.follow(o, a.lowering.accesses, fenced)
+				addsBarrier = a.padding.Follow(a.lowering.accesses, paddingOf(o), addsBarrier)
 			}
-			a.addSteps(fenced)
+			a.addSteps(addsBarrier)
 			a.note(o)
-			fenced = false
+			addsBarrier = false
 		}
 	}
 	a.setBarriers()
@@ -152,13 +152,14 @@ func (a *assembly) lower(ctx context.Context, o *op) error {
 	return err
 }
 
-// addSteps puts barriers on both sides of an op that became more than the checker saw, and between its steps.
-func (a *assembly) addSteps(fenced bool) {
+// addSteps records the steps of the op that was just lowered. The checker saw only the op, so if that became several
+// steps, or one that touches more, it gets barriers on both sides and between its steps.
+func (a *assembly) addSteps(addsBarrier bool) {
 	steps := a.lowering.steps
-	expanded := a.lowering.unforeseen || slices.ContainsFunc(steps[1:], func(s step) bool { return !s.parallel })
+	needsOwnBarriers := a.lowering.exceedsOp || slices.ContainsFunc(steps[1:], func(s step) bool { return !s.parallel })
 	for i := range steps {
 		s := &steps[i]
-		if i == 0 && (fenced || expanded || a.expanded) && len(a.Commands) > 0 || i > 0 && !s.parallel {
+		if i == 0 && (addsBarrier || needsOwnBarriers || a.needsOwnBarriers) && len(a.Commands) > 0 || i > 0 && !s.parallel {
 			a.added = append(a.added, len(a.Commands))
 			a.Add(&submit.Command{Kind: submit.Barrier})
 		}
@@ -167,7 +168,7 @@ func (a *assembly) addSteps(fenced bool) {
 			a.touch(used)
 		}
 	}
-	a.expanded = expanded
+	a.needsOwnBarriers = needsOwnBarriers
 }
 
 func (a *assembly) touch(used access) {
@@ -196,7 +197,7 @@ func (r *recording) note(o *op) {
 	r.reports = r.reports || o.kind == opDispatch && o.kernel.code.plain.reports()
 }
 
-// handOverTemporaries has them live as long as the recording does, also one that failed halfway.
+// handOverTemporaries gives the temporaries to the recording, so that they are released with it, even if it failed halfway.
 func (a *assembly) handOverTemporaries() {
 	a.lowering.endChunk()
 	a.temporaries, a.probes = a.lowering.temporaries, a.lowering.probes

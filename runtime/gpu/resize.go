@@ -173,7 +173,7 @@ var shapeNames = [...]string{1: "1DArray", 2: "2DArray", 3: "3D"}
 // threadGrid returns the extent of the level that a span is in, with its layers as the next axis.
 func (s span) threadGrid() [3]uint32 {
 	region := s.toRegion()
-	grid := s.image.extentOf(int(region.Level))
+	grid := s.image.ExtentOf(int(region.Level))
 	if s.image.Dims < 3 {
 		grid[s.image.Dims] = region.Layers
 	}

@@ -98,7 +98,7 @@ func (s Sampler) complete(images []*Image) (spec vk.SamplerSpec, byShader *spirv
 			return spec, nil, fmt.Errorf("a sampler cannot filter %s linearly, since it holds integers", m.format.Name)
 		}
 		spec.Integer, hasFloats = !m.format.IsFloat(), hasFloats || m.format.IsFloat()
-		deviceFilters = deviceFilters && m.image.support.Linear && m.format.IsFloat()
+		deviceFilters = deviceFilters && m.image.Support.Linear && m.format.IsFloat()
 	}
 	switch {
 	case s.Compare != CompareDefault:

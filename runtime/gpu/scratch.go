@@ -9,10 +9,10 @@ import (
 // A scratch buffer that is freed while a command buffer records must still exist at every submission. So the command
 // buffer keeps it, and lets scratch buffers whose commands come later share its memory.
 
-// scratchUse is who has used a scratch buffer.
+// scratchUse records the users of a scratch buffer.
 type scratchUse struct {
-	streamed   bool // a stream or the host
-	recordings int  // so many command buffers
+	streamed   bool // a stream or the host has used it
+	recordings int  // the number of command buffers that have
 	kept       bool // it was freed, and lives on for the commands that were recorded by then
 }
 
@@ -59,17 +59,17 @@ func (c *CommandBuffer) keepScratch(s *storage) bool {
 	return true
 }
 
-// share moves a freed scratch buffer, first used by an op, to memory that was spare by then, if there is any.
-// Ops refer to the storage, so they follow it.
+// share moves a freed scratch buffer into the memory of one that was freed before op number first, which is its own
+// first use. Ops refer to the storage and not to its memory, so they need no change.
 func (c *CommandBuffer) share(s *storage, first int) {
 	class := s.Class()
 	spares := c.spares[class]
 	if len(spares) > 0 && spares[0].since <= first {
 		at := first // the op whose barrier sets the two users of the memory apart
-		if i := slices.Index(c.fenced[spares[0].since:first], true); i >= 0 {
+		if i := slices.Index(c.barrierBefore[spares[0].since:first], true); i >= 0 {
 			at = spares[0].since + i
 		}
-		if c.fenced[at] || s.size >= smallScratch || len(spares) >= fewSpares {
+		if c.barrierBefore[at] || s.size >= smallScratch || len(spares) >= fewSpares {
 			c.requireBarrier(at)
 			c.dev.pool.Release(s.Allocation)
 			s.Allocation, spares = spares[0].Allocation, spares[1:]
@@ -81,8 +81,8 @@ func (c *CommandBuffer) share(s *storage, first int) {
 // requireBarrier puts a barrier before an op, which stays when the barriers are found anew for a changed shader.
 func (c *CommandBuffer) requireBarrier(at int) {
 	c.ops[at].needsBarrier = true
-	if !c.fenced[at] {
-		c.fenced[at] = true
+	if !c.barrierBefore[at] {
+		c.barrierBefore[at] = true
 		c.stats.Barriers++
 		c.stats.AddedBarriers++
 	}

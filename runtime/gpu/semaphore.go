@@ -55,7 +55,7 @@ func (s *Semaphore) promised() uint64 {
 	return s.value
 }
 
-// when returns the batches after which the semaphore has a promised value.
+// when returns the mark at which the semaphore reaches a value, which must be at most promised().
 func (s *Semaphore) when(value uint64) submit.Mark {
 	if value <= s.value {
 		return submit.Mark{}

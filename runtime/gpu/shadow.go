@@ -79,7 +79,7 @@ func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []instrument.Window, 
 	for _, b := range l.watched(o, p) {
 		regions = append(regions, instrument.Region{
 			Memory: memoryOf(b.storage), Offset: b.offset, Size: b.size + b.padding,
-			TexelBytes: b.texelBytes(), Written: o.kernel.code.slots[b.slot].Writes,
+			TexelBytes: b.texelBytes(), Written: o.kernel.code.Slots[b.slot].Writes,
 		})
 	}
 	for _, s := range addressedBy(o, p.Addressed) {
@@ -134,7 +134,7 @@ func addressedBy(o *op, most int) (reached []*storage) {
 func (l *lowering) watched(o *op, p *pipeline) (all []bound) {
 	for _, wanted := range p.Watched {
 		for _, b := range l.bound {
-			if slot := &o.kernel.code.slots[b.slot]; slot.Set == wanted.Set && slot.Binding.Binding == wanted.Binding {
+			if slot := &o.kernel.code.Slots[b.slot]; slot.Set == wanted.Set && slot.Binding.Binding == wanted.Binding {
 				if o.raw {
 					b.span = b.widened()
 				}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/errs"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
+	"github.com/vkscript/vkscript/runtime/gpu/internal/imageplan"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/memory"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
 	"github.com/vkscript/vkscript/runtime/internal/vk"
@@ -28,7 +29,7 @@ var MemoryNames = []string{"device", "upload", "readback"}
 // its allocation goes back to the pool.
 type storage struct {
 	memory.Lease
-	image   *imageParts // nil for a buffer
+	image   *imageplan.Plan // nil for a buffer
 	dev     *Device
 	size    int
 	name    string

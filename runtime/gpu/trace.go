@@ -152,7 +152,7 @@ func (how *inspection) check(o *op) error {
 // written returns the memory that a dispatch may write through its bindings.
 func (o *op) written() (all []span) {
 	for _, b := range o.bound {
-		if o.kernel.code.slots[b.slot].Writes && b.size > 0 {
+		if o.kernel.code.Slots[b.slot].Writes && b.size > 0 {
 			all = append(all, b.span)
 		}
 	}

@@ -2,9 +2,12 @@ package gpu
 
 import (
 	"context"
+	"reflect"
 	"runtime"
 	"sync/atomic"
+	"unsafe"
 
+	"github.com/vkscript/vkscript/runtime/layout"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -90,4 +93,23 @@ func visitMapping(ctx context.Context, s span, inOrder bool, fn visitor) error {
 		}
 		return nil
 	})
+}
+
+// Number is a Go type that a buffer can hold as it is.
+type Number interface {
+	~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~float32 | ~float64
+}
+
+var scalarsByKind = [...]layout.Scalar{
+	reflect.Int8: layout.I8, reflect.Uint8: layout.U8, reflect.Int16: layout.I16, reflect.Uint16: layout.U16,
+	reflect.Int32: layout.I32, reflect.Uint32: layout.U32, reflect.Int64: layout.I64, reflect.Uint64: layout.U64,
+	reflect.Float32: layout.F32, reflect.Float64: layout.F64,
+}
+
+// TypeOf returns the type of a buffer of T.
+func TypeOf[T Number]() *layout.Type { return layout.Of(scalarsByKind[reflect.TypeFor[T]().Kind()]) }
+
+// AsBytes returns the memory of a slice, without copying.
+func AsBytes[T Number](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"unsafe"
 
 	"github.com/vkscript/vkscript/runtime/gpu/internal/hazard"
 	"github.com/vkscript/vkscript/runtime/gpu/internal/submit"
@@ -83,7 +84,8 @@ func (r *Recorder) copyAcross(dst, src Resource) error {
 	return err
 }
 
-// upload has fill produce the bytes of dst, as near to their destination as the host can get.
+// upload calls fill for the bytes of dst. fill writes into dst itself if that is mapped and idle, and else into
+// staging memory or a command.
 func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visitor) (err error) {
 	d := r.dev
 	if err := r.begin(); err != nil {
@@ -126,7 +128,8 @@ func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visit
 	return err
 }
 
-// skipZeroing spares new memory its zeroing while all of it is being overwritten. The result undoes that on failure.
+// skipZeroing cancels the zeroing of new memory that is about to be overwritten whole. Call the result with the
+// upload's error: after a failure, the memory is zeroed after all.
 func skipZeroing(dst span) func(error) {
 	if dst.Unzeroed() == 0 || !dst.isWhole() {
 		return func(error) {}
@@ -214,4 +217,10 @@ func (r *Recorder) uploadPiece(dst span, offset int, fill visitor) error {
 	err = r.accept(&op{kind: opCopy, dst: dst, src: staging.whole()})
 	r.stream.queue.FlushIfShortOfWork()
 	return err
+}
+
+// Upload creates a buffer that holds the values.
+func Upload[T Number](d *Device, values []T) (*Buffer, error) {
+	data := AsBytes(values)
+	return d.main.NewArray(TypeOf[T](), unsafe.String(unsafe.SliceData(data), len(data)), BufferOptions{})
 }

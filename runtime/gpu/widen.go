@@ -95,7 +95,8 @@ func (l *lowering) tileIndirect(g *launch, rule tileRule) error {
 	}
 	counts := g.indirect
 	if counts.offset%l.d.info.Limits.MinStorageBufferOffsetAlignment != 0 {
-		if counts, err = l.temporary(MemoryDevice, indirectBytes); err != nil {
+		counts, err = l.temporary(MemoryDevice, indirectBytes)
+		if err != nil {
 			return err
 		}
 		l.emitCopy(counts, g.indirect, hazard.TransferRead)

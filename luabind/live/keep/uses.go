@@ -47,7 +47,8 @@ func (s *Scope) readContents(u uses) (err error) {
 			value, source.kept, source.identity = owner.value, owner.name, owner.identity
 		}
 		if _, done := read[value]; !done {
-			if read[value], err = s.contentsOf(value); err != nil {
+			read[value], err = s.contentsOf(value)
+			if err != nil {
 				return err
 			}
 		}

@@ -81,7 +81,8 @@ func (w *watcher) WatchView(view, of *Object) {
 	if !w.watches(of) {
 		return
 	}
-	if view.owner = of; of.owner != nil {
+	view.owner = of
+	if of.owner != nil {
 		view.owner = of.owner
 	}
 	view.owner.holders++
@@ -128,7 +129,8 @@ func (w *watcher) Release(value lua.LValue) {
 }
 
 func (w *watcher) releaseObject(o *Object) {
-	if o.holders--; o.holders == 0 {
+	o.holders--
+	if o.holders == 0 {
 		w.loosen(o)
 	}
 }

@@ -79,7 +79,8 @@ func (w *watcher) holdTable(table *lua.LTable) bool {
 		w.takeFresh(table)
 		return false
 	}
-	if t.holders++; t.loose != nil {
+	t.holders++
+	if t.loose != nil {
 		t.loose, t.weak = nil, weak.Make(table)
 	}
 	return true
@@ -87,7 +88,8 @@ func (w *watcher) holdTable(table *lua.LTable) bool {
 
 func (w *watcher) releaseTable(table *lua.LTable) {
 	if t := w.findTable(table); t != nil {
-		if t.holders--; t.holders == 0 {
+		t.holders--
+		if t.holders == 0 {
 			t.loose = table
 		}
 	}

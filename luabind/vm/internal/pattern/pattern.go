@@ -167,7 +167,8 @@ func (c *compiler) repetition() (err error) {
 	case '.':
 		set = set.inverse()
 	case '[':
-		if set, n, err = bracketed(c.rest); err != nil {
+		set, n, err = bracketed(c.rest)
+		if err != nil {
 			return err
 		}
 	case '%':

@@ -141,7 +141,8 @@ func (t call) matcher(subject, text string) *pattern.Matcher {
 	compiled := t.std.patterns[text]
 	if compiled == nil {
 		var err error
-		if compiled, err = pattern.Compile(text); err != nil {
+		compiled, err = pattern.Compile(text)
+		if err != nil {
 			t.Fail("%v", err)
 		}
 		if len(t.std.patterns) >= mostPatterns {

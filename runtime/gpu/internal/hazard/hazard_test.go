@@ -135,3 +135,17 @@ func TestBacklogKeepsHazardsInOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestPaddingAsksForABarrierOnlyWhereItMeetsAUse(t *testing.T) {
+	write := func(lo, hi int) command { return command{{0, Interval{lo, hi}, KernelWrite}} }
+	var p Padding[int]
+	if p.Follow(write(0, 8), nil, false) || p.Follow(write(4, 8), nil, false) {
+		t.Error("a true hazard is the checker's to find")
+	}
+	if !p.Follow(write(0, 16), write(0, 8), false) {
+		t.Error("padding over an earlier write got no barrier")
+	}
+	if p.Follow(write(16, 20), nil, false) || !p.Follow(write(0, 4), nil, false) {
+		t.Error("only a write into earlier padding needs a barrier")
+	}
+}

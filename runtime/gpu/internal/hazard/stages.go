@@ -136,7 +136,8 @@ func (s Stage) Accesses() Access {
 	if s&StageHost != 0 {
 		can |= hostAccess
 	}
-	if s = s.working(); s&StageIndirect != 0 {
+	s = s.working()
+	if s&StageIndirect != 0 {
 		can |= AccessIndirectRead
 	}
 	if s&StageDispatch != 0 {

@@ -54,7 +54,8 @@ type token struct {
 
 // ReleaseWhenDropped has the pool take the allocation back once nothing refers to the lease.
 func (l *Lease) ReleaseWhenDropped() {
-	if l.token, l.spareToken = l.spareToken, nil; l.token == nil {
+	l.token, l.spareToken = l.spareToken, nil
+	if l.token == nil {
 		l.token = new(token)
 		l.token.self = weak.Make(l.token)
 	}

@@ -1,10 +1,11 @@
-package gpu
+package signature
 
 import (
 	"fmt"
 	"math"
 	"strings"
 
+	"github.com/vkscript/vkscript/runtime/gpu/internal/hardware"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
@@ -31,16 +32,17 @@ func (a Argument) String() string {
 	return a.Name + ": " + strings.TrimSpace(a.Type+" "+a.Kind)
 }
 
-// Arguments is [Kernel.Arguments] for a reflected shader, with no device. The first are those of shader.Bindings.
-func Arguments(shader *spirv.Interface) []Argument {
-	return newSignature(shader, &Info{Limits: Limits{MaxUniformBufferRange: math.MaxInt}}).arguments()
+// WithoutLimits is New where there is no device.
+func WithoutLimits(shader *spirv.Interface) *Signature {
+	return New(shader, &hardware.Info{Limits: hardware.Limits{MaxUniformBufferRange: math.MaxInt}})
 }
 
-func (s *signature) arguments() []Argument {
+// Arguments lists the bindings, and then the members that are given by value.
+func (s *Signature) Arguments() []Argument {
 	var list []Argument
-	for _, slot := range s.slots {
+	for _, slot := range s.Slots {
 		a := Argument{
-			Name: slot.name, Kind: slot.Kind.String(), Type: slot.Image.Format, Set: int(slot.Set), Binding: int(slot.Binding.Binding),
+			Name: slot.Name, Kind: slot.Kind.String(), Type: slot.Image.Format, Set: int(slot.Set), Binding: int(slot.Binding.Binding),
 			Count: slot.Count, Access: "read", Used: slot.Used,
 		}
 		if t := slot.Blocks[0].Type; t != nil {
@@ -53,14 +55,14 @@ func (s *signature) arguments() []Argument {
 		}
 		list = append(list, a)
 	}
-	for _, m := range s.members {
+	for _, m := range s.Members {
 		a := Argument{
-			Name: m.name, Kind: "push constant", Type: m.typ.String(), Set: -1, Binding: -1,
-			Offset: m.offset - s.values(m.slot).dataOffset, Count: 1, Access: "read", Used: m.used,
+			Name: m.Name, Kind: "push constant", Type: m.Type.String(), Set: -1, Binding: -1,
+			Offset: m.Offset - s.Values(m.Slot).DataOffset, Count: 1, Access: "read", Used: m.Used,
 		}
-		if m.slot != pushSlot {
-			a.Kind, a.Set, a.Binding = "uniform", list[m.slot].Set, list[m.slot].Binding
-			if a.Name == list[m.slot].Name {
+		if m.Slot != PushSlot {
+			a.Kind, a.Set, a.Binding = "uniform", list[m.Slot].Set, list[m.Slot].Binding
+			if a.Name == list[m.Slot].Name {
 				continue
 			}
 		}
@@ -69,22 +71,22 @@ func (s *signature) arguments() []Argument {
 	return list
 }
 
-// typeOf is gpu.Kernel.Type.
-func (s *signature) typeOf(name string) (*layout.Type, error) {
-	p, err := s.lookup(layout.Key{Name: name})
+// TypeOf returns the type for a buffer that binds to an argument, or that of a member.
+func (s *Signature) TypeOf(name string) (*layout.Type, error) {
+	p, err := s.Lookup(layout.Key{Name: name})
 	if err != nil {
 		return nil, err
 	}
 	var block *layout.Type
 	switch {
-	case p.member != wholeBlock && (p.slot == pushSlot || len(s.values(p.slot).block.Type.Fields) > 1):
-		return s.members[p.member].typ, nil
-	case p.slot == pushSlot:
-		block = s.push.block.Type
+	case p.Member != WholeBlock && (p.Slot == PushSlot || len(s.Values(p.Slot).Block.Type.Fields) > 1):
+		return s.Members[p.Member].Type, nil
+	case p.Slot == PushSlot:
+		block = s.push.Block.Type
 	default:
-		block = s.slots[p.slot].Blocks[max(p.block, 0)].Type
+		block = s.Slots[p.Slot].Blocks[max(p.Block, 0)].Type
 		if block == nil {
-			return nil, fmt.Errorf("'%s' is a %s, which has a format and no type", name, s.slots[p.slot].Kind)
+			return nil, fmt.Errorf("'%s' is a %s, which has a format and no type", name, s.Slots[p.Slot].Kind)
 		}
 	}
 	if element := block.Element(); element != block {

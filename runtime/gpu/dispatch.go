@@ -8,6 +8,55 @@ import (
 	"github.com/vkscript/vkscript/runtime/layout"
 )
 
+// Dispatch runs a kernel. args is an [Args], a struct or nil.
+func (r Recorder) Dispatch(k *Kernel, size Size, args any) error {
+	return r.dispatch(k, size, r.binding(k, args))
+}
+
+// bindFunc makes the op of a dispatch, which lasts until the binder's next use.
+type bindFunc func(*binder) (*op, error)
+
+func (r *Recorder) binding(k *Kernel, args any) bindFunc {
+	return func(b *binder) (*op, error) { return b.bind(k, r.source, args) }
+}
+
+func (r *Recorder) dispatch(k *Kernel, size Size, bind bindFunc) error {
+	if log := r.dev.writers.Load(); log != nil && r.cmd == nil && r.keep == nil {
+		return log.dispatch(r, k, size, bind)
+	}
+	return r.dispatchUnwatched(k, size, bind)
+}
+
+func (r *Recorder) dispatchUnwatched(k *Kernel, size Size, bind bindFunc) error {
+	d := r.dev
+	switch {
+	case k == nil:
+		return errors.New("the kernel is nil")
+	case k.dev != d:
+		return fmt.Errorf("%s belongs to another device (%s)", k.name, k.dev.info.Name)
+	case r.kind() == KindTransfer:
+		return errors.New("a transfer stream or command buffer cannot dispatch")
+	}
+	if err := r.begin(); err != nil {
+		return err
+	}
+	defer d.mu.Unlock()
+	var groups [3]int
+	if err := size.countGroups(&groups, &k.code.shader.LocalSize, &d.info.Limits.MaxComputeWorkGroupCount); err != nil {
+		return err
+	}
+	defer d.binder.forget()
+	o, err := bind(&d.binder)
+	if err == nil && size.indirect != nil {
+		o.src, err = size.countsOn(d)
+	}
+	if err != nil || min(groups[0], groups[1], groups[2]) == 0 {
+		return err
+	}
+	o.size = size
+	return r.accept(o)
+}
+
 // Size is how much a dispatch runs. Zero on any axis runs nothing.
 type Size struct {
 	counts   [3]int

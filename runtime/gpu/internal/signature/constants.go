@@ -1,4 +1,4 @@
-package gpu
+package signature
 
 import (
 	"cmp"
@@ -7,24 +7,30 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vkscript/vkscript/runtime/internal/vk"
 	"github.com/vkscript/vkscript/runtime/layout"
 	"github.com/vkscript/vkscript/runtime/spell"
 	"github.com/vkscript/vkscript/runtime/spirv"
 )
 
-// reflectWith describes a shader under the options, and returns the constants that they set.
-func reflectWith(module *spirv.Module, opts KernelOptions) (*spirv.Interface, map[uint32]uint64, error) {
-	constants, err := specialize(module, opts)
+// Choices are the fields of gpu.KernelOptions that change a shader's interface.
+type Choices struct {
+	Entry     string
+	Constants map[string]any // by name, or by id in decimal
+	LocalSize [3]uint32      // all zero leaves the shader's
+}
+
+// Reflect describes a shader under the choices, and returns the bits of the constants that they set, by id.
+func (c Choices) Reflect(module *spirv.Module) (*spirv.Interface, map[uint32]uint64, error) {
+	constants, err := c.constantBits(module)
 	if err != nil {
 		return nil, nil, err
 	}
-	shader, err := module.Reflect(opts.Entry, constants)
+	shader, err := module.Reflect(c.Entry, constants)
 	if err != nil {
 		return nil, nil, err
 	}
-	for axis, size := range opts.LocalSize {
-		if opts.LocalSize != [3]uint32{} && max(size, 1) != shader.LocalSize[axis] {
+	for axis, size := range c.LocalSize {
+		if c.LocalSize != [3]uint32{} && max(size, 1) != shader.LocalSize[axis] {
 			return nil, nil, fmt.Errorf("local_size is %d on axis %c, but the shader fixes it at %d; declare local_size_%[2]c_id to make it a choice",
 				max(size, 1), "xyz"[axis], shader.LocalSize[axis])
 		}
@@ -32,8 +38,7 @@ func reflectWith(module *spirv.Module, opts KernelOptions) (*spirv.Interface, ma
 	return shader, constants, nil
 }
 
-// specialize returns the bits of the constants that the options set, by id.
-func specialize(module *spirv.Module, opts KernelOptions) (map[uint32]uint64, error) {
+func (c Choices) constantBits(module *spirv.Module) (map[uint32]uint64, error) {
 	byName := map[string]spirv.Constant{}
 	for _, constant := range module.Constants() {
 		byName[strconv.Itoa(int(constant.ID))] = constant
@@ -49,12 +54,12 @@ func specialize(module *spirv.Module, opts KernelOptions) (map[uint32]uint64, er
 		values[id] = bits
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(opts.Constants)) {
+	for _, name := range slices.Sorted(maps.Keys(c.Constants)) {
 		constant, found := byName[name]
 		if !found {
 			return nil, spell.Unknown("constant", name, slices.Collect(maps.Keys(byName)))
 		}
-		bits, err := layout.ScalarBits(constant.Scalar, layout.Go.Inspect(opts.Constants[name]))
+		bits, err := layout.ScalarBits(constant.Scalar, layout.Go.Inspect(c.Constants[name]))
 		if err != nil {
 			return nil, fmt.Errorf("constant '%s': %w", name, err)
 		}
@@ -65,9 +70,9 @@ func specialize(module *spirv.Module, opts KernelOptions) (map[uint32]uint64, er
 			return nil, err
 		}
 	}
-	for axis, id := range module.LocalSizeIDs(opts.Entry) {
-		if id >= 0 && opts.LocalSize != [3]uint32{} {
-			if err := set(uint32(id), uint64(max(opts.LocalSize[axis], 1))); err != nil {
+	for axis, id := range module.LocalSizeIDs(c.Entry) {
+		if id >= 0 && c.LocalSize != [3]uint32{} {
+			if err := set(uint32(id), uint64(max(c.LocalSize[axis], 1))); err != nil {
 				return nil, err
 			}
 		}
@@ -75,35 +80,10 @@ func specialize(module *spirv.Module, opts KernelOptions) (map[uint32]uint64, er
 	return values, nil
 }
 
-// vulkanConstants has every constant, also those left at their defaults, since two declarations of one id may have
-// different ones.
-func (c *kernelCode) vulkanConstants() []vk.Constant {
-	var list []vk.Constant
-	for _, constant := range c.allConstants() {
-		if !constant.Fixed {
-			list = append(list, vk.Constant{ID: constant.ID, Size: constant.Scalar.Size(), Bits: constant.Bits})
-		}
-	}
-	return list
-}
-
-// Constants returns the specialization constants, with the values that they have in this kernel.
-func (k *Kernel) Constants() []spirv.Constant { return k.current().allConstants() }
-
-func (c *kernelCode) allConstants() []spirv.Constant {
-	list := c.module.Constants()
-	for i := range list {
-		if bits, given := c.constants[list[i].ID]; given {
-			list[i].Bits = bits
-		}
-	}
-	return list
-}
-
-// Overlay returns options with the constants and local size of over laid on those of base. A constant that over
+// Overlay returns choices with the constants and local size of over laid on those of base. A constant that over
 // sets is replaced under whichever name, id or axis base gave it.
-func (k *Kernel) Overlay(base, over KernelOptions) KernelOptions {
-	module, merged := k.current().module, over
+func Overlay(module *spirv.Module, base, over Choices) Choices {
+	merged := over
 	merged.Constants, merged.LocalSize = map[string]any{}, cmp.Or(over.LocalSize, base.LocalSize)
 	maps.Copy(merged.Constants, base.Constants)
 	axes := module.LocalSizeIDs(base.Entry)
