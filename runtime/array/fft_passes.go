@@ -75,7 +75,7 @@ func (c *fftChain) add(p fft.Pass, from, to *Array, shape []int, axis int) *Arra
 	}
 	t := &template{
 		generated: c.plan.code[c.added], threads: p.Kernel.Threads(), passes: []pass{{groups: ceilDiv(lines, p.Kernel.Lines())}},
-		epilogue: true, inPlace: p.Lines == 1, settings: make([]setting, 0, 10), numbers: make([]number, 0, 4), ports: make([]port, 0, 3),
+		epilogue: true, settings: make([]setting, 0, 10), numbers: make([]number, 0, 4), ports: make([]port, 0, 3),
 	}
 	c.added++
 	t.defineType("Real", c.format)
@@ -94,7 +94,7 @@ func (c *fftChain) add(p fft.Pass, from, to *Array, shape []int, axis int) *Arra
 		if len(from.shape) == len(shape) && inner == 1 {
 			splits = splits[:1]
 		}
-		t.read(port{name: "source", splits: splits, as: c.format, pairs: true}, from)
+		t.read(port{name: "source", splits: splits, as: c.format, pairs: true, inPlace: p.Lines == 1}, from)
 	}
 	if p.Kernel.Convolves() {
 		t.read(port{name: "spectrum", as: c.format, pairs: true, opaque: true}, c.filter)

@@ -306,7 +306,7 @@ func (c *call) add(n node) {
 // mayOverwrite tells whether a write is safe over one of the node's reads: a thread that overwrites just what it has
 // read disturbs no other.
 func (n *node) mayOverwrite(read int, write ref) bool {
-	return (n.isMap() || n.template != nil && n.template.inPlace) && n.reads[read].same(write)
+	return (n.isMap() || n.template != nil && n.template.portOfRead(read).inPlace) && n.reads[read].same(write)
 }
 
 // copyReads makes some of a node's reads come from one new temporary.

@@ -33,8 +33,8 @@ func (j *putJob) kernel(file string, threads int, as expr.Type) *template {
 // writeTarget adds the port that a kernel's results go to, and for one that combines them, that with what was there.
 func (j *putJob) writeTarget(t *template, r reducer) {
 	if r.how != "" {
-		t.combines, t.inPlace = r, true
-		t.read(port{name: "before", splits: []int{j.split}, as: r.sum, opaque: true}, j.target)
+		t.combines = r
+		t.read(port{name: "before", splits: []int{j.split}, as: r.sum, inPlace: true, opaque: true}, j.target)
 	}
 	t.write(port{name: "target", splits: []int{j.split}, as: r.sum, whole: true}, j.target)
 }

@@ -30,10 +30,10 @@ func (l Library) Scan(a *Array, opts ScanOptions) (*Array, error) {
 			return returned(opts.Out, to)
 		}
 		sum := c.sumType(a.typ.Scalar, resultType.Scalar)
-		t := &template{threads: c.group, inPlace: true}
+		t := &template{threads: c.group}
 		t.defineType("Sum", sum)
 		t.word("exclusive", flag(opts.Exclusive))
-		t.read(port{name: "source", splits: []int{split}, as: sum}, source)
+		t.read(port{name: "source", splits: []int{split}, as: sum, inPlace: true}, source)
 		t.write(port{name: "result", splits: []int{split}, as: sum}, result)
 		count := product(source.shape[split:])
 		t.size("count", count)

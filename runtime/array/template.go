@@ -28,8 +28,6 @@ type template struct {
 	passes   []pass
 	ports    []port
 	settings []setting
-	// inPlace lets an output be the very same view as an input.
-	inPlace bool
 	// epilogue lets maps be fused into its one output, whose Place is then one flat index. It must write all of that.
 	epilogue bool
 	// subgroups gives it full subgroups of LANES threads, where the device can. Otherwise LANES is 1.
@@ -68,6 +66,7 @@ type port struct {
 	shared  bool // its words are read and written in place, by any thread
 	polled  bool // and waited for
 	zeroed  bool // it is filled with zeros first
+	inPlace bool // an output may be the very same view, since only the thread that writes an element reads it here
 	opaque  bool // no maps are fused into it
 	rereads bool // each element is read many times, so only cheap maps are
 	fixed   bool // see stage
@@ -150,8 +149,17 @@ func (c *call) launch(t *template) {
 	c.add(n)
 }
 
+// portOfRead returns the port through which one of the template's reads comes.
+func (t *template) portOfRead(read int) port {
+	at := 0
+	for ; read >= t.ports[at].reads; at++ {
+		read -= t.ports[at].reads
+	}
+	return t.ports[at]
+}
+
 func (t *template) appendKey(key []byte) []byte {
-	key = appendInts(appendText(key, t.file), t.threads, flag(t.inPlace), flag(t.epilogue), flag(t.subgroups), int(t.ordered), len(t.passes))
+	key = appendInts(appendText(key, t.file), t.threads, flag(t.epilogue), flag(t.subgroups), int(t.ordered), len(t.passes))
 	key = t.combines.appendKey(key)
 	if t.generated != nil {
 		key = appendInts(key, t.generated.id)
@@ -161,7 +169,7 @@ func (t *template) appendKey(key []byte) []byte {
 	}
 	for _, p := range t.ports {
 		flags := 0
-		for _, set := range [...]bool{p.writes, p.shared, p.polled, p.zeroed, p.opaque, p.rereads, p.fixed, p.whole, p.runs, p.pairs} {
+		for _, set := range [...]bool{p.writes, p.shared, p.polled, p.zeroed, p.inPlace, p.opaque, p.rereads, p.fixed, p.whole, p.runs, p.pairs} {
 			flags = 2*flags + flag(set)
 		}
 		key = appendInts(appendInts(appendText(key, p.name), p.splits...), int(p.as), p.reads, flags)

@@ -9,8 +9,9 @@ Index row, first;  // of this thread's chunk; the row may be past the end
 
 void find_chunk() {
     Index number = Index(gl_WorkGroupID.x) * (GROUP >> findLSB(team)) + (THREAD >> findLSB(team));
-    row = chunks == 1 ? number : number / chunks;
-    first = (number - row * chunks) * team * EACH;
+    // Rows advance together, since they may share their memory's sectors. A workgroup is one team if there are chunks.
+    row = chunks == 1 ? number : number % count;
+    first = chunks == 1 ? 0 : number / count * team * EACH;
 }
 
 void copy_chunk(uint slot) {

@@ -166,6 +166,19 @@ vk.test("each of put's methods gives what a loop does", function()
   end
 end)
 
+vk.test("put reads values and indices that are its own target as they were before", function()
+  for _, element in ipairs{"f32", "i16", "i32"} do
+    for _, count in ipairs{200, 3000} do
+      for _, op in ipairs{"set", "add", "max"} do
+        local x = vk.map("(i * 7 + 1) % count", {count = count}, {out = vk.buffer(element, count), type = element})
+        local slots = element == "f32" and x:cast "i32" or x
+        local want = vk.put(x:clone(), slots:clone(), x:clone(), {op = op})
+        close(vk.put(x, slots, x, {op = op}), want, {rtol = 0, atol = 0})
+      end
+    end
+  end
+end)
+
 vk.test("many floats add up at their own scales, with infinities and NaN", function()
   local inf = math.huge
   local pairs_ = {{2 ^ 100, 2 ^ 99}, {-2 ^ -100, 2 ^ -102}, {inf, 1}, {1, -inf}, {inf, -inf}, {0 / 0, 1}, {65536, -65535}, {0, 0}}
