@@ -131,12 +131,13 @@ func TestRaiseKeepsTheCause(t *testing.T) {
 		}
 	}
 	for source, inherits := range map[string]bool{
-		`local _, e = pcall(fail); error("step " .. 3 .. ": " .. e)`:         true,
-		`local _, e = pcall(fail); error(("%s, twice"):format(tostring(e)))`: true,
-		`local _, e = pcall(fail); pcall(fail); assert(false, e)`:            true,
-		`assert(coroutine.resume(coroutine.create(fail)))`:                   true,
-		`pcall(fail); error "other"`:                                         false,
-		`pcall(fail); error("test.lua:1: no device", 0)`:                     false,
+		`local _, e = pcall(fail); error("step " .. 3 .. ": " .. e)`:          true,
+		`local _, e = pcall(fail); error(("%s, twice"):format(tostring(e)))`:  true,
+		`local _, e = pcall(fail); pcall(fail); assert(false, e)`:             true,
+		`assert(coroutine.resume(coroutine.create(fail)))`:                    true,
+		`local _, e = pcall(fail); for i = 1, 20 do print(i, e) end error(e)`: true,
+		`pcall(fail); error "other"`:                                          false,
+		`pcall(fail); error("test.lua:1: no device", 0)`:                      false,
 	} {
 		if _, err := run(vm, source); err == nil || errors.Is(err, cause) != inherits {
 			t.Errorf("%s: got %v, and whether it has the cause should be %v", source, err, inherits)

@@ -83,7 +83,7 @@ func (t *Thread) Join(values []lua.LValue, separator string) lua.LString {
 		size += float64(len(text) + len(separator))
 	}
 	t.CheckStringSize(size)
-	if size <= PieceSize && (t.Machine.causes.count == 0 || !slices.ContainsFunc(parts, t.Machine.hasCause)) {
+	if size <= PieceSize && (t.Machine.causeCount == 0 || !slices.ContainsFunc(parts, t.Machine.hasCause)) {
 		return lua.LString(strings.Join(parts, separator))
 	}
 	out := Builder{t: t}
