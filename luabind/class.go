@@ -126,7 +126,7 @@ func keyText(key lua.LValue) string {
 // newFunction makes a Lua function whose errors start with label.
 func (s *Script) newFunction(label string, f function) *lua.LFunction {
 	is := s.conductOf(f.name)
-	mayAllocate := is.promise != vm.NoPromise && !is.frugal
+	mayAllocate := is.promise != vm.NoPromise && !is.takesNoMemory
 	return vm.Promising(s.VM.L.NewFunction(func(L *lua.LState) int {
 		if mayAllocate {
 			s.reportDropped(L)
@@ -148,7 +148,7 @@ func (s *Script) invoke(L *lua.LState, label string, f *function) int {
 	return f.run(c)
 }
 
-// wrap returns the Lua value for an object. If that has memory, it may be any other value's too.
+// wrap returns the Lua value for an object. Its memory may belong to a watched buffer too, so that ends all watches.
 func (s *Script) wrap(id classID, object any) *lua.LUserData {
 	if id.holdsMemory() {
 		s.VM.EndWatches()

@@ -12,11 +12,11 @@ import (
 	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
-// conduct is how a function treats its arguments. The zero value is safe for any.
+// conduct is what a function of the module promises the interpreter. The zero value is safe for any function.
 type conduct struct {
 	promise vm.Promise
-	// frugal is set if it takes no device memory, and so need not look for dropped buffers first.
-	frugal bool
+	// takesNoMemory, on the device, spares it the search for dropped buffers before it runs.
+	takesNoMemory bool
 }
 
 // conducts has the functions, methods and operators that keep nothing, by name. Two things that would break that
@@ -28,7 +28,7 @@ var conducts = func() map[string]conduct {
 		{vm.Borrows, false}: "map reduce scan sort filter topk take put concat fft histogram transpose matmul random range " +
 			"buffer scratch array image resize sampled",
 		{vm.KeepsNothing, true}: "__index __len __eq now kind type get set sync flush wait wait_all wait_any done signal submit " +
-			"barrier discard free overlaps device recorder sampler with param pointer key",
+			"barrier discard free overlaps device recorder sampler with param pointer key path kernel glsl value",
 		{vm.KeepsNothing, false}: "__add __sub __mul __div __mod __pow __unm __tostring fuse sum mean min max " +
 			"slice view field texels reshape permute narrow cast level layer generate_mips " +
 			"read bytes write update fill copy clone record label loop show save stats assert_close",

@@ -83,14 +83,14 @@ type loopClock struct {
 type loop struct {
 	call
 	*scriptLive
-	clock    loopClock
-	handover *loopClock // for the next version, whose loop may end and reset it before that version fails
-	period   time.Duration
-	stopped  <-chan struct{}
-	due      time.Time
-	inFlight []*gpu.Submission // of the last frame
-	held     bool              // the loop has been paused since the last frame
-	measured struct {
+	clock     loopClock
+	handover  *loopClock // a copy of clock for the script's next version, which may change it and then fail
+	period    time.Duration
+	stopped   <-chan struct{}
+	due       time.Time
+	inFlight  []*gpu.Submission // of the last frame
+	wasPaused bool              // since the last frame
+	measured  struct {
 		from   time.Time
 		frames int
 		busy   map[*gpu.Device]time.Duration
@@ -117,7 +117,7 @@ func runLoop(c call) int {
 	}
 	l.handover = l.clocks[l.loops-1]
 	l.clock, l.stopped, l.due = *l.handover, ctx.Done(), time.Now()
-	l.held = l.Preview != nil && l.Panel.Status().Paused
+	l.wasPaused = l.Preview != nil && l.Panel.Status().Paused
 	l.measured.from, l.measured.busy = l.due, map[*gpu.Device]time.Duration{}
 	l.update(func() {
 		l.status, l.stop = LoopStatus{Running: true, Started: true, Stopped: l.closed}, stop
@@ -149,7 +149,7 @@ func runLoop(c call) int {
 // frame runs fn once, and tells whether to go on. It returns with one frame in flight at most.
 func (l *loop) frame(fn *lua.LFunction) bool {
 	clock, now := &l.clock, time.Now()
-	if clock.frames > 0 && !l.held {
+	if clock.frames > 0 && !l.wasPaused {
 		clock.pace = now.Sub(clock.started)
 	} else if l.period > 0 {
 		clock.pace = l.period
@@ -175,7 +175,7 @@ func (l *loop) frame(fn *lua.LFunction) bool {
 	})
 	l.measured.frames++
 	l.measure(false)
-	l.held = false
+	l.wasPaused = false
 	return !exhausted && (len(results) == 0 || results[0] != lua.LFalse)
 }
 
@@ -211,7 +211,7 @@ func (l *loop) awaitTurn() bool {
 	for {
 		select {
 		case task := <-l.Between:
-			task()
+			l.runTask(task)
 		default:
 		}
 		select {
@@ -225,7 +225,7 @@ func (l *loop) awaitTurn() bool {
 			l.publishDeferred(true)
 			l.await(l.inFlight) // so that its prints and faults come now
 			l.measure(true)
-			l.held = true
+			l.wasPaused = true
 			if step {
 				return true
 			}
@@ -236,15 +236,22 @@ func (l *loop) awaitTurn() bool {
 		}
 		select {
 		case task := <-l.Between:
-			task()
+			l.runTask(task)
 		case <-l.Panel.Woken():
 		case <-l.stopped:
 		case <-due:
 		}
-		if l.held {
+		if l.wasPaused {
 			l.due, l.measured.from = time.Now(), time.Now()
 		}
 	}
+}
+
+// runTask runs Go code that may take any of the script's values, which must then not be freed when the script drops them.
+func (l *loop) runTask(task func()) {
+	l.script.VM.EndWatches()
+	task()
+	l.script.VM.EndWatches()
 }
 
 // measure gives the panel the averages since it last did, if that is due or forced.

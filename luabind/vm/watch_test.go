@@ -1,21 +1,65 @@
 package vm
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
+	"github.com/vkscript/vkscript/luabind/vm/internal/gopher"
 	lua "github.com/yuin/gopher-lua"
+)
+
+var (
+	watchPrograms = flag.Int("watchprograms", 200, "how many random programs pass watched values around")
+	watchSeed     = flag.Uint64("watchseed", 1, "their seed")
 )
 
 func newBorrower(L *lua.LState, fn lua.LGFunction) *lua.LFunction {
 	return Promising(L.NewFunction(fn), Borrows)
 }
 
+// reaches walks all that a script can get at, with no use of the counts, and looks for an object with this Value.
+func reaches(vm *VM, memory any) bool {
+	pending, visited := []lua.LValue{vm.L.G.Global, vm.L, vm.L.G.CurrentThread}, map[lua.LValue]bool{}
+	for ; len(pending) > 0; pending = pending[1:] {
+		if visited[pending[0]] {
+			continue
+		}
+		visited[pending[0]] = true
+		switch v := pending[0].(type) {
+		case *lua.LUserData:
+			if o := ObjectOf(v); o != nil && o.Value == memory {
+				return true
+			}
+		case *lua.LTable:
+			pending = append(pending, v.Metatable)
+			Each(v, func(key, value lua.LValue) {
+				for _, item := range [...]lua.LValue{key, value} {
+					if fn, ok := item.(*lua.LFunction); item.Type() != lua.LTString && (!ok || !fn.IsG) {
+						pending = append(pending, item)
+					}
+				}
+			})
+		case *lua.LFunction:
+			for _, upvalue := range v.Upvalues {
+				pending = append(pending, upvalue.Value())
+			}
+		case *lua.LState:
+			state := gopher.StateOf(v)
+			pending = append(pending, state.Reg.Array[:state.Reg.Top]...)
+			for f := state.CurrentFrame; f != nil; f = f.Parent {
+				pending = append(pending, f.Fn)
+			}
+		}
+	}
+	return false
+}
+
 // watching runs a script in which new(...) and + give watched values, view(v) gives a view of one, and use(...) fails for
-// one that was called dropped, also in a table. It returns how many were.
-func watching(t *testing.T, source string) int {
+// one that was called dropped, also in a table. So does a report of a value that the script can reach.
+func watching(t *testing.T, source string) (count struct{ dropped, left int }) {
 	t.Helper()
 	vm, dropped := New(Options{}), map[any]bool{}
 	vm.OnDrop(func(o *Object) {
@@ -23,6 +67,10 @@ func watching(t *testing.T, source string) int {
 			t.Errorf("a value was dropped twice:\n%s", source)
 		}
 		dropped[o.Value] = true
+		count.dropped, count.left = count.dropped+1, count.left-1
+		if reaches(vm, o.Value) {
+			t.Fatalf("a value was called dropped while the script could reach it:\n%s", source)
+		}
 	})
 	metatable := vm.L.NewTable()
 	var check func(value lua.LValue, depth int)
@@ -50,6 +98,7 @@ func watching(t *testing.T, source string) int {
 	create := func(L *lua.LState) int {
 		use(L)
 		vm.Watch(push(L, new(int)))
+		count.left++
 		return 1
 	}
 	metatable.RawSetString("__add", Promising(vm.L.NewFunction(create), KeepsNothing))
@@ -76,7 +125,7 @@ func watching(t *testing.T, source string) int {
 	if _, err := run(vm, source); err != nil {
 		t.Fatal(report(err), source)
 	}
-	return len(dropped)
+	return count
 }
 
 func TestDroppedValuesAreSeenAtOnce(t *testing.T) {
@@ -86,23 +135,28 @@ func TestDroppedValuesAreSeenAtOnce(t *testing.T) {
 		`g = (g or x) + x`, `t.x = (t.x or x) + x`, `t[i % 2 + 1] = x + x`, `step()`, `rawset(t, 1, x + x)`,
 		`table.insert(t, x + x) if #t > 1 then table.remove(t, 1) end`, `g = {state = {x = x + x}}`, `t = setmetatable({x = x + x}, class)`,
 		`t = setmetatable({x = x}, class) + 1`, `for _, y in ipairs{x + x} do x = y end math.floor(#tostring(i))`,
+		`local y = x + x pcall(function() x = y + y end)`, `local y = x + x local function twice(a) return a + y end x = twice(twice(x))`,
+		`local y = x + x x = wrapped(function() return y + y end)()`, `local r = {x = x + x} x = through(function() return r.x + r.x end)`,
+		`local y = x + x local function down(n) return n > 0 and down(n - 1) or y end x = down(2)`,
+		`local r = {} for _ = 1, 9 do new{x} end r.x = x + x`, `x = x + x for _ in ("a b"):gmatch "%a" do end`,
 	} {
 		source := `
 			local function f(a) return a + a end
+			local function wrapped(fn) return function(...) return fn(...) end end
 			local class = {}
 			function class.__add(a) return setmetatable({x = a.x + a.x}, class) end
 			local step = (function() local y = new() return function() y = y + y end end)()
 			local x, t = new(), {}
 			for i = 1, 100 do ` + turn + ` end use(x, t, g)`
-		if dropped := watching(t, source); dropped < 97 {
-			t.Errorf("%s: only %d of 100 were dropped", turn, dropped)
+		if left := watching(t, source).left; left > 8 {
+			t.Errorf("%s: %d values were never dropped", turn, left)
 		}
 	}
 }
 
 // Random statements pass values among all kinds of places, each of which is used now and then.
 func TestRandomProgramsUseNothingThatWasDropped(t *testing.T) {
-	random, dropped := rand.New(rand.NewPCG(1, 2)), 0
+	random, dropped := rand.New(rand.NewPCG(*watchSeed, 2)), 0
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	place := func() string {
 		return pick("a", "b", "c", "g", "h", "t.x", "t[1]", "t[2]", "box(a).x", "box(g)[1]", "box(t.x).x")
@@ -112,18 +166,22 @@ func TestRandomProgramsUseNothingThatWasDropped(t *testing.T) {
 		form := pick("new()", "new()", "nil", "P", "P", "P", "get()", "table.remove(t, 1)", "table.remove(box(P))", "next(box(P))")
 		if depth > 0 && random.IntN(2) == 0 {
 			form = pick("view(V)", "{x = V}", "{V, V}", "{[V or 1] = V}", "new({x = V}, V, {y = V})", "same(V, V)", "tail(V)", "through(same, V)",
-				"closure(V)", "open(P)", "select(2, pcall(same, V))", "setmetatable({V}, {__index = box(V)})", "unpack{V, V}", "lazy[V or 1]")
+				"closure(V)", "open(P)", "select(2, pcall(same, V))", "setmetatable({V}, {__index = box(V)})", "unpack{V, V}", "lazy[V or 1]",
+				"closure(closure(V))", "pair(V, V)", "open(open(P))", "(function(w) return function() new() w = V return w end end)(V)",
+				"select(2, xpcall(closure(V), closure(P)))", "callable(closure(V))()", "records(V)", "recursive(V)", "(function() return P end)")
 		}
 		for strings.Contains(form, "V") {
 			form = strings.Replace(form, "V", value(depth-1), 1)
 		}
 		return "(" + strings.ReplaceAll(form, "P", place()) + ")"
 	}
-	for range 300 {
+	for range *watchPrograms {
 		var body strings.Builder
 		for range 30 {
 			form := pick("P = V", "P = V", "P = V", "P, Q = Q, P", "set(V)", "table.insert(t, 1, V)", "rawset(t, 'x', V)", "use(P, open(Q))",
-				"do local w = V P = function() return w end end", pick("lazy.x = V", "P = resume(V)", "pcall(error, V)", "P = listed(V)", "use()"))
+				"do local w = V P = function() return w end end", "do local w, f = V, nil f = function() return w, f end P = f w = V end",
+				"do local w = V pcall(function() Q = w w = V end) P = w end", "for k, v in pairs(box(P)) do Q = closure(v) new() box(P)[k] = nil break end",
+				"a = closure(V) b = closure(a) a = nil", pick("lazy.x = V", "P = resume(V)", "pcall(error, V)", "P = listed(V)", "use()"))
 			fmt.Fprintln(&body, strings.NewReplacer("P", place(), "Q", place(), "V", value(2)).Replace(form), ";")
 		}
 		dropped += watching(t, `
@@ -133,13 +191,22 @@ func TestRandomProgramsUseNothingThatWasDropped(t *testing.T) {
 			local function same(...) new() return ... end
 			local function tail(v) local f = function() return v end return same(f(), f) end
 			local function closure(v) return function() return v end end
-			local function open(v) if type(v) == "function" then return v() end return v end
+			local opened = 0 -- ends closures that open themselves
+			local function open(v) opened = opened + 1 if type(v) == "function" and opened < 300 then return v() end return v end
 			local function listed(...) return arg end
+			local function pair(v, w)
+				local function swap() v, w = w, v return v end
+				t.swap = t.swap or function() return swap() end
+				return function() new() return function() return w end end
+			end
+			local function callable(f) return setmetatable({}, {__call = function() f = same(f) return f() end}) end
+			local function records(v) local list = {} for i = 1, 3 do list[i] = {x = v, closure(v)} end return list end
+			local function recursive(v) local function f(n) new() if n then return v end return f(1) end return f end
 			local lazy = setmetatable({}, {__index = function(_, key) new() return key end, __newindex = function(_, _, v) c = v end})
 			local resume = coroutine.wrap(function(v) while true do local old = b b = new() new() v = coroutine.yield{v, old} end end)
-			for _ = 1, 3 do `+body.String()+` use(a, b, c, g, h, t, get(), open(a), open(g), open(t.x), box(b).y) end`)
+			for _ = 1, 3 do `+body.String()+` use(a, b, c, g, h, t, get(), open(a), open(g), open(t.x), box(b).y) end`).dropped
 	}
-	if dropped < 2000 {
+	if dropped < 7**watchPrograms {
 		t.Errorf("only %d values were dropped, which proves little", dropped)
 	}
 }

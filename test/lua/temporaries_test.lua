@@ -81,3 +81,31 @@ vk.test("a buffer lives on in a command buffer's own methods, and as the out of 
   commands:submit()
   assert(sum:max() == 5 and out:get(0) == 61 and kept:get(0) == 62)
 end)
+
+vk.test("a dropped closure lets go of its buffers, and a kept one does not", function()
+  local x, before = vk.buffer("f32", COUNT), vk.stats().used_bytes
+  local first
+  for _ = 1, 20 do
+    local y = x + 1
+    local function get() return y end
+    first = first or get
+    pcall(function() x = vk.fuse(function() return get() * 1 end)() end)
+  end
+  assert(vk.stats().used_bytes - before <= 8 * 4 * COUNT)
+  assert(x:min() == 20 and first():max() == 1)
+end)
+
+vk.test("a call that changes nothing still gives memory of its own, which dropping its input leaves alone", function()
+  local function calls(x)
+    local column = x:reshape{-1, 1}
+    return x:cast("f32"), x:clone(), vk.map("x", {x = x}), vk.concat{x}, vk.transpose(column), vk.scan(column, {axis = 1}),
+      vk.reduce(column, "sum", {axis = 1}), vk.sort(column, {axis = 1, values = column})
+  end
+  for _, run in ipairs{calls, vk.fuse(calls)} do
+    local x = vk.range("f32", 64)
+    local all = {x, run(x)}
+    for i = 2, #all do
+      for j = 1, i - 1 do assert(not all[i]:overlaps(all[j]), i .. " overlaps " .. j) end
+    end
+  end
+end)

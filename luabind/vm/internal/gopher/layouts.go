@@ -63,12 +63,25 @@ func IsOpenIn(upvalue *lua.Upvalue, registers *Registers) bool {
 	return !u.closed && u.reg == registers
 }
 
-// CapturedFrom returns the values of the open upvalues from a register on.
-func (s *State) CapturedFrom(register int) iter.Seq[lua.LValue] {
-	return func(yield func(lua.LValue) bool) {
-		for u := s.uvcache; u != nil && (u.index < register || yield(s.Reg.Array[u.index])); u = u.next {
+// OpenUpvaluesFrom returns the open upvalues from a register on.
+func (s *State) OpenUpvaluesFrom(register int) iter.Seq[*lua.Upvalue] {
+	return func(yield func(*lua.Upvalue) bool) {
+		for u := s.uvcache; u != nil; u = u.next {
+			if u.index >= register && !yield((*lua.Upvalue)(unsafe.Pointer(u))) {
+				return
+			}
 		}
 	}
+}
+
+// IsCaptured tells whether a register has an open upvalue.
+func (s *State) IsCaptured(register int) bool {
+	for u := s.uvcache; u != nil; u = u.next {
+		if u.index == register {
+			return true
+		}
+	}
+	return false
 }
 
 // Registers mirrors the start of lua.registry. Every live value lies below top.

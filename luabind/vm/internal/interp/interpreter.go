@@ -60,9 +60,10 @@ func (t *Thread) interpret(base *gopher.Frame) {
 			t.storeList(a, i)
 		case lua.OP_SETUPVAL:
 			t.setUpvalue(f.Fn.Upvalues[i.B()], t.Reg.Array[a])
+		case lua.OP_CLOSURE:
+			t.makeClosure(f, i)
 		case lua.OP_CLOSE:
-			t.beforeClosing(a)
-			gopher.CloseUpvaluesFrom(t.L, a)
+			t.closeUpvalues(a)
 		case lua.OP_FORPREP:
 			t.startCounting(a)
 			f.Pc += i.Jump()
@@ -76,7 +77,7 @@ func (t *Thread) interpret(base *gopher.Frame) {
 			}
 		case lua.OP_TAILCALL:
 			if fn := t.functionOf(t.Reg.Array[a]); !mustKeepCaller(f, fn) {
-				t.beforeClosing(f.LocalBase)
+				t.closeUpvalues(f.LocalBase)
 				t.Machine.beforeRunning(fn)
 				gopher.StockInstructions[lua.OP_TAILCALL](t.L, i, base)
 				code = f.Fn.Proto.Code
@@ -98,8 +99,7 @@ func (t *Thread) interpret(base *gopher.Frame) {
 			}
 		case lua.OP_RETURN:
 			if len(f.Fn.Proto.FunctionPrototypes) > 0 { // the search passes every open upvalue
-				t.beforeClosing(f.LocalBase)
-				gopher.CloseUpvaluesFrom(t.L, f.LocalBase)
+				t.closeUpvalues(f.LocalBase)
 			}
 			t.leave(f, a, t.valuesFrom(a, i.B()))
 			if f == base || t.CurrentFrame == nil {

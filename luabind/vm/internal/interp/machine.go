@@ -18,7 +18,7 @@ type Machine struct {
 	L *lua.LState
 	// Owner is the caller's.
 	Owner any
-	// Next and nextItem are the iterators of pairs and ipairs, which a for loop steps without calling them.
+	// Next and NextItem are the iterators of pairs and ipairs, which a for loop steps without calling them.
 	Next, NextItem *lua.LFunction
 	gopher.NumberBlock
 	watcher

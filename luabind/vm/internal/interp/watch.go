@@ -6,7 +6,7 @@ package interp
 //
 // A count is right only while nothing has copied the value unseen. So whatever might, such as an unknown Go function, a
 // coroutine or an error, starts a new era, which leaves all values watched so far to the collector. A count that is too
-// high, as when a closure is dropped, does that for one value.
+// high, as when a table is dropped unseen, does that for one value.
 
 import (
 	"slices"
@@ -17,7 +17,7 @@ import (
 	"github.com/vkscript/vkscript/luabind/vm/internal/gopher"
 )
 
-// mostScanned is in registers. A deeper stack would make each call slow.
+// mostScanned is the most registers that a scan looks at. A deeper stack would make each call slow, so it ends the era.
 const mostScanned = 1024
 
 // Object is vm.Object.
@@ -62,9 +62,10 @@ type watcher struct {
 	scans uint64
 	loose []*Object // those that may be in registers alone
 	containers
+	captures
 }
 
-// eras numbers those of all machines, since a value may be given to another.
+// eras counts the eras of all machines together, so that a value from another machine never passes for watched.
 var eras atomic.Uint64
 
 // Watch is VM.Watch.
@@ -97,6 +98,7 @@ func (w *watcher) EndWatches() {
 		clear(w.loose)
 		w.era, w.held, w.loose = 0, false, w.loose[:0]
 		w.forgetTables()
+		w.forgetClosures()
 	}
 }
 
@@ -108,8 +110,12 @@ func (w *watcher) loosen(o *Object) {
 
 // Hold counts one more place that holds a value, and tells whether that is watched.
 func (w *watcher) Hold(value lua.LValue) bool {
-	if table, ok := value.(*lua.LTable); ok {
-		return w.era != 0 && w.holdTable(table)
+	switch value := value.(type) {
+	case *lua.LTable:
+		return w.era != 0 && w.holdTable(value)
+	case *lua.LFunction:
+		w.shareClosure(value)
+		return false
 	}
 	o := ObjectOf(value)
 	if !w.watches(o) {
@@ -149,32 +155,42 @@ func (t *Thread) beforeSet(table *lua.LTable, key, value lua.LValue) {
 	if w.held {
 		w.Release(gopher.Raw(table).Get(key))
 	}
-	w.Hold(key) // for good
+	w.Hold(key) // and never released, since a table may keep a removed key
 	w.NoteStore(table, value)
 }
 
-// setUpvalue is the instruction. An upvalue that is one of this thread's registers needs no count.
+// setUpvalue is the instruction. An upvalue needs no count if it is private, or one of this thread's registers.
 func (t *Thread) setUpvalue(upvalue *lua.Upvalue, value lua.LValue) {
-	if w := &t.Machine.watcher; w.era != 0 && !gopher.IsOpenIn(upvalue, t.Reg) {
+	if w := &t.Machine.watcher; w.era != 0 && !gopher.IsOpenIn(upvalue, t.Reg) && !w.isPrivate(upvalue) {
 		w.Release(upvalue.Value())
 		w.Hold(value)
 	}
 	upvalue.SetValue(value)
 }
 
-// beforeClosing comes before the upvalues from a register on take their values out of the registers.
-func (t *Thread) beforeClosing(register int) {
+// closeUpvalues moves values from the registers into their upvalues, from that register on, and counts them there.
+func (t *Thread) closeUpvalues(register int) {
 	if t.Machine.era == 0 {
+		gopher.CloseUpvaluesFrom(t.L, register)
 		return
 	}
-	for value := range t.CapturedFrom(register) {
-		t.Machine.Hold(value)
+	// A closure that a shared upvalue holds shares its own upvalues, which may be among those that close. So the values
+	// are counted only once all of them have closed.
+	shared := make([]*lua.Upvalue, 0, 16)
+	for upvalue := range t.OpenUpvaluesFrom(register) {
+		if !t.Machine.isPrivate(upvalue) {
+			shared = append(shared, upvalue)
+		}
+	}
+	gopher.CloseUpvaluesFrom(t.L, register)
+	for _, upvalue := range shared {
+		t.Machine.Hold(upvalue.Value())
 	}
 }
 
-// beforeRunning comes before a function gets its arguments.
+// beforeRunning ends the era for a function that gets its extra arguments in the table arg, which gopher-lua fills unseen.
 func (w *watcher) beforeRunning(fn *lua.LFunction) {
-	if w.era != 0 && !fn.IsG && fn.Proto.IsVarArg&lua.VarArgNeedsArg != 0 { // they go into the table arg
+	if w.era != 0 && !fn.IsG && fn.Proto.IsVarArg&lua.VarArgNeedsArg != 0 {
 		w.EndWatches()
 	}
 }
@@ -191,12 +207,13 @@ func (t *Thread) ReportDropped() {
 	w.scans++
 	tables := make([]*lua.LTable, 0, 16)
 	tables = w.see(registers, tables)
-	for _, l := range t.loans { // whose tables count as registers
+	for _, l := range t.loans { // what a lent table holds is not counted, so it is scanned
 		tables = w.see(gopher.Raw(l.table).Fields(), tables)
 	}
+	w.dropUnseenClosures()
 	w.dropTablesBut(tables)
 	kept := 0
-	for i := 0; i < len(w.loose); i++ { // which a dropped view lengthens
+	for i := 0; i < len(w.loose); i++ { // the list grows when the last view of an object is dropped
 		switch o := w.loose[i]; {
 		case o.holders > 0:
 			o.loose = false
@@ -214,10 +231,15 @@ func (t *Thread) ReportDropped() {
 // see marks the objects among some values as found, and lists the tables.
 func (w *watcher) see(values []lua.LValue, tables []*lua.LTable) []*lua.LTable {
 	for _, value := range values {
-		if table, ok := value.(*lua.LTable); ok {
-			tables = append(tables, table)
-		} else if o := ObjectOf(value); w.watches(o) {
-			o.seen = w.scans
+		switch value := value.(type) {
+		case *lua.LTable:
+			tables = append(tables, value)
+		case *lua.LFunction:
+			tables = w.seeClosure(value, tables)
+		case *lua.LUserData:
+			if o, _ := value.Value.(*Object); w.watches(o) {
+				o.seen = w.scans
+			}
 		}
 	}
 	return tables

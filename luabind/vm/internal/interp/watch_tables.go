@@ -13,12 +13,12 @@ import (
 	"github.com/vkscript/vkscript/luabind/vm/internal/gopher"
 )
 
-const mostWatchedTables = 16
+const mostWatchedTables = 64
 
 // containers is the part of a watcher that knows tables.
 type containers struct {
 	fresh     [8]*lua.LTable // the latest that have only been in registers
-	nextFresh int
+	nextFresh int            // which one gives way when all places are taken
 	tables    []watchedTable
 }
 
@@ -37,11 +37,16 @@ func (w *watcher) forgetTables() {
 	w.containers = containers{tables: w.tables[:0]}
 }
 
-// noteNew is for the table of a constructor.
+// noteNew makes the table of a constructor fresh.
 func (w *watcher) noteNew(table *lua.LTable) *lua.LTable {
-	if w.era != 0 {
-		w.fresh[w.nextFresh], w.nextFresh = table, (w.nextFresh+1)%len(w.fresh)
+	if w.era == 0 {
+		return table
 	}
+	at := slices.Index(w.fresh[:], nil)
+	if at < 0 {
+		at, w.nextFresh = w.nextFresh, (w.nextFresh+1)%len(w.fresh)
+	}
+	w.fresh[at] = table
 	return table
 }
 
@@ -104,7 +109,7 @@ func (w *watcher) dropTablesBut(inRegisters []*lua.LTable) {
 	}
 	for i := 0; i < len(w.tables); i++ {
 		if table := w.tables[i].loose; table != nil && !slices.Contains(inRegisters, table) {
-			w.tables, i = slices.Delete(w.tables, i, i+1), -1 // its values may be earlier tables
+			w.tables, i = slices.Delete(w.tables, i, i+1), -1 // start again, since it may have held an earlier table
 			gopher.Raw(table).Each(func(_, value lua.LValue) { w.Release(value) })
 		}
 	}

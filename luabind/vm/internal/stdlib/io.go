@@ -41,7 +41,7 @@ func (std *Library) openIO() {
 		"setvbuf":    fileSetBuffering,
 		"write":      func(t call) int { return t.write(t.fileArg(1), 2) },
 	})
-	promise(lib.metatable, "flush read write")
+	promise(lib.metatable, "")
 	library := std.module("io", builtins{
 		"close":   lib.close,
 		"flush":   func(t call) int { return t.flush(t.usable(lib.output)) },
@@ -228,7 +228,7 @@ func (lib *ioLibrary) lines(t call) int {
 }
 
 func (t call) pushLines(f *file, closeAtEnd bool) int {
-	return t.Push(t.std.newFunction(func(t call) int {
+	return t.Push(t.std.newIterator(func(t call) int {
 		if f.closed {
 			t.Fail("file is already closed")
 		}

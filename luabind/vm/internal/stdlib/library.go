@@ -68,12 +68,12 @@ func Open(machine *interp.Machine, options Config) *Library {
 	return std
 }
 
-// keepingNothing has the functions that make the promise [interp.KeepsNothing], by library. One with no list has only such.
-// Those that store a value, as table.insert does, tell the machine.
+// keepingNothing has the functions that make the promise [interp.KeepsNothing], by library. An empty list
+// stands for all of them. Those that do store a value, as table.insert does, have the machine count it.
 var keepingNothing = map[string]string{
 	"_G": "assert collectgarbage getmetatable ipairs next pairs pcall print rawequal rawget rawset select setmetatable " +
 		"tonumber tostring type unpack xpcall",
-	"table": "concat getn insert maxn remove unpack", "io": "write flush", "math": "", "bit": "", "string": "", "os": "",
+	"table": "concat getn insert maxn remove unpack", "io": "close flush lines open read type write", "math": "", "bit": "", "string": "", "os": "",
 }
 
 // promise gives that promise to the named functions of a library, or to all.
@@ -84,6 +84,11 @@ func promise(library *lua.LTable, list string) {
 			interp.Promising(fn, interp.KeepsNothing)
 		}
 	})
+}
+
+// newIterator is newFunction for an iterator over strings, which keeps nothing.
+func (std *Library) newIterator(fn builtin) *lua.LFunction {
+	return interp.Promising(std.newFunction(fn), interp.KeepsNothing)
 }
 
 // Stdin returns the script's standard input, from where io.read has left it.

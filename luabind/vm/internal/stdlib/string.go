@@ -211,7 +211,7 @@ func stringGmatch(t call) int {
 		text = "%" + text
 	}
 	m, from := t.matcher(subject, text), 0
-	return t.Push(t.std.newFunction(func(t call) int {
+	return t.Push(t.std.newIterator(func(t call) int {
 		if !m.Find(from) {
 			return 0
 		}
