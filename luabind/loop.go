@@ -220,7 +220,8 @@ func (l *loop) awaitTurn() bool {
 		default:
 		}
 		var due <-chan time.Time
-		switch paused, step := l.Panel.Turn(); {
+		paused, step := l.Panel.Turn()
+		switch {
 		case paused:
 			l.publishDeferred(true)
 			l.await(l.inFlight) // so that its prints and faults come now

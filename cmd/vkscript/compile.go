@@ -37,7 +37,8 @@ func compile(ctx context.Context, flags *shaderFlags, path, output string, out i
 	// A module with several entry points may leave the choice to whoever loads it.
 	var found *inspection
 	if flags.asJSON || flags.options.Entry != "" || len(module.EntryPoints()) < 2 {
-		if found, err = inspect(path, module, flags.options.Entry); err != nil {
+		found, err = inspect(path, module, flags.options.Entry)
+		if err != nil {
 			return err
 		}
 	}

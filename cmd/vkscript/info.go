@@ -72,7 +72,8 @@ func survey(host *luabind.Host) *machine {
 	if err == nil {
 		m.Instance, m.Devices = instance, append(m.Devices, instance.Devices()...)
 		var chosen *gpu.Info
-		if chosen, err = instance.Find(""); err == nil {
+		chosen, err = instance.Find("")
+		if err == nil {
 			m.Default = &chosen.Index
 		}
 	}

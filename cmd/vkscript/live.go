@@ -49,7 +49,8 @@ func (f *liveFlags) registerShared(command *cobra.Command) {
 		return nil
 	})
 	flags.Func("frames", "end vk.loop after `N` frames", func(text string) (err error) {
-		if f.frames, err = strconv.Atoi(text); err != nil || f.frames < 1 {
+		f.frames, err = strconv.Atoi(text)
+		if err != nil || f.frames < 1 {
 			return errors.New("expected a whole number from 1")
 		}
 		return nil

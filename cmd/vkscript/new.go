@@ -99,7 +99,8 @@ func createFile(target string, contents []byte) error {
 		return err
 	}
 	_, err = file.Write(contents)
-	if err = cmp.Or(err, file.Close()); err != nil {
+	err = cmp.Or(err, file.Close())
+	if err != nil {
 		_ = os.Remove(target) // a part would be in the way of the next try
 	}
 	return err

@@ -104,7 +104,8 @@ func (f *testFlags) run(ctx context.Context, s *session, files []string, opts lu
 	report := &testReport{out: s.out, verbose: f.verbose}
 	for _, path := range files {
 		run := &fileRun{session: s, report: report, filter: strings.ToLower(f.filter), suite: testSuite{path: path}}
-		if err = run.run(ctx, opts); err != nil {
+		err = run.run(ctx, opts)
+		if err != nil {
 			break
 		}
 	}
@@ -156,7 +157,8 @@ func (r *fileRun) run(ctx context.Context, opts luabind.ScriptOptions) error {
 		err = cmp.Or(err, r.host.Close(ctx)) // the next file starts with one device that works
 	}
 	blamedOnTest := isExit(r.last) || ctx.Err() != nil && errors.Is(r.last, context.Cause(ctx))
-	if err = r.judge(err); err != nil && !blamedOnTest {
+	err = r.judge(err)
+	if err != nil && !blamedOnTest {
 		r.report.add(&r.suite, testCase{name: "(outside any test)", failure: err})
 	}
 	r.suite.took = time.Since(start)

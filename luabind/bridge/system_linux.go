@@ -52,7 +52,8 @@ func (r eagerReader) Read(p []byte) (int, error) {
 	const patience = 200 * time.Microsecond
 	waiting := []unix.PollFd{{Fd: r.descriptor, Events: unix.POLLIN}}
 	for start := time.Now(); time.Since(start) < patience; {
-		if ready, _ := unix.Poll(waiting, 0); ready > 0 {
+		ready, _ := unix.Poll(waiting, 0)
+		if ready > 0 {
 			break
 		}
 	}

@@ -152,7 +152,8 @@ func (s *Session) newScript() *luabind.Script {
 		options.OnFile = func(path string) {
 			path = watch.Absolute(path)
 			s.dataFiles.Store(path, true)
-			if _, again := read.LoadOrStore(path, true); !again {
+			_, again := read.LoadOrStore(path, true)
+			if !again {
 				s.watcher.Refresh(path)
 			}
 		}

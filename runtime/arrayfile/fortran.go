@@ -189,7 +189,8 @@ func transpose[T any](dst, src []T, rows, columns, rowStride, columnStride int) 
 // advance steps to the next position, the first dimension fastest, and reports false after the last.
 func advance(position, counts []int) bool {
 	for d := range position {
-		if position[d]++; position[d] < counts[d] {
+		position[d]++
+		if position[d] < counts[d] {
 			return true
 		}
 		position[d] = 0

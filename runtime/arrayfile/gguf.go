@@ -111,7 +111,8 @@ func (h *ggufHeader) value(kind uint32, depth int) any {
 		return nil
 	}
 	s := ggufScalars[kind]
-	switch data := h.bytes(uint64(s.Size())); s {
+	data := h.bytes(uint64(s.Size()))
+	switch s {
 	case layout.U64:
 		return binary.LittleEndian.Uint64(data)
 	case layout.I64:
@@ -147,7 +148,8 @@ func openGGUF(ctx context.Context, f *File) ([]*Array, error) {
 	if string(h.bytes(4)) != ggufMagic {
 		return nil, errors.New("this is not a GGUF file: it does not start as one")
 	}
-	if version := h.u32(); version != 2 && version != 3 {
+	version := h.u32()
+	if version != 2 && version != 3 {
 		h.fail("it is big-endian, or of another version than 2 and 3")
 	}
 	tensorCount, keyCount := h.count(), h.count()

@@ -76,7 +76,8 @@ func Run(ctx context.Context, stream gpu.Recorder, commands *gpu.CommandBuffer, 
 	r := &replayer{stream: stream.WithContext(ctx).From(layout.Go), commands: commands}
 	if opts.Cold {
 		var err error
-		if r.evictor, err = newEvictor(stream.Device()); err != nil {
+		r.evictor, err = newEvictor(stream.Device())
+		if err != nil {
 			return Result{}, err
 		}
 		defer r.evictor.Free()

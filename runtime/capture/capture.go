@@ -42,7 +42,8 @@ func findAPI() (*api, error) {
 		return nil, err
 	}
 	var table *api
-	if ok, _, _ := purego.SyscallN(getAPI, apiVersion, uintptr(unsafe.Pointer(&table))); int32(ok) != 1 {
+	ok, _, _ := purego.SyscallN(getAPI, apiVersion, uintptr(unsafe.Pointer(&table)))
+	if int32(ok) != 1 {
 		return nil, errors.New("this RenderDoc is too old: it lacks version 1.1.2 of the API")
 	}
 	return table, nil
@@ -68,7 +69,8 @@ func Run(ctx context.Context, device *gpu.Device, work func() error) (path strin
 		return "", errors.New("RenderDoc is loaded, but its Vulkan layer is not; see renderdoccmd vulkanlayer --explain")
 	}
 	err = cmp.Or(work(), device.FinishStarted(ctx))
-	if ok, _, _ := purego.SyscallN(renderDoc.endFrameCapture, instance, 0); uint32(ok) != 1 {
+	ok, _, _ := purego.SyscallN(renderDoc.endFrameCapture, instance, 0)
+	if uint32(ok) != 1 {
 		return "", cmp.Or(err, errors.New("RenderDoc could not finish the capture; its log says why"))
 	}
 	return renderDoc.lastPath(), err

@@ -249,7 +249,7 @@ func (l *lowering) copyTexels(dst, src span) error {
 	grid, texels := c.picture.threadGrid(), uint32(c.item.TexelSize()/c.picture.image.Texels.TexelSize())
 	grid[0] /= texels
 	for _, s := range []span{dst, src} {
-		l.d.pool.BoundTexelViews(s.Allocation)
+		l.d.pool.LimitTexelViews(s.Allocation)
 	}
 	from, err := l.texelSideOf(src, c.item, false)
 	if err != nil {

@@ -92,7 +92,7 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 	for i := range l.bound {
 		b := &l.bound[i]
 		if b.texels != nil {
-			l.d.pool.BoundTexelViews(b.Allocation)
+			l.d.pool.LimitTexelViews(b.Allocation)
 		}
 		switch slot := &code.Slots[b.slot]; {
 		case !slot.Used || slot.Alignment == 0:

@@ -88,7 +88,8 @@ func (l *lowering) shiftSlices(o *op) []shift {
 	code := o.kernel.code
 	l.shifts = l.shifts[:0]
 	for i := range l.bound {
-		if bytes := l.shiftFor(o, &l.bound[i]); bytes > 0 {
+		bytes := l.shiftFor(o, &l.bound[i])
+		if bytes > 0 {
 			l.shifts = append(l.shifts, shift{code.Slots[l.bound[i].slot].Place(), bytes})
 		}
 	}

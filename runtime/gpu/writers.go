@@ -28,7 +28,7 @@ type Write struct {
 	Trace    *trace.Trace // of the thread that wrote them, or nil
 	Untraced string       // why there is no Trace
 
-	serial int
+	number int // from 1, in the order of the writes
 }
 
 // WriterLog notes what last wrote some bytes, in all the memory of one size. A dispatch that may write them is first
@@ -40,7 +40,7 @@ type WriterLog struct {
 	mutex     sync.Mutex
 	last      map[weak.Pointer[storage]]*Write
 	byAddress *Write // the last command that could write any buffer whose address is known
-	serial    int
+	writes    int    // how many have been numbered
 }
 
 // LogWriters watches size bytes from an offset, in every buffer or image of this placement. A device has one log at a time.
@@ -63,7 +63,7 @@ func (l *WriterLog) Last(resource Resource, offset int) *Write {
 	write := l.lastIn(s.storage)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if s.addressed && l.byAddress != nil && (write == nil || l.byAddress.serial > write.serial) {
+	if s.addressed && l.byAddress != nil && (write == nil || l.byAddress.number > write.number) {
 		return l.byAddress
 	}
 	return write
@@ -79,9 +79,9 @@ func (l *WriterLog) lastIn(s *storage) *Write {
 func (l *WriterLog) set(s *storage, write *Write) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if write != nil && write.serial == 0 {
-		l.serial++
-		write.serial = l.serial
+	if write != nil && write.number == 0 {
+		l.writes++
+		write.number = l.writes
 	}
 	if s == nil {
 		l.byAddress = write

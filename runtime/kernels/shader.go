@@ -92,7 +92,8 @@ func (s *Shader) build(ctx context.Context) (version, error) {
 	}
 	var kernel *gpu.Kernel
 	if err == nil {
-		if kernel, err = s.device.NewKernel(result.SPIRV, spec.Kernel); err != nil {
+		kernel, err = s.device.NewKernel(result.SPIRV, spec.Kernel)
+		if err != nil {
 			err = &RefusedError{err}
 		}
 	}

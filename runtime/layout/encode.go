@@ -51,7 +51,8 @@ func (e *Encoder) encode(dst []byte, t *Type, v any) error {
 func (e *Encoder) encodeAddress(dst []byte, t *Type, value Value) error {
 	address, err := ScalarBits(Address, value)
 	if value.Kind == ValueObject && e.Address != nil {
-		if address, err = e.Address(value.Object); err != nil {
+		address, err = e.Address(value.Object)
+		if err != nil {
 			return err
 		}
 	} else if err != nil || address != 0 {

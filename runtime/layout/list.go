@@ -28,10 +28,12 @@ func (e *Encoder) EncodeList(t *Type, v any) (data []byte, shape []int, err erro
 	if t.Kind == KindStruct && !value.isList() {
 		return e.encodeBlock(t, v, 1)
 	}
-	if shape, err = e.shapeOf(t, v, value); err != nil {
+	shape, err = e.shapeOf(t, v, value)
+	if err != nil {
 		return nil, nil, err
 	}
-	if data, err = allocate(t, shape); err != nil {
+	data, err = allocate(t, shape)
+	if err != nil {
 		return nil, nil, err
 	}
 	if err := e.inBulk(len(data)).encodeLevel(data, t, shape, v, value); err != nil {

@@ -59,7 +59,8 @@ func bindGLSL(compile compileFunc) (*spirv.Module, []spirv.Resource, error) {
 		return module, resources, nil
 	}
 	// Some compilers add no base for combined samplers, so a missing base leaves all numbers in doubt.
-	if module, err = compile(0); err != nil {
+	module, err = compile(0)
+	if err != nil {
 		return nil, nil, err
 	}
 	// A sampler may then really be at 0, and gets the first pick.

@@ -40,7 +40,8 @@ func runCompiler(ctx context.Context, program string, arguments, texts []string)
 		command := exec.CommandContext(ctx, program, arguments...)
 		command.Dir, command.Stdout, command.Stderr, command.WaitDelay = dir, &messages, &messages, time.Second
 		command.Env = append(os.Environ(), "NO_COLOR=1")
-		if err = command.Run(); err == nil {
+		err = command.Run()
+		if err == nil {
 			code, err = os.ReadFile(filepath.Join(dir, outputName))
 		}
 		return err

@@ -76,7 +76,8 @@ func methodsOn(code string, line int) (starts []int) {
 			}
 			open = append(open, next)
 		case c == '}' && len(open) > 1:
-			if open = open[:len(open)-1]; inner.method >= 0 && inner.firstLine <= line && line <= current {
+			open = open[:len(open)-1]
+			if inner.method >= 0 && inner.firstLine <= line && line <= current {
 				starts = append(starts, inner.method)
 			}
 		}

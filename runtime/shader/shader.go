@@ -131,7 +131,8 @@ func (c *Compiler) Compile(ctx context.Context, source Source, options Options) 
 
 func (c *Compiler) compile(ctx context.Context, r *request) (code []byte, compiled bool, err error) {
 	if !r.source.Inline {
-		if r.source.Text, err = r.read(r.source.Path); err != nil {
+		r.source.Text, err = r.read(r.source.Path)
+		if err != nil {
 			return nil, false, fmt.Errorf("cannot read the shader: %w", err)
 		}
 		r.source.Line = 1
@@ -155,7 +156,8 @@ func (c *Compiler) compile(ctx context.Context, r *request) (code []byte, compil
 	if code, ok := c.config.Cache.Get(key); ok {
 		return code, false, nil
 	}
-	if code, err = c.run(ctx, r, work); err != nil {
+	code, err = c.run(ctx, r, work)
+	if err != nil {
 		return nil, false, err
 	}
 	if !work.rereads || !r.stamps.Changed() {

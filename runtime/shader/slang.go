@@ -295,7 +295,8 @@ func callSlang(ctx context.Context, p *remote.Process, arguments []string) (code
 		b.Method(blob, blobRelease)
 	}
 	b.Call("spDestroyCompileRequest", request)
-	if replies, err = p.Run(ctx, b); err == nil && compiled {
+	replies, err = p.Run(ctx, b)
+	if err == nil && compiled {
 		code = replies[0]
 	}
 	return code, log, err

@@ -151,7 +151,8 @@ func aligned(rows []Row) (texts []string, width int) {
 	indent := widest
 	for _, row := range rows {
 		text := strings.ReplaceAll(row.Text, "\t", "    ")
-		if texts = append(texts, text); text != "" {
+		texts = append(texts, text)
+		if text != "" {
 			indent = min(indent, len(text)-len(strings.TrimLeft(text, " ")))
 		}
 	}

@@ -16,8 +16,11 @@ func (o originals) restore(stream gpu.Recorder, commands *gpu.CommandBuffer) err
 		var err error
 		if original := o[output.Range().Storage]; original != nil {
 			err = stream.Copy(output, original)
-		} else if original, err = stream.Clone(output); err == nil {
-			o[output.Range().Storage] = original
+		} else {
+			original, err = stream.Clone(output)
+			if err == nil {
+				o[output.Range().Storage] = original
+			}
 		}
 		if err != nil && !errors.Is(err, gpu.ErrOutOfMemory) { // with no room for a copy, the search still goes on
 			return err

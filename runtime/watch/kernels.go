@@ -26,7 +26,8 @@ func Kernels(ctx context.Context, loader *kernels.Loader, report func(error)) {
 	defer w.Close() //nolint:errcheck // it has only read
 	for ctx.Err() == nil {
 		// A file that is new to the watcher may have been saved since it was compiled.
-		if added := w.addFilesOf(loader); len(w.Take().Paths) > 0 || added {
+		added := w.addFilesOf(loader)
+		if len(w.Take().Paths) > 0 || added {
 			reload(ctx, loader, w, report)
 		}
 		select {

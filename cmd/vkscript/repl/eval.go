@@ -49,7 +49,8 @@ func (e *evaluator) asStatements(piece string) (string, error) {
 // seen from one call to the next.
 func (e *evaluator) incomplete(text string, seen *nesting) bool {
 	const long = 2000 // bytes; past this, errors wait for the end of what is open, to save compiling it at every line
-	if seen.read(text[seen.length:]); len(text) > long && seen.isOpen() {
+	seen.read(text[seen.length:])
+	if len(text) > long && seen.isOpen() {
 		return true
 	}
 	_, err := e.asStatements(text)
@@ -113,7 +114,8 @@ func (e *evaluator) run(source string, load func(string) (*lua.LFunction, error)
 	mentions := "\nreturn function() " + strings.Join(append(e.names(source), "_"), " = nil ") + " = nil end"
 	fn, err := load(source + mentions)
 	if err != nil { // the source ends with a return of its own, or has an error to be told in its own terms
-		if fn, err = load(source); err != nil {
+		fn, err = load(source)
+		if err != nil {
 			return nil, err
 		}
 		return vm.Call(e.vm.L, fn, args...)

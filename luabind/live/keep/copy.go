@@ -34,7 +34,8 @@ func copyValue(v lua.LValue, adopt adopter, earlier tableCopies) (lua.LValue, *c
 	for i := 0; i < len(c.queue); i++ {
 		from, to := c.queue[i].from, c.queue[i].to
 		vm.Each(from, func(key, value lua.LValue) {
-			if copiedKey := c.copy(key, nil); copiedKey != lua.LNil {
+			copiedKey := c.copy(key, nil)
+			if copiedKey != lua.LNil {
 				vm.Set(to, copiedKey, c.copy(value, key))
 			}
 		})
@@ -64,7 +65,8 @@ func (c *copier) copy(v, key lua.LValue) lua.LValue {
 		c.copies[v], c.queue = c.earlier[v], append(c.queue, tableToFill{v, to})
 		return c.copies[v]
 	case *lua.LUserData:
-		if adopted, ok := c.adopt(v); ok {
+		adopted, ok := c.adopt(v)
+		if ok {
 			c.copies[v] = adopted
 			return adopted
 		}

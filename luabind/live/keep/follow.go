@@ -76,7 +76,7 @@ func (s *Scope) eachHolder(fn *lua.LFunction, visit func(holder)) {
 		return
 	}
 	queue, seen := []lua.LValue{fn, fn.Env}, map[lua.LValue]bool{fn: true, fn.Env: true}
-	reach := func(value lua.LValue) {
+	enqueue := func(value lua.LValue) {
 		if (value.Type() == lua.LTTable || value.Type() == lua.LTFunction) && !seen[value] && s.partOf[value] == nil {
 			queue, seen[value] = append(queue, value), true
 		}
@@ -85,16 +85,16 @@ func (s *Scope) eachHolder(fn *lua.LFunction, visit func(holder)) {
 		switch v := queue[i].(type) {
 		case *lua.LTable:
 			vm.Each(v, func(key, value lua.LValue) {
-				reach(value)
+				enqueue(value)
 				if name, named := key.(lua.LString); named {
 					visit(holder{string(name), value, func() lua.LValue { return vm.Get(v, key) }})
 				}
 			})
-			reach(v.Metatable)
+			enqueue(v.Metatable)
 		case *lua.LFunction:
 			for n, upvalue := range v.Upvalues {
 				if value := upvalue.Value(); value != nil && !vm.IsLibrary(v) {
-					reach(value)
+					enqueue(value)
 					visit(holder{v.Proto.DbgUpvalues[n], value, upvalue.Value})
 				}
 			}

@@ -24,7 +24,8 @@ type trial struct {
 
 func (t *trial) back(s *Scope, e *entry) {
 	for _, resource := range e.resources() {
-		if backup := s.objects.Back(resource); backup != nil {
+		backup := s.objects.Back(resource)
+		if backup != nil {
 			t.backups = append(t.backups, backup)
 		} else if !slices.Contains(t.unbacked, e.name) {
 			t.unbacked = append(t.unbacked, e.name)

@@ -109,7 +109,8 @@ func (p *Panel) Wants(name string) bool {
 func (p *Panel) Show(levels ...Level) {
 	shown := &picture{Format: levels[0].Format, levels: levels}
 	shown.users.Store(1)
-	if replaced := p.place(shown); replaced != nil {
+	replaced := p.place(shown)
+	if replaced != nil {
 		replaced.release()
 	}
 }

@@ -51,7 +51,8 @@ func (t *Thread) interpret(base *gopher.Frame) {
 			t.set(a, t.Index(object, key))
 			t.set(a+1, object)
 		case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
-			if key, value := t.operand(f, i.B()), t.operand(f, i.C()); !t.fillIfLent(t.Reg.Array[a], key, value) {
+			key, value := t.operand(f, i.B()), t.operand(f, i.C())
+			if !t.fillIfLent(t.Reg.Array[a], key, value) {
 				t.assign(t.Reg.Array[a], key, value)
 			}
 		case lua.OP_NEWTABLE:

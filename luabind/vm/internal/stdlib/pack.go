@@ -108,7 +108,8 @@ func (f *packFormat) letter() byte {
 func (f *packFormat) next(offset int) (it item, padding int, ok bool) {
 	for f.rest != "" {
 		f.CheckHalt()
-		switch letter := f.letter(); letter {
+		letter := f.letter()
+		switch letter {
 		case ' ':
 		case '<', '=', '>':
 			f.bigEndian = letter == '>'

@@ -140,7 +140,8 @@ func baseRequire(t call) int {
 	}
 	t.std.underWay[key] = true
 	defer delete(t.std.underWay, key)
-	if v := t.Call1(loader, lua.LString(name)); !gopher.IsNil(v) {
+	v := t.Call1(loader, lua.LString(name))
+	if !gopher.IsNil(v) {
 		loaded.RawSetString(key, v)
 	} else if gopher.IsNil(loaded.RawGetString(key)) {
 		loaded.RawSetString(key, lua.LTrue)

@@ -42,7 +42,8 @@ func tableConcat(t call) int {
 func tableForEach(t call) int {
 	list, visit := t.tableArg(1), typedArg[*lua.LFunction](t, 2)
 	for key, v, ok := list.Next(lua.LNil); ok && !gopher.IsNil(key); key, v, ok = list.Next(key) {
-		if result := t.Call1(visit, key, v); !gopher.IsNil(result) {
+		result := t.Call1(visit, key, v)
+		if !gopher.IsNil(result) {
 			return t.Push(result)
 		}
 	}
@@ -52,7 +53,8 @@ func tableForEach(t call) int {
 func tableForEachItem(t call) int {
 	list, visit := t.tableArg(1), typedArg[*lua.LFunction](t, 2)
 	for i := range list.Length() {
-		if result := t.Call1(visit, gopher.Integer(i+1), list.At(i+1)); !gopher.IsNil(result) {
+		result := t.Call1(visit, gopher.Integer(i+1), list.At(i+1))
+		if !gopher.IsNil(result) {
 			return t.Push(result)
 		}
 	}

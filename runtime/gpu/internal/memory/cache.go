@@ -139,7 +139,8 @@ func (p *Pool) cacheLimit() int {
 // findCached returns a cached allocation for a request, or nil. It runs the collector where that beats taking more
 // memory from the driver, and failing that evicts enough to keep to the budget.
 func (p *Pool) findCached(class Class) *Allocation {
-	if a := p.recycle(class); a != nil {
+	a := p.recycle(class)
+	if a != nil {
 		return a
 	}
 	excess := func() int { return p.liveBytes + p.cache.deviceBytes + class.Bytes - p.budget() }
@@ -150,7 +151,8 @@ func (p *Pool) findCached(class Class) *Allocation {
 		}
 		wasRunning := p.collector.running != nil
 		p.awaitCollection(class.Bytes)
-		if a := p.recycle(class); a != nil {
+		a = p.recycle(class)
+		if a != nil {
 			return a
 		}
 		if !wasRunning {
@@ -160,7 +162,8 @@ func (p *Pool) findCached(class Class) *Allocation {
 	if class.Purpose != ForDevice || excess() <= 0 {
 		return nil
 	}
-	if a := p.recycleLarger(class); a != nil {
+	a = p.recycleLarger(class)
+	if a != nil {
 		return a
 	}
 	for p.cache.device.oldest != nil && excess() > 0 {
@@ -197,7 +200,8 @@ func (p *Pool) recycle(class Class) *Allocation {
 func (p *Pool) recycleLarger(class Class) *Allocation {
 	for size := class.Bytes; class.Image.Dims == 0 && size < min(2*class.Bytes, p.largest); {
 		larger := p.BufferClass(class.Purpose, size+1)
-		if a := p.recycle(larger); a != nil {
+		a := p.recycle(larger)
+		if a != nil {
 			return a
 		}
 		size = larger.Bytes

@@ -91,7 +91,8 @@ func (h *blocks) reserve(kind blockKind, resource vk.Resource, needs vk.Requirem
 	}
 	total := 0
 	for _, b := range slices.Backward(h.shared[kind]) {
-		if p, ok := b.cut(size, alignment); ok {
+		p, ok := b.cut(size, alignment)
+		if ok {
 			return p, nil
 		}
 		total += b.size

@@ -179,7 +179,7 @@ func TestTexelViewsAreBounded(t *testing.T) {
 	r := newRig(t, largeCard)
 	a := r.buffer(mib)
 	for size := range 3 * MostTexelViews {
-		r.BoundTexelViews(a)
+		r.LimitTexelViews(a)
 		if _, err := r.TexelView(a, 1, 0, size, nil); err != nil || r.device.objects > MostTexelViews+3 {
 			t.Fatalf("there are %d objects: %v", r.device.objects, err)
 		}

@@ -15,7 +15,7 @@ type texelKey struct {
 }
 
 // TexelView returns a view of part of a buffer, which it keeps in views. A recording has its own; with nil, the buffer
-// keeps the view until it is released or [Pool.BoundTexelViews] is called.
+// keeps the view until it is released or [Pool.LimitTexelViews] is called.
 func (p *Pool) TexelView(a *Allocation, format vk.Format, offset, size int, views TexelViews) (vk.BufferView, error) {
 	if views == nil {
 		if a.texelViews == nil {
@@ -34,8 +34,8 @@ func (p *Pool) TexelView(a *Allocation, format vk.Format, offset, size int, view
 	return views[key], nil
 }
 
-// BoundTexelViews gives up a buffer's views if it has too many. Every command that uses one must have been recorded.
-func (p *Pool) BoundTexelViews(a *Allocation) {
+// LimitTexelViews gives up a buffer's views if it has too many. Every command that uses one must have been recorded.
+func (p *Pool) LimitTexelViews(a *Allocation) {
 	if len(a.texelViews) > MostTexelViews {
 		p.dropTexelViews(a)
 	}

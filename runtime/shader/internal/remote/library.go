@@ -42,7 +42,8 @@ func (l *Library) Use(ctx context.Context, work func(*Process) error) error {
 		err = work(p)
 	}
 	if p == nil || errors.Is(err, ErrCrashed) {
-		if p, err = start(ctx, l); err == nil {
+		p, err = start(ctx, l)
+		if err == nil {
 			err = work(p)
 		}
 	}
