@@ -10,8 +10,8 @@ import (
 	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
-// A Lua buffer holds a *gpu.Buffer where one can show it. A strided view holds an *array.Array, and so does the result
-// of a call in a fused function until it has memory.
+// A Lua buffer is plain if it holds a *gpu.Buffer, whose elements lie side by side. A strided view holds an *array.Array
+// instead, and so does the result of a call in a fused function until it has memory.
 
 // asArray returns a buffer or an image as an array, and nil for anything else.
 func asArray(value lua.LValue) *array.Array {
@@ -80,7 +80,8 @@ func (c call) libraryOn(r *recorder) array.Library {
 	return r.library.On(r.Recorder).Within(c.script.fusion)
 }
 
-// holdsArrays is a quick look at a table of arguments. It takes any table inside that to hold some.
+// holdsArrays tells whether a table of arguments may have a buffer that notPlain knows. To be quick, it says yes for
+// any nested table.
 func holdsArrays(arguments lua.LValue) (found bool) {
 	if table, ok := arguments.(*lua.LTable); ok {
 		vm.Each(table, func(_, value lua.LValue) {

@@ -148,7 +148,8 @@ func (s *Script) invoke(L *lua.LState, label string, f *function) int {
 	return f.run(c)
 }
 
-// wrap returns the Lua value for an object. Its memory may belong to a watched buffer too, so that ends all watches.
+// wrap returns the Lua value for an object. If the object has memory, a watched buffer may share that, and must then not
+// be freed when it is dropped. So all watches end.
 func (s *Script) wrap(id classID, object any) *lua.LUserData {
 	if id.holdsMemory() {
 		s.VM.EndWatches()

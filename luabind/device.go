@@ -29,7 +29,7 @@ type device struct {
 
 	// These are for a device from vk.open, which is closed once the script has no value of it left.
 	lease  *devices.Lease
-	anchor *lua.LTable // refers to value. It is the environment of each of the device's objects
+	anchor *lua.LTable // holds value. Each of the device's objects has it as its Env, and so keeps the device open
 }
 
 func (s *Script) deviceFor(d *gpu.Device) *device {

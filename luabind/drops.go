@@ -1,7 +1,7 @@
 package luabind
 
-// The memory of a buffer or an image goes back to the pool as soon as the script is seen to drop it, which the
-// interpreter can tell for as long as it meets only Go functions that keep nothing.
+// The memory of a buffer or an image goes back to the pool as soon as the interpreter sees the script drop it. It can see
+// that only if no Go function has kept the value, so the functions that keep nothing promise so here.
 
 import (
 	"strings"
@@ -15,12 +15,12 @@ import (
 // conduct is what a function of the module promises the interpreter. The zero value is safe for any function.
 type conduct struct {
 	promise vm.Promise
-	// takesNoMemory, on the device, spares it the search for dropped buffers before it runs.
+	// takesNoMemory is set if it allocates nothing on the device, and so need not look for dropped buffers first.
 	takesNoMemory bool
 }
 
-// conducts has the functions, methods and operators that keep nothing, by name. Two things that would break that
-// promise take it back themselves: giving a command to a command buffer, and [Script.wrap].
+// conducts has the functions, methods and operators that keep nothing, by name. A name covers every class that has such
+// a method. Where one of them does keep a value, as a dispatch into a command buffer does, it calls EndWatches.
 var conducts = func() map[string]conduct {
 	byName := map[string]conduct{}
 	for is, names := range map[conduct]string{
@@ -47,7 +47,7 @@ func (s *Script) conductOf(name string) conduct {
 	return conducts[name]
 }
 
-// holdsMemory tells whether the class's objects are buffers and images, or show one.
+// holdsMemory tells whether the class's objects are buffers or images, or views of one.
 func (id classID) holdsMemory() bool {
 	return id == bufferClass || id == imageClass || id == sampledClass || id == texelsClass
 }

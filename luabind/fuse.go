@@ -37,8 +37,8 @@ func explain(c call) int {
 	return c.push(lua.LString(text.String()))
 }
 
-// runFused calls argument 1 with the others, and issues the calls that it has made. Inside another fused function
-// they stay among that one's.
+// runFused calls argument 1 with the others, and issues the library calls that it has made. Inside another fused
+// function it leaves that to the outer one.
 func (c call) runFused(onKernel func(name string, site gpu.Site, glsl string)) []lua.LValue {
 	s, fn := c.script, c.callback("fn", c.Get(1))
 	arguments := make([]lua.LValue, 0, 8)

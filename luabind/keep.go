@@ -38,7 +38,8 @@ func (s *Script) noteFile(path string) {
 	}
 }
 
-// noteWrite keeps a value from being made anew because the script saves it to the file that it came from.
+// noteWrite notes that the script itself has written a file. Saving a kept value to the file that it was loaded from
+// then does not make the next version load it again.
 func (s *Script) noteWrite(path string) {
 	path = watch.Absolute(path)
 	for inputs := range s.live.asked {
@@ -48,7 +49,7 @@ func (s *Script) noteWrite(path string) {
 	}
 }
 
-// endKeptRun takes the files that the run has written as they are now.
+// endKeptRun records the present versions of the files that the run has written, so that only later edits count as changes.
 func (s *Script) endKeptRun() {
 	for inputs := range s.live.asked {
 		for path, version := range inputs.data {
@@ -154,7 +155,7 @@ func (s *Script) changedInput(inputs *keptInputs) string {
 		}
 	}
 	for declared, was := range inputs.params {
-		// Likewise its control stays, and moving that runs the script again.
+		// Declaring the parameter again keeps its control on the page. Moving that runs the script again.
 		if value, err := s.live.Panel.Param(declared, false); err != nil || value != was {
 			return fmt.Sprintf("the parameter '%s' has changed", declared.Name)
 		}

@@ -142,8 +142,8 @@ func (k *keptObjects) Opaque(v lua.LValue) (string, bool) {
 	return "", false
 }
 
-// capturedKernel leaves out the code, which counts only if the kernel is run. It has the vectors and structs of
-// the kernel's buffers, since a function may capture a kernel just to make a buffer of its k:type.
+// capturedKernel is the text that stands for a kernel which a kept function captures. It has the kernel's vector and
+// struct types, which the function may use through k:type. It leaves out the code, which matters only if the kernel is run.
 func capturedKernel(k *kernel) string {
 	var types []string
 	for _, argument := range k.Arguments() {

@@ -72,8 +72,8 @@ func linesBefore(text, part string) int {
 	return strings.Count(before, "\n")
 }
 
-// checkInline raises the error of a shader that is spelt out in the running call, so that its place is told once.
-// For a shader that stands higher up in the file, the call and the fault are two places, and both are told.
+// checkInline raises the error of a shader whose text is in the running call, with only the fault's line. For a shader
+// that is higher up in the file it does nothing, so that the error names both the call's line and the fault's.
 func (c call) checkInline(spec kernels.Spec, err error) {
 	if err == nil || !spec.Source.Inline {
 		return

@@ -62,8 +62,8 @@ func liveFunctions() []function {
 	return append(previewFunctions(), function{"keep", 2, keepValue}, function{"loop", 2, runLoop})
 }
 
-// nextDraw numbers a call of vk.random that has no seed. A rerun repeats a script's numbers, except for those that go
-// into state that outlives it, in vk.keep and in frames: their series never starts again.
+// nextDraw numbers a call of vk.random that has no seed. The count starts again in each run, so a rerun gets the same
+// numbers. Calls inside vk.keep or a frame have a count that goes on, since their results outlive the run.
 func (l *scriptLive) nextDraw() uint64 {
 	series, count := uint64(0), &l.draws
 	if l.inFrame || len(l.building) > 0 {

@@ -84,7 +84,7 @@ type loop struct {
 	call
 	*scriptLive
 	clock     loopClock
-	handover  *loopClock // a copy of clock for the script's next version, which may change it and then fail
+	handover  *loopClock // what the script's next version starts from. That one may fail, so clock is a copy
 	period    time.Duration
 	stopped   <-chan struct{}
 	due       time.Time
@@ -224,7 +224,7 @@ func (l *loop) awaitTurn() bool {
 		switch {
 		case paused:
 			l.publishDeferred(true)
-			l.await(l.inFlight) // so that its prints and faults come now
+			l.await(l.inFlight) // so that the last frame's output and faults are reported now
 			l.measure(true)
 			l.wasPaused = true
 			if step {

@@ -31,14 +31,15 @@ func (s *Script) newCommandBuffer(commands *gpu.CommandBuffer) *recorder {
 	return r
 }
 
-// recording tells whether the short forms go to a command buffer.
+// recording tells whether the script is inside a command buffer's record.
 func (s *Script) recording() bool { return s.current != nil && s.current.commands != nil }
 
 // runsLate tells whether commands run only some time after their calls, so that nothing can wait for them.
 func (s *Script) runsLate() bool { return s.recording() || s.fusion != nil }
 
-// currentOn returns where the short forms go for an object of the device. A command buffer gets those of other
-// devices too, and refuses them, since running them at once would be a surprise.
+// currentOn returns the recorder for a short form on the device. A short form is a command that names no recorder, such as
+// k(n, args) or buf:fill(0). Inside record that is the command buffer, even for another device: it then refuses the
+// command, where running it at once would be a surprise.
 func (s *Script) currentOn(d *gpu.Device) *recorder {
 	switch {
 	case s.current != nil && (s.current.commands != nil || s.current.Device() == d):
@@ -58,14 +59,14 @@ func (c call) here(r *recorder) gpu.Recorder {
 	return c.atLine(r)
 }
 
-// atLine is here for commands that do not join a fused function's.
+// atLine is like here, for a command that runs at once even inside a fused function.
 func (c call) atLine(r *recorder) gpu.Recorder {
 	c.moveToLine(r)
 	return r.Recorder
 }
 
 func (c call) moveToLine(r *recorder) {
-	if r.commands != nil { // which keeps the buffers of its commands
+	if r.commands != nil { // a command buffer keeps the buffers of its commands
 		c.script.VM.EndWatches()
 	}
 	file, line := vm.Where(c.LState)
@@ -169,7 +170,7 @@ func withRecorderMembers(d definition) definition {
 		function{"update", 4, func(c call) int { return c.self(c.write(c.selfRecorder(), c.Get(2), c.Get(3), c.Get(4))) }},
 		function{"copy", 3, func(c call) int { return c.self(c.copy(c.selfRecorder(), c.Get(2), c.Get(3))) }},
 		function{"discard", 2, func(c call) int {
-			if a := notPlain(c.Get(2)); a != nil && a.IsStrided() { // what lies between its elements is still needed
+			if a := notPlain(c.Get(2)); a != nil && a.IsStrided() { // the bytes between its elements must be kept
 				return c.self(nil)
 			}
 			return c.self(here(c).Discard(c.resource("destination", c.Get(2))))

@@ -60,9 +60,9 @@ type Script struct {
 	hasArrays  bool          // some buffer has held an *array.Array
 	signature  signature     // kept for its memory
 	testing    bool          // inside vk.test
-	innerTime  time.Duration // that the calls inside the running one have given to the profile
+	innerTime  time.Duration // the profiled time of the calls made inside the running one
 
-	interruptible, sole context.Context // the VM's context, and the same for untimed waits
+	interruptible, sole context.Context // the VM's context, and that one under gpu.SoleSignaller
 }
 
 // NewScript returns a Lua state with the standard library and the vk module.

@@ -67,7 +67,7 @@ func appendObject(text []byte, object any) []byte {
 	case *device:
 		return appendObject(text, o.Device)
 	case *gpu.Device:
-		// A cache that keeps anything of the device keeps it alive, so no other can take this address.
+		// The address is unique while it matters: a cache entry that holds one of the device's objects keeps the device alive.
 		return binary.AppendUvarint(append(text, 'd'), uint64(reflect.ValueOf(o).Pointer()))
 	case interface {
 		shaped

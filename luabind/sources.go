@@ -11,7 +11,8 @@ import (
 // loadShader returns a shader's kernel, and tells hot reload of its files.
 func (s *Script) loadShader(device *gpu.Device, spec kernels.Spec) (*kernels.Shader, *gpu.Kernel, error) {
 	shader, l := s.shaders.Shader(device, spec), s.live
-	// A loop that names its shader in every frame gets edits by the swap, and so outlives a broken save.
+	// A loop may call vk.kernel in every frame. It gets the kernel that it had, into which hot reload swaps edits, so a
+	// save that does not compile does not end the loop.
 	if l.inFrame && l.Reloads != nil && l.Reloads(shader.Files()) {
 		if kernel := s.shaders.Given(shader); kernel != nil {
 			return shader, kernel, nil
@@ -41,7 +42,7 @@ func (s *Script) latest(k *kernel) *kernel {
 	return k
 }
 
-// inlineText is "" for a file, and for the library's shaders, which stand on no line of the user's.
+// inlineText is "" for a file, and for the library's shaders, which are in none of the user's files.
 func inlineText(shader *kernels.Shader) string {
 	source := shader.Spec().Source
 	if source.Line == 0 {

@@ -31,7 +31,7 @@ func runTest(c call) int {
 		return 0
 	}
 	c.label = ""
-	c.check(s.finishStarted()) // an earlier fault is the file's
+	c.check(s.finishStarted()) // a fault from before the test fails the file, not the test
 
 	start, device := time.Now(), s.device
 	s.testing = true

@@ -34,7 +34,7 @@ func tuneKernel(c call) int {
 		defer showProgress(s.opts.Stderr, "tuning", k.Name(), &steps)()
 		return tune.Run(ctx, t.stream, t, tune.Options{
 			Cache: s.host.cache,
-			// Checks of either kind change the times, or the variants that are out.
+			// A check function can rule variants out, and --check or --validate changes the times, so each is in the key.
 			Key:      fmt.Sprint(key.Type(), key, t.checker != nil, s.host.opts.Check, s.host.opts.CheckRaces, s.host.opts.CheckNaNs, s.host.opts.Validate != nil),
 			Progress: &steps,
 		})

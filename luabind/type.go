@@ -17,7 +17,7 @@ func (c call) elementType(name string, value lua.LValue) *layout.Type {
 	return t
 }
 
-// typeValue is a type's name where that says it all, so that scripts can compare it with one.
+// typeValue returns a plain type as its name, so that a script can write buf.type == "f32", and any other as an object.
 func (s *Script) typeValue(t *layout.Type) lua.LValue {
 	if t.Kind == layout.KindRaw || t.Kind == layout.KindScalar && t.Size == t.Scalar.Size() && t.Scalar < layout.Bool {
 		return lua.LString(t.String())

@@ -23,7 +23,7 @@ func (c call) waiting() context.Context {
 	return c.script.untimed()
 }
 
-// untimed ends when the script is interrupted. Only the script signals its semaphores, so a wait under it that
+// untimed returns a context that ends only when the script is interrupted. Only the script signals its semaphores, so a wait under it that
 // needs a later signal is an error.
 func (s *Script) untimed() context.Context {
 	if ctx := s.VM.Context(); ctx != s.interruptible {

@@ -19,7 +19,7 @@ import (
 // addresses is what one storage knows of addresses.
 type addresses struct {
 	addressed    bool                        // shaders may know its address
-	hasAddresses bool                        // it was given by address, with a type that has room for others
+	hasAddresses bool                        // it was passed by address, and its type can hold addresses too
 	placed       *btree.BTreeG[addressRange] // the addresses whose place in it is known; nil until there is one
 	stored       map[*storage]bool           // those that a kernel may have written anywhere in it
 }

@@ -148,7 +148,8 @@ type named struct {
 	signature.Param
 }
 
-// lookup first tries the name that came at this place in the kernel's last dispatch.
+// lookup finds what a key stands for. Arguments mostly come in the same order each time, so it first tries the name
+// that the kernel's last dispatch had at this position.
 func (b *binder) lookup(key layout.Key) (signature.Param, error) {
 	names, at := b.code.lastNames, b.namesGiven
 	b.namesGiven++
@@ -303,7 +304,7 @@ func (b *binder) addDescriptor(p signature.Param, v *layout.Value) error {
 type fit struct {
 	element        *layout.Type
 	size, block    int
-	shown, padding int // the bytes that are bound, and those that they lack
+	shown, padding int // how many bytes are bound, and how many the last element lacks of its padding
 }
 
 func (b *binder) bindBuffer(entry *bound, slot *signature.Slot, block int, buffer *Buffer) (err error) {

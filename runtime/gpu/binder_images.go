@@ -170,8 +170,8 @@ func (b *Buffer) checkWholeTexels(format *Format) error {
 	return nil
 }
 
-// impliedFormat is the plain format whose texels are the buffer's vectors, or its rows of 2 or 4 numbers, or else its
-// single numbers. It returns nil if there is none.
+// impliedFormat takes a texel to be one of the buffer's vectors, else a row of 2 or 4 numbers, else one number. So
+// f32[100, 4] gives rgba32f. It returns nil if there is no such format.
 func (b *Buffer) impliedFormat() *Format {
 	size := b.typ.Size
 	if last := len(b.shape) - 1; b.typ.Kind == layout.KindScalar && last > 0 && b.shape[last] > 1 && b.shape[last] <= 4 {

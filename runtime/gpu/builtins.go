@@ -19,7 +19,7 @@ type builtins struct {
 }
 
 // pipeline returns a kernel that takes so many bytes of push constants, and a descriptor of each type in order.
-// Profiles know it by its title, or with none by the command that it carries out.
+// Profiles show its title. Without one they show the command that it stands in for, such as "copy".
 func (b *builtins) pipeline(title, name string, pushBytes int, types ...vk.DescriptorType) (*pipeline, error) {
 	if p := b.pipelines[name]; p != nil {
 		return p, nil

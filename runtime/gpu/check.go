@@ -11,7 +11,7 @@ import (
 
 // This file has the checks of Options.Check that the host makes; shaders make the others.
 
-// probe is a copy of an indirect dispatch's counts, which Options.Check holds against the limit.
+// probe is a copy of an indirect dispatch's counts, which Options.Check compares with the device's limit.
 type probe struct {
 	counts *storage
 	site   Site

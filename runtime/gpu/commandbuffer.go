@@ -55,7 +55,7 @@ type contents struct {
 	storages       []*storage               // all that the ops use, in order
 	firstUse       map[*storage]int         // the index of an op
 	spares         map[memory.Class][]spare // oldest first
-	codes          map[*Kernel]*kernelCode  // as the ops were checked
+	codes          map[*Kernel]*kernelCode  // the code that each kernel had when its ops were checked
 	stats          CommandStats
 	accesses       []access // reused by add
 

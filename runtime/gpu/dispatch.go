@@ -27,6 +27,7 @@ func (r *Recorder) dispatch(k *Kernel, size Size, bind bindFunc) error {
 	return r.dispatchUnwatched(k, size, bind)
 }
 
+// dispatchUnwatched is dispatch without the WriterLog's rehearsals.
 func (r *Recorder) dispatchUnwatched(k *Kernel, size Size, bind bindFunc) error {
 	d := r.dev
 	switch {

@@ -8,3 +8,6 @@
 // Commands go to a [Recorder], which is a [Stream] or a [CommandBuffer]. Kernels are made from SPIR-V, which
 // package shader compiles from GLSL, HLSL, Slang or WGSL.
 package gpu
+
+// Inside, a command is checked and captured as an op (binder.go, op.go), lowered to Vulkan commands (lower.go), and given
+// to a queue (schedule.go). "mu" in a comment is the device's lock. docs/architecture.md defines the other words.

@@ -83,7 +83,7 @@ func (r *resource) download(ctx context.Context, inOrder bool, fn visitor) error
 	d.pool.Pin(s.Allocation)
 	defer d.pool.Unpin(s.Allocation)
 
-	// The queue that wrote it has it soonest; another may be busy with something long.
+	// Copy on the queue that wrote the bytes, since another may be busy with something long.
 	stream := d.main
 	if writer := s.History.LastWriter(); writer != nil && writer != stream.queue {
 		stream = newStream(d, writer, KindTransfer)
@@ -172,8 +172,8 @@ func (s *Stream) downloadPieces(ctx context.Context, src span, p *pieces, fn vis
 }
 
 // Snapshot is a copy of a buffer or image as it was at one point of the program, for an onlooker on another
-// goroutine. It is no part of [Stats], and reading it never takes the errors and prints that are due to the
-// program's own next wait.
+// goroutine. It is no part of [Stats]. Reading it reports no late error and no shader's output: those are left
+// for the program's own next wait.
 type Snapshot struct{ copy resource }
 
 // Snapshot queues a copy of src. In [MemoryReadback] it can be read as soon as the copy is done;

@@ -53,7 +53,7 @@ type kernelCode struct {
 	subgroup  int
 	untyped   bool
 	unsized   bool // it has an array of descriptors whose length each dispatch gives
-	// needsFormats is set where images declare no format and the device must be told, which takes a pipeline for each.
+	// needsFormats is set if its images declare no format and the device needs one. Each format then gets a pipeline.
 	needsFormats bool
 	mayWiden     bool // see widen.go
 	tiles        tileRule
@@ -93,7 +93,7 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 	code.Signature = signature.New(code.shader, d.info)
 	code.lastNames, code.fits = make([]named, len(code.Slots)+len(code.Members)), make([]fit, len(code.Slots))
 	code.unsized = slices.ContainsFunc(code.Slots, func(s signature.Slot) bool { return s.Used && s.Count == 0 })
-	// A size that the caller has chosen stands. The checks follow real groups.
+	// It is not widened if the caller chose a size, nor under checks, which must see the shader's own groups.
 	code.mayWiden = code.shader.Solitary && opts.LocalSize == [3]uint32{} && opts.SubgroupSize == 0 && !d.opts.Check && code.hasRoomForTiling()
 	code.tiles = tileRuleFor(d.info)
 
@@ -101,7 +101,7 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 		return nil, err
 	}
 	defer d.mu.Unlock()
-	d.mu.outside.Add(1) // until the pipeline has an owner
+	d.mu.outside.Add(1) // keeps Close waiting until own has been called
 	defer d.mu.outside.Done()
 	d.mu.Without(func() { code.plain, err = code.newPipeline(pipelineNeeds{wide: code.plainIsWide()}) })
 	if err != nil {

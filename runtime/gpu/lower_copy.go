@@ -68,7 +68,7 @@ func (l *lowering) copyApart(dst, src span) error {
 func (l *lowering) inKernelParts(dst span, visit func(part span) error) error {
 	limits := &l.d.info.Limits
 	groups := min(limits.MaxStorageBufferRange, 1<<30) / copyGroupBytes
-	most := (min(groups, limits.MaxComputeWorkGroupCount[0]) - 1) * copyGroupBytes // a group is left for odd ends
+	most := (min(groups, limits.MaxComputeWorkGroupCount[0]) - 1) * copyGroupBytes // one group is spare, since inBlocks widens a part
 	for done := 0; done < dst.size; done += most {
 		if err := visit(dst.part(done, min(most, dst.size-done))); err != nil {
 			return err
@@ -83,7 +83,8 @@ func (l *lowering) inBlocks(s span) span {
 	return span{s.storage, start, layout.RoundUp(s.offset+s.size, copyBlockBytes) - start}
 }
 
-// emitKernelCopy writes dst from a byte of src on. A source that repeats starts where inBlocks(dst) does.
+// emitKernelCopy copies to dst from byte srcFirst of src. With repeats, src is a pattern instead, which is laid end to
+// end from the start of inBlocks(dst).
 func (l *lowering) emitKernelCopy(dst, src span, srcFirst int, repeats bool) error {
 	to := l.inBlocks(dst)
 	first := dst.offset - to.offset
@@ -123,7 +124,7 @@ func (l *lowering) emitCopy(dst, src span, reading hazard.Scope) *step {
 	return l.emit(c, src.as(reading), dst.as(hazard.TransferWrite))
 }
 
-// tileBytes is how much of its pattern a fill starts from, where Vulkan cannot do it with one word.
+// Vulkan fills only with a 4-byte word. Any other fill uploads up to tileBytes of its pattern, and copies those on.
 const tileBytes = 16 << 10
 
 func (l *lowering) fill(dst span, pattern []byte) error {
@@ -145,7 +146,7 @@ func (l *lowering) fill(dst span, pattern []byte) error {
 			return l.emitKernelFill(part, repeated(l.inBlocks(part).offset-dst.offset, copyBlockBytes))
 		})
 	}
-	if period := copyBlockBytes * len(pattern); l.prefersKernel(dst) && period <= tileBytes { // whole blocks, and whole patterns
+	if period := copyBlockBytes * len(pattern); l.prefersKernel(dst) && period <= tileBytes { // a period is whole blocks and whole patterns
 		return l.inKernelParts(dst, func(part span) error {
 			tile, err := l.stage(repeated(l.inBlocks(part).offset-dst.offset, period))
 			if err != nil {
@@ -196,7 +197,7 @@ const (
 // texelCopy is a copy with an image on one side or both.
 type texelCopy struct {
 	picture, buffer span    // the buffer is empty between two images
-	item            *Format // as which the buffer is viewed
+	item            *Format // the format in which the kernel reads or writes the buffer
 }
 
 // planTexelCopy packs narrow texels into words where the rows allow it, since a card is bound by the number of

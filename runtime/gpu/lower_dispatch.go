@@ -99,13 +99,14 @@ func (l *lowering) bindable(o *op) (detours []detour, err error) {
 		case b.storage == nil:
 			b.span, err = l.stage(o.data[slot.DataOffset:][:slot.DataSize])
 		case b.size == 0 && !l.d.info.Features["null_descriptor"]:
-			// The least that can be bound; the pipeline knows that the length is 0.
+			// Vulkan cannot bind 0 bytes, so a byte stands in. The pipeline is compiled to see a length of 0.
 			b.span, err = l.temporary(MemoryDevice, max(1, b.texels.TexelSize()))
 			if err == nil {
 				err = l.fill(b.span, []byte{0})
 			}
 		case o.raw && l.d.instance.vk.Validating() && b.span != b.widened():
-			// The layer takes a kernel to touch all that is bound, and would report a hazard with the bytes before the range.
+			// The validation layer assumes that a kernel touches all that is bound, and would report a hazard with the
+			// bytes before the range.
 			b.span = b.widened()
 		case b.size > 0 && !o.raw && b.needsDetour(slot):
 			detours, err = l.addDetour(detours, b, slot.Writes)

@@ -14,7 +14,7 @@ import (
 // that much later. That costs a compile for each new set of offsets, and then nothing.
 
 const (
-	smallestShift = 256 << 10 // smaller slices take detours, until the kernel has had manyDetours
+	smallestShift = 256 << 10 // a smaller slice is shifted only after the kernel has taken manyDetours detours
 	manyDetours   = 256
 	mostVariants  = 64 // of one kernel, beyond which it gets no new shifts
 )
@@ -79,7 +79,7 @@ type shift struct {
 // shifting is a kernel's state for shifts.
 type shifting struct {
 	steps   map[spirv.Place]int // see spirv.Module.ShiftStep
-	known   []string            // the sets that have been used
+	known   []string            // the sets of shifts that have a variant, by shiftsKey
 	detours int
 }
 
@@ -133,7 +133,8 @@ func (l *lowering) shiftFor(o *op, b *bound) int {
 	if bytes == 0 || slot.Kind != spirv.StorageBuffer || !slot.Used || o.raw || b.size == 0 {
 		return 0
 	}
-	// Checks report by the shader's own offsets, and a processor copies faster than it runs the guards of a shift.
+	// A shift would put wrong offsets into the reports of checks and traces. On a software device, a copy is faster than
+	// the guards that a shift adds.
 	if l.d.opts.Check || o.purpose() != toRun || info.IsSoftware() && info.Memory.Unified {
 		return 0
 	}
@@ -153,7 +154,7 @@ func (l *lowering) shiftFor(o *op, b *bound) int {
 }
 
 // overlapsInPart tells whether a binding shares some bytes with a different one, and one of them is written.
-// A detour then gives the kernel the bytes as they were before it, at any size.
+// Such a binding always takes a detour, so that small and large slices behave alike: the kernel reads the old bytes.
 func (o *op) overlapsInPart(b *bound) bool {
 	slots := o.kernel.code.Slots
 	return slices.ContainsFunc(o.bound, func(other bound) bool {

@@ -30,7 +30,7 @@ type op struct {
 	events     []*Event
 
 	submission   *Submission
-	needsBarrier bool // in its command buffer, whatever it touches
+	needsBarrier bool // its command buffer puts a barrier before it, hazard or not
 	afterAll     bool // it is ordered against all other work, whatever it touches
 }
 

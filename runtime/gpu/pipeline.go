@@ -19,9 +19,9 @@ type pipeline struct {
 	submit.Pipeline
 	*instrument.Shader
 	spec      vk.PipelineSpec
-	reporters map[Site]uint32 // the numbers by which its dispatches sign their reports
+	reporters map[Site]uint32 // for each site that dispatches it, the number that its reports carry
 	hasHidden bool            // it has bindings that instrumenting added
-	warned    bool            // that its buffers are too large to check
+	warned    bool            // the user has been told that its buffers are too large to check
 }
 
 // variant tells apart the pipelines of one kernel.
@@ -85,7 +85,7 @@ func (c *kernelCode) pipelineFor(needs *pipelineNeeds, bindings []bound) (*pipel
 	return c.variants[key], nil
 }
 
-// pipelineNeeds is what a variant stands for.
+// pipelineNeeds is how a dispatch needs the shader changed. A variant is the same in a form that can be a map's key.
 type pipelineNeeds struct {
 	purpose     purpose
 	split, wide bool
@@ -98,7 +98,7 @@ type pipelineNeeds struct {
 
 func (n *pipelineNeeds) variant() variant {
 	key := variant{purpose: n.purpose, split: n.split, wide: n.wide, shifts: shiftsKey(n.shifts)}
-	if n.formats != nil || n.lengths != nil || n.empty != nil { // printing is too slow for the common cases
+	if n.formats != nil || n.lengths != nil || n.empty != nil { // fmt is too slow to run on every dispatch
 		key.formats, key.lengths, key.empty = fmt.Sprint(n.formats), fmt.Sprint(n.lengths), fmt.Sprint(n.empty)
 	}
 	if n.filterings != nil {
@@ -148,7 +148,7 @@ func (c *kernelCode) bindings(lengths []int) (list []vk.Binding) {
 	return list
 }
 
-// newPipeline does not need mu.
+// newPipeline rewrites and compiles the shader. The caller need not hold mu.
 func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 	d, module := c.dev, c.module
 	spec := vk.PipelineSpec{Entry: c.shader.Entry, Constants: c.vulkanConstants(), PushBytes: c.PushSize, Bindings: c.bindings(needs.lengths)}
@@ -232,7 +232,8 @@ func (d *Device) destroyPipeline(p *pipeline) {
 	d.vk.DestroyPipeline(p.Handle)
 }
 
-// takeFormatNeeds removes the needs for images without a format that the device lacks, and tells whether there were any.
+// takeFormatNeeds tells whether the shader uses images with no format on a device that cannot. It then removes that
+// from the shader's needs, since each dispatch compiles the formats in.
 func takeFormatNeeds(shader *spirv.Interface, info *Info) bool {
 	has := func(feature string) bool { return info.Features[feature] }
 	before := len(shader.Needs)

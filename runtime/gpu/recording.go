@@ -18,7 +18,7 @@ type recording struct {
 	*submit.Recording
 	ops           []*op
 	addressMovers []*op                   // those of the ops that can move addresses
-	codes         map[*Kernel]*kernelCode // kept alive
+	codes         map[*Kernel]*kernelCode // so that their pipelines outlive it
 	temporaries   []*storage
 	storages      []*storage // in order of first use
 	footprint     []access   // all that it reads and writes
@@ -43,7 +43,7 @@ func (c *CommandBuffer) dropRecording() {
 	}
 }
 
-// prepare ends the recording, and makes sure that c.recording is up to date with the kernels.
+// prepare closes the command buffer to further commands, and makes sure that c.recording has its kernels' present code.
 func (c *CommandBuffer) prepare(r *Recorder) error {
 	if c.opts.Once && c.submissions > 0 {
 		return errors.New("the command buffer was made with once, and has been submitted; reset it to record again")

@@ -11,7 +11,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/spirv/instrument"
 )
 
-// reports is what instrumented shaders have to say: prints, failed assertions and failed checks.
+// reports collects what instrumented shaders write to the report buffer: printed lines, failed assertions and failed checks.
 type reports struct {
 	d         *Device
 	buffer    *storage // all kernels append to it
@@ -22,6 +22,7 @@ type reports struct {
 	probes    []probe
 }
 
+// reporter is a kernel and the place that dispatched it. A shader's reports carry its number.
 type reporter struct {
 	pipeline *pipeline
 	site     Site
@@ -137,7 +138,7 @@ func (r *reports) collect(ctx context.Context) error {
 		err = r.collectPrinted(ctx)
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
-		return nil // the caller's own work is done, and the rest is left to a later wait
+		return nil // the work that the caller waited for is done; a later wait collects the reports
 	}
 	return err
 }

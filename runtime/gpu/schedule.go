@@ -176,7 +176,7 @@ type heldOp struct {
 
 func anyHeld(heldOp) bool { return true }
 
-// missingSignals returns the points that an op waits for and that nothing issued so far will reach.
+// missingSignals returns the semaphore values that an op waits for, and that no work issued so far will signal.
 func (o *op) missingSignals() []Point {
 	if o.kind != opSubmit {
 		return nil

@@ -12,17 +12,17 @@ import (
 // scratchUse records the users of a scratch buffer.
 type scratchUse struct {
 	streamed   bool // a stream or the host has used it
-	recordings int  // the number of command buffers that have
+	recordings int  // how many command buffers use it
 	kept       bool // it was freed, and lives on for the commands that were recorded by then
 }
 
-// spare is the memory of a scratch buffer that was freed after so many ops had been recorded.
+// spare is the memory of a freed scratch buffer.
 type spare struct {
 	*memory.Allocation
-	since int
+	since int // the index of the first op that was recorded after the free
 }
 
-// Scratch buffers below this size keep their own memory while few are spare, if sharing would take a barrier.
+// Sharing memory may take an extra barrier. That is worth it only from smallScratch bytes, or once fewSpares lie unused.
 const (
 	smallScratch = 1 << 20
 	fewSpares    = 16
@@ -65,7 +65,7 @@ func (c *CommandBuffer) share(s *storage, first int) {
 	class := s.Class()
 	spares := c.spares[class]
 	if len(spares) > 0 && spares[0].since <= first {
-		at := first // the op whose barrier sets the two users of the memory apart
+		at := first // a barrier before this op separates the old user of the memory from the new one
 		if i := slices.Index(c.barrierBefore[spares[0].since:first], true); i >= 0 {
 			at = spares[0].since + i
 		}

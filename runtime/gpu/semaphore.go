@@ -14,8 +14,8 @@ import (
 
 // Semaphore is a timeline semaphore: a counter that only grows, which the host and submissions signal and wait for.
 //
-// Since early waiters are held on the host, a value only has to stand for a point on a queue. So one mechanism
-// serves devices with native timeline semaphores and those with fences alone.
+// It has no Vulkan object. A submission that waits for a signal not yet given is held on the host, so each value only
+// has to name a batch on a queue. That works on devices with timeline semaphores and on those with fences alone.
 type Semaphore struct {
 	dev     *Device
 	value   uint64

@@ -220,8 +220,8 @@ func (d *Device) Mark() (*Submission, error) {
 	return &Submission{dev: d, issued: true, at: d.queues.Latest()}, nil
 }
 
-// FinishStarted is Sync without the work that is held for a later signal. It sets apart what is about to be
-// measured or tested from the work and the faults of what came before.
+// FinishStarted is Sync without the work that is held for a later signal. Call it before a measurement or a test, so
+// that neither earlier work nor its faults count towards that.
 func (d *Device) FinishStarted(ctx context.Context) error {
 	mark, err := d.Mark()
 	if err != nil {

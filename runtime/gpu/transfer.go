@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Large transfers go in pieces through a few staging buffers. One thread's memory copy is slower than the link,
-// so several work at once, each with one piece on the link while it copies the next.
+// Large transfers go in pieces through a few staging buffers. One thread copies memory more slowly than the bus carries
+// it, so several threads work at once. Each has one piece on the bus while it copies the next.
 const (
 	pieceBytes    = 2 << 20
 	maxCopiers    = 12

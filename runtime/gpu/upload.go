@@ -97,7 +97,7 @@ func (r *Recorder) upload(dst span, targets []*storage, inOrder bool, fill visit
 	}
 	d.stats.UploadedBytes += dst.size
 	if log := d.writers.Load(); log != nil && r.cmd == nil {
-		defer log.noteUpload(dst, r.site) // after the copies that carry it out
+		defer log.noteUpload(dst, r.site) // last, or the log would name the copies that carry the upload out
 	}
 	dst.streamed = dst.streamed || r.cmd == nil
 	d.pool.Pin(dst.Allocation)

@@ -1,7 +1,7 @@
 package gpu
 
-// Shaders whose groups have one thread run in wide groups, where they cannot tell. spirv.Widened rewrites the
-// shader, and this file lays the dispatch out in tiles.
+// A group of one thread wastes most of a GPU. So a shader with such groups runs in wide ones, provided that it cannot tell
+// the difference. spirv.Widened rewrites the shader, and this file cuts the dispatch into tiles, one for each wide group.
 
 import (
 	"encoding/binary"
@@ -19,12 +19,12 @@ import (
 type tileRule struct {
 	width  uint32 // the threads of a group
 	row    uint32 // what axis x gets before the others get any, so that neighbours read neighbouring memory
-	spread uint32 // a small dispatch leaves threads idle to have so many groups, since its threads may be long ones
+	spread uint32 // the least number of groups. A small dispatch gets smaller tiles to reach it, since each thread may run long
 }
 
 func tileRuleFor(info *Info) tileRule {
 	rule := tileRule{width: 8, row: 6, spread: 6}
-	if info.IsSoftware() { // which spends time on idle threads too
+	if info.IsSoftware() { // where idle threads take time too
 		rule = tileRule{width: 6, row: 5, spread: 3}
 	}
 	most := min(info.Limits.MaxComputeWorkGroupInvocations, info.Limits.MaxComputeWorkGroupSize[0])
@@ -80,7 +80,7 @@ func (g *launch) layOut(o *op) error {
 		tile[axis], g.tiling.Last[axis] = 1<<g.tiling.Bits[axis], uint32(count-1)
 	}
 	threads := *size
-	threads.inGroups = false // they are one and the same
+	threads.inGroups = false // each of the shader's groups is one thread
 	return threads.countGroups(&g.groups, &tile, limit)
 }
 
@@ -105,7 +105,7 @@ func (l *lowering) tileIndirect(g *launch, rule tileRule) error {
 	if err != nil {
 		return err
 	}
-	push, _ := binary.Append(nil, binary.LittleEndian, [...]uint32{rule.width, rule.row, rule.spread}) // which takes any array of numbers
+	push, _ := binary.Append(nil, binary.LittleEndian, [...]uint32{rule.width, rule.row, rule.spread}) // it cannot fail on an array of numbers
 	l.descriptors = append(l.descriptors, vk.BufferDescriptor(counts.Buffer, counts.offset, counts.size), vk.BufferDescriptor(result.Buffer, result.offset, result.size))
 	l.emit(submit.Command{Kind: submit.Dispatch, Pipeline: &p.Pipeline, Descriptors: l.descriptors[len(l.descriptors)-2:], Push: push, Groups: [3]uint32{1, 1, 1}},
 		counts.as(hazard.KernelRead), result.as(hazard.KernelWrite))

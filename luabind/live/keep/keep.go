@@ -240,7 +240,7 @@ func (s *Scope) put(e *entry) {
 	if replaced := s.entries[e.name]; replaced != nil {
 		s.forgetParts(replaced)
 	}
-	// A part that several values share must count as the same one's in each version. That is the value which it is
+	// A part that several values share needs the same owner in each version. The owner is the value which it is
 	// the whole of, or else the first to have it.
 	for _, part := range e.parts {
 		if first := s.partOf[part]; first == nil || part == e.value && part != first.value {

@@ -132,7 +132,7 @@ func (s *Scope) whyAnew(e *entry, now uses, inFrame bool) string {
 		case is.identity != was.identity || !s.sameView(is.view, was.view):
 			return fmt.Sprintf("'%s' has changed", is.variable)
 		case is.kept != "" && (!is.touched || inFrame):
-			// That value has only gone on with the simulation.
+			// That value has changed only because the script's loop worked on it.
 		case is.contents != was.contents:
 			return fmt.Sprintf("the contents of '%s' have changed", is.variable)
 		}

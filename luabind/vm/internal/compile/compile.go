@@ -25,7 +25,7 @@ func syntaxError(line int, format string, args ...any) *SyntaxError {
 	return &SyntaxError{Line: line, Message: fmt.Sprintf(format, args...)}
 }
 
-// Chunk is gopher-lua's parser and compiler with the repairs between them, which panic with an *SyntaxError to give up.
+// Chunk runs gopher-lua's parser and compiler, with the repairs between them. A repair gives up by a panic with a *SyntaxError.
 func Chunk(source, name string, flags uint8) (proto *lua.FunctionProto, failure *SyntaxError) {
 	defer func() {
 		switch problem := recover().(type) {

@@ -42,7 +42,7 @@ type scanner struct {
 	at     int
 	out    strings.Builder
 	open   []int // where the blocks and brackets start that have not ended
-	// cutShort is where the first [[string]] ends that seems to have been ended by an index, as in x[cols[k]], or 0.
+	// cutShort is where the first [[string]] seems to end by mistake, at the ]] of something like x[cols[k]]; else 0.
 	cutShort int
 }
 

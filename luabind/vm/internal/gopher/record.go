@@ -1,7 +1,7 @@
 package gopher
 
 // A record is a table of a few names that is filled, read by a Go function and emptied, again and again. Hashing would
-// take longer than all of that, so its names and values take turns in keys. It is told from other tables by having no k2i.
+// take longer than all of that, so it keeps name, value, name, value in the list keys. Only a record has keys and no k2i.
 // Get, Each and Count know it, and gopher-lua's own methods take it for empty.
 
 import lua "github.com/yuin/gopher-lua"

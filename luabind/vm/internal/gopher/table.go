@@ -54,7 +54,7 @@ func (t *Table) Get(key lua.LValue) lua.LValue {
 	return t.getHashed(key)
 }
 
-// At is get for a position.
+// At is Get for a position.
 func (t *Table) At(i int) lua.LValue {
 	if i > 0 && i <= len(t.array) {
 		return t.array[i-1]
@@ -110,7 +110,7 @@ func (t *Table) Set(key, value lua.LValue) {
 	t.array[i-1] = value
 }
 
-// SetAt is set for a position.
+// SetAt is Set for a position.
 func (t *Table) SetAt(i int, value lua.LValue) {
 	if i > 0 && i <= len(t.array) {
 		t.array[i-1] = value

@@ -2,7 +2,8 @@ package interp
 
 // Building the table in k(n, {x = x, y = y}) costs several times as much as
 // the call. When the callee has promised not to keep it, the table of the last
-// call from the same place is filled again instead.
+// call from the same place is filled again instead. Such a table is lent to the
+// callee, and the loan ends when the call returns.
 
 import (
 	lua "github.com/yuin/gopher-lua"
@@ -59,7 +60,8 @@ func (t *Thread) fillIfLent(object, key, value lua.LValue) bool {
 	return true
 }
 
-// borrows does not trust a table's __call, which the arguments could still change.
+// borrows tells whether a callee has made that promise. A table never counts, since evaluating the arguments could
+// still change its __call.
 func (t *Thread) borrows(callee lua.LValue) bool {
 	_, isTable := callee.(*lua.LTable)
 	if isTable {

@@ -93,7 +93,7 @@ func (t *Thread) run(_ *lua.LState, base *gopher.Frame) {
 	if f.Idx >= t.room {
 		t.deepen() // for gopher-lua's own calls, which do not pass through enter
 	}
-	escapes := f.Parent == nil || mayKeepValues(f.Parent.Fn) // Go has the arguments, and gets the results
+	escapes := f.Parent == nil || mayKeepValues(f.Parent.Fn) // the Go caller may keep the arguments and the results
 	if escapes {
 		t.Machine.EndWatches()
 	}

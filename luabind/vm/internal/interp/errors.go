@@ -145,7 +145,8 @@ func rethrowStockError(L *lua.LState) {
 	t.Fail("%s", message)
 }
 
-// positioned is Lua's form for a message that has its own position, which error(message, 0) must not give a second.
+// positioned matches a message that starts with "file:line:", as one that was caught and thrown again does. Such a
+// message must not get a second position.
 var positioned = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^([^\n]+?):(\d+): (.*)`) })
 
 // Describe adds to an error what only Go callers see, while its frames still stand.

@@ -47,7 +47,7 @@ func (t *Thread) interpret(base *gopher.Frame) {
 			t.set(a, t.Index(t.operand(f, i.B()), t.operand(f, i.C())))
 		case lua.OP_SELF:
 			object, key := t.operand(f, i.B()), t.operand(f, i.C())
-			t.set(a, object) // where a watch finds it, whatever __index does
+			t.set(a, object) // so that it stays in a register while __index runs, and is not taken for dropped
 			t.set(a, t.Index(object, key))
 			t.set(a+1, object)
 		case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
@@ -99,7 +99,7 @@ func (t *Thread) interpret(base *gopher.Frame) {
 				return
 			}
 		case lua.OP_RETURN:
-			if len(f.Fn.Proto.FunctionPrototypes) > 0 { // the search passes every open upvalue
+			if len(f.Fn.Proto.FunctionPrototypes) > 0 { // a function with no inner ones has none to close, and looking is slow
 				t.closeUpvalues(f.LocalBase)
 			}
 			t.leave(f, a, t.valuesFrom(a, i.B()))
@@ -178,7 +178,8 @@ func (t *Thread) iterate(first, variables int) bool {
 	return !gopher.IsNil(t.Reg.Array[first+2])
 }
 
-// stepInPlace spares the iterators of pairs and ipairs their call, which is half of a turn. It leaves errors to them.
+// stepInPlace does the work of the iterators of pairs and ipairs, since calling one takes half of a turn's time.
+// It is false for any other iterator, and where the iterator would raise an error.
 func (t *Thread) stepInPlace(loop []lua.LValue) (key, value lua.LValue, ok bool) {
 	iterator, _ := loop[0].(*lua.LFunction)
 	list, isTable := loop[1].(*lua.LTable)

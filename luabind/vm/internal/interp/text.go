@@ -105,7 +105,7 @@ func (t *Thread) Display(v lua.LValue) string {
 	return text
 }
 
-// Stringify is display without the check of what __tostring returns.
+// Stringify is Display without the check of what __tostring returns.
 func (t *Thread) Stringify(v lua.LValue) lua.LValue {
 	if handler := t.L.GetMetaField(v, "__tostring"); !gopher.IsNil(handler) {
 		return t.Call1(handler, v)

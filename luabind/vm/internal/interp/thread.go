@@ -105,7 +105,7 @@ func (t *Thread) Protect(base int, body func(), inspect func(*Error)) *Error {
 	if inspect != nil {
 		inspect(failure)
 	}
-	t.Machine.EndWatches() // which inspect may have started
+	t.Machine.EndWatches() // inspect may have run Lua code, which starts new ones
 	gopher.CloseUpvaluesFrom(t.L, base)
 	t.abandonLoans(loans)
 	t.frames.UnwindTo(caller)

@@ -1,12 +1,13 @@
 package interp
 
 // Go's collector takes a millisecond to find a dropped value, in which a GPU can fill gigabytes with new results. So the
-// interpreter counts the table entries and upvalues that hold a watched value. Registers are not counted, since they
-// change with every instruction: a value that nothing else holds is looked for among them when ReportDropped is called.
+// interpreter watches each new result: it counts the table entries and upvalues that hold it. Registers are not counted,
+// since they change with every instruction. A value whose count is 0 is loose, and ReportDropped scans the registers for
+// it. If it is in none, the script has dropped it.
 //
-// A count is right only while nothing has copied the value unseen. So whatever might, such as an unknown Go function, a
-// coroutine or an error, starts a new era, which leaves all values watched so far to the collector. A count that is too
-// high, as when a table is dropped unseen, does that for one value.
+// A count that is too low would free memory that is in use. So anything that might copy a value without counting it, such
+// as a Go function with no promise, a coroutine or an error, ends all watches and leaves those values to the collector.
+// The time between two such ends is an era. A count that is too high only leaves that one value to the collector.
 
 import (
 	"slices"
@@ -20,7 +21,7 @@ import (
 // mostScanned is the most registers that a scan looks at. A deeper stack would make each call slow, so it ends the era.
 const mostScanned = 1024
 
-// Object is vm.Object.
+// Object is a userdata that can be watched.
 type Object struct {
 	// Value is what the userdata stands for, and Cache is free for its maker to use.
 	Value, Cache any
@@ -58,7 +59,7 @@ type watcher struct {
 	OnDrop func(*Object)
 
 	era   uint64 // 0 while nothing is watched
-	held  bool   // a table or an upvalue has been given a watched value
+	held  bool   // a table has been given a watched value in this era
 	scans uint64
 	loose []*Object // those that may be in registers alone
 	containers
@@ -68,7 +69,7 @@ type watcher struct {
 // eras counts the eras of all machines together, so that a value from another machine never passes for watched.
 var eras atomic.Uint64
 
-// Watch is VM.Watch.
+// Watch starts to watch a new object.
 func (w *watcher) Watch(o *Object) {
 	if w.era == 0 {
 		w.era = eras.Add(1)
@@ -77,7 +78,7 @@ func (w *watcher) Watch(o *Object) {
 	w.loosen(o)
 }
 
-// WatchView is VM.WatchView.
+// WatchView watches a new view, which counts as one holder of the object that owns the memory.
 func (w *watcher) WatchView(view, of *Object) {
 	if !w.watches(of) {
 		return
@@ -92,7 +93,7 @@ func (w *watcher) WatchView(view, of *Object) {
 
 func (w *watcher) watches(o *Object) bool { return o != nil && o.era == w.era && w.era != 0 }
 
-// EndWatches is VM.EndWatches.
+// EndWatches ends the era.
 func (w *watcher) EndWatches() {
 	if w.era != 0 {
 		clear(w.loose)
@@ -195,7 +196,7 @@ func (w *watcher) beforeRunning(fn *lua.LFunction) {
 	}
 }
 
-// ReportDropped is vm.ReportDropped.
+// ReportDropped scans the registers, and calls OnDrop for each loose object that is in none.
 func (t *Thread) ReportDropped() {
 	w, registers := &t.Machine.watcher, t.Reg.Array[:t.Reg.Top]
 	if len(registers) > mostScanned {

@@ -1,7 +1,8 @@
 package interp
 
-// A table that is dropped lets go of its values, as in `state = {x = state.x + 1}`. Tables have no room for a count, so
-// only a few are watched, in a list: the latest that got a watched value before they were stored anywhere themselves.
+// A table that is dropped lets go of its values, as in `state = {x = state.x + 1}`. To see that, the table needs a count
+// too. It has no room for one, so a short list has the counts of the latest tables that were given a watched value.
+// A count must start at 0, so the table must then still be fresh: it has never been anywhere but in registers.
 
 import (
 	"slices"
@@ -17,7 +18,7 @@ const mostWatchedTables = 64
 
 // containers is the part of a watcher that knows tables.
 type containers struct {
-	fresh     [8]*lua.LTable // the latest that have only been in registers
+	fresh     [8]*lua.LTable // the latest fresh ones
 	nextFresh int            // which one gives way when all places are taken
 	tables    []watchedTable
 }

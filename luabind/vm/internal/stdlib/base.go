@@ -87,7 +87,7 @@ func (t call) protectedCall(inspect func(*interp.Error)) int {
 
 func baseXpcall(t call) int {
 	handler := t.anyArg(2)
-	t.Machine.Hold(handler) // which leaves the registers
+	t.Machine.Hold(handler) // from here on only Go has it, where the search for dropped values does not look
 	t.L.Remove(2)
 	return t.protectedCall(func(failure *interp.Error) { t.Handle(failure, handler) })
 }

@@ -31,7 +31,7 @@ type file struct {
 	handle  *os.File      // nil for a standard stream
 	wait    func() error  // for the process at the other end of a pipe
 	closed  bool
-	mayFail bool // without ending the script, as standard error may
+	mayFail bool // a failed write does not end the script; for standard error
 }
 
 // files are those of one Library. The collector closes one that the script drops, as in Lua.

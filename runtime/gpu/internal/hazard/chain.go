@@ -86,7 +86,7 @@ func (p *pastAccess) precedes(later Scope) bool {
 }
 
 // timeline is a command buffer's barriers. Barriers with the same masks form a class. If the next one of a class
-// changes nothing for an access, neither do the rest, so a search looks at one barrier of each class and not at all.
+// changes nothing for an access, neither do the later ones. So a search tries only one barrier of each class.
 type timeline struct {
 	now     int
 	classes []barrierClass

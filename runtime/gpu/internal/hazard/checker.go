@@ -2,8 +2,8 @@ package hazard
 
 import "slices"
 
-// Checker finds the hazards that a command buffer's barriers and events leave open. An access is held against the
-// barriers only when a later one meets it, so a barrier costs the same however many accesses are pending.
+// Checker finds the hazards that a command buffer's barriers and events leave open. It applies the barriers to
+// an access only when a later one touches the same bytes, so a barrier costs the same however many accesses are pending.
 // The zero Checker is empty.
 type Checker[M comparable] struct {
 	memory   map[M]*partition[history]

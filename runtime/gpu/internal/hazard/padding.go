@@ -4,8 +4,8 @@ import "slices"
 
 // Padding finds the false hazards that the validation layer would report. The layer takes a dispatch to touch all that
 // is bound, also the padding around a range that was widened to an aligned start. Under the layer, a recording
-// therefore gets a barrier where padding meets another use. It gets none elsewhere, since that would hide a barrier
-// that is missing.
+// therefore gets a barrier where padding meets another use. It gets no others, since they would keep the layer from
+// finding a barrier that is really missing.
 type Padding[M comparable] struct {
 	bound, padding map[M][]Use[M] // since the last barrier
 }

@@ -25,7 +25,7 @@ const (
 	CubeFaces = 6
 )
 
-// Options are the fields of gpu.Options that shape an image.
+// Options are the fields of gpu.ImageOptions that shape an image.
 type Options struct {
 	Levels, Layers int
 	Cube           bool

@@ -46,10 +46,11 @@ type Lease struct {
 	token *token
 }
 
-// token is what the pool has a weak pointer to. That is slow to make, so a token passes from lease to lease.
+// token is the object whose collection tells the pool that a lease was dropped. Only the lease refers to it; the pool
+// has a weak pointer. Making a weak pointer is slow, so a lease that ends passes its token to the next.
 type token struct {
 	self weak.Pointer[token]
-	_    [120]byte // Go searches the weak pointers of a whole page, which must not hold many
+	_    [120]byte // keeps the tokens on a page few, since Go lists a page's weak pointers and searches that list
 }
 
 // ReleaseWhenDropped has the pool take the allocation back once nothing refers to the lease.

@@ -3,7 +3,7 @@ package memory
 import "slices"
 
 const (
-	sharedCache  = 384 << 20 // what the cache may hold where memory is the host's too, unless much is live
+	sharedCache  = 384 << 20 // where memory is the host's too, the cache may hold this or as much as is live
 	handleWeight = 16 << 10  // counted for each cached allocation, so that tiny ones are bounded as well
 	cheapSpare   = 1 << 20   // below this, a second allocation costs less than a barrier
 )
@@ -192,7 +192,7 @@ func (p *Pool) recycle(class Class) *Allocation {
 		}
 		return p.cache.take(s, newest-1) // two temporaries that take turns need no barrier between their uses
 	default:
-		return p.cache.take(s, newest) // which the GPU's caches may still hold
+		return p.cache.take(s, newest) // the newest may still be in the GPU's caches
 	}
 }
 

@@ -7,11 +7,12 @@ import (
 	"weak"
 )
 
-// Lua has no finalizers, and Go's collector cannot see device memory. So the pool counts the bytes that it gives out,
-// runs Go's collector when they may hold too much garbage, and takes back the allocations whose leases are gone.
+// A buffer that is dropped without being freed is garbage, which only Go's collector can find. That collector cannot see
+// device memory, and would run too late. So the pool counts the bytes that it gives out, runs the collector when too many
+// of them may be garbage, and takes back the allocations whose leases are gone.
 
-// The garbage that may build up is such that all memory stays within three times what is live, plus 128 MiB. The rest
-// of that is left for rounding and for the unused parts of blocks.
+// The allowance is how much garbage may build up: 96 MiB plus 1.75 times what is live. With rounding and the unused parts
+// of blocks, all memory then stays within 128 MiB plus three times what is live.
 const (
 	leastAllowance  = 96 << 20
 	sharedAllowance = 256 << 20 // the most, where memory is the host's too
@@ -110,7 +111,7 @@ func (p *Pool) startCollection(request int) {
 func (p *Pool) endCollection() {
 	c, running := &p.collector, p.collector.running
 	c.took, c.running = <-running.done, nil
-	// What was made meanwhile may be garbage too, which this run could not see.
+	// What was allocated during the collection may be garbage by now, so it does not count as kept.
 	unseen := amount{max(0, p.liveBytes-running.from.bytes), max(0, len(p.live)-running.from.count)}
 	p.sweep()
 	c.kept = amount{max(0, p.liveBytes-unseen.bytes), max(0, len(p.live)-unseen.count)}

@@ -80,7 +80,7 @@ func (h *blocks) place(resource vk.Resource, purpose Purpose) (placement, error)
 
 func (h *blocks) reserve(kind blockKind, resource vk.Resource, needs vk.Requirements) (placement, error) {
 	size, alignment := int(needs.Size), int(needs.Alignment)
-	plenty := h.count < h.config.MostAllocations/2 // the rest is kept for blocks that are shared
+	plenty := h.count < h.config.MostAllocations/2 // half of the driver's limit is kept for shared blocks
 	dedicated := needs.RequiresDedicated || needs.PrefersDedicated && h.config.Dedicated && plenty
 	if dedicated {
 		b, err := h.newBlock(kind, size, resource)
@@ -134,7 +134,7 @@ func (b *block) cut(size, alignment int) (placement, bool) {
 
 func (h *blocks) newBlock(kind blockKind, size int, dedicated vk.Resource) (*block, error) {
 	t := h.config.Types[kind.memoryType]
-	// Drivers on shared memory promise any amount, and the kernel kills the process later.
+	// A driver that uses the host's memory grants any amount, and the operating system then kills the process.
 	if h.perHeap[t.Heap]+size > h.config.Heaps[t.Heap].Size || size > h.config.LargestAllocation || h.count >= h.config.MostAllocations {
 		return nil, vk.ErrOutOfMemory
 	}

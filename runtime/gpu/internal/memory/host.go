@@ -18,7 +18,7 @@ func (p *Pool) HostBytes(size int) []byte {
 	case size >= huge || !p.config.OwnMemory:
 		p.collectNow()
 	default:
-		defer p.startCollection(0) // during the download, for the next one, at the price of one more copy in memory
+		defer p.startCollection(0) // runs during this download and frees memory for the next, so two are held at once
 	}
 	data := UnzeroedBytes(size)
 	preferHugePages(data)

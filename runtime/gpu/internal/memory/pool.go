@@ -86,7 +86,8 @@ type Pool struct {
 	unzeroed  []*Allocation
 	collector collector
 
-	// A released allocation is pinned, then cached, then dying, unless it is given out again from the cache.
+	// A released allocation stays in pinned while something pins it. It then waits in the cache for a new owner. If it is
+	// evicted from there, it is dying until the device is done with it.
 	pinned        map[*Allocation]struct{}
 	addressesPins int
 	cache         cache
@@ -111,8 +112,8 @@ func (p *Pool) BufferClass(purpose Purpose, size int) Class {
 	return Class{Purpose: purpose, Bytes: max(size, min(rounded, p.largest))}
 }
 
-// Get returns an allocation of unknown contents, which may be larger than asked for, and whether it is new from the driver. It may wait for the device,
-// but does not release the lock. The caller releases it, or has that done through a [Lease].
+// Get returns an allocation of unknown contents, which may be larger than asked for, and whether it is new from the driver.
+// It may wait for the device, with the lock held. The caller releases the allocation, or has that done through a [Lease].
 func (p *Pool) Get(ctx context.Context, class Class) (a *Allocation, isNew bool, err error) {
 	if class.Bytes > p.largest {
 		return nil, false, fmt.Errorf("%w: cannot allocate %s; the limit of %s is %s",
@@ -194,7 +195,7 @@ func (p *Pool) Stats() Stats {
 
 // Release ends an owner's hold on an allocation. The device may still be using it.
 func (p *Pool) Release(a *Allocation) {
-	if p.destroyed { // which released everything, while the caller was waiting
+	if p.destroyed { // the device was closed while the caller was waiting, which released everything
 		return
 	}
 	p.Uncount(a)

@@ -40,7 +40,7 @@ type Slot struct {
 	Name         string
 	HasAddresses bool
 	Alignment    int // of a buffer's offset; 0 for images and samplers
-	Granule      int // the device bounds a buffer in steps of this
+	Granule      int // the device rounds a binding's size up to a multiple of this
 }
 
 // ValueBlock is the push constants or a uniform block.
@@ -105,7 +105,7 @@ func New(shader *spirv.Interface, info *hardware.Info) *Signature {
 	return s
 }
 
-// addGroups finds the groups, and gives the values in each their paths, as its resources have.
+// addGroups fills in Groups. A group's resources have names such as "light.shadow", and its values get such names too.
 func (s *Signature) addGroups() {
 	for _, slot := range s.Slots {
 		for at, letter := range slot.Blocks[0].Name {

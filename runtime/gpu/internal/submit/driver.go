@@ -40,7 +40,7 @@ type vulkanQueue struct {
 // batchObjects is the Vulkan objects of a batch.
 type batchObjects struct {
 	head, tail *vk.Commands // before and after its recording
-	begun      bool         // head, by prepare
+	begun      bool         // prepare has begun head
 	buffers    []*vk.Commands
 	fence      vk.Fence
 	stamps     vk.Timestamps

@@ -15,7 +15,7 @@ const (
 	largeBatch  = 512
 	heavyBytes  = 16 << 20 // a command that touches this much is worth sending at once to an idle device
 	lookahead   = 3        // batches in flight that keep the device busy
-	piecesAhead = 2        // batches of a transfer that keep the link busy
+	piecesAhead = 2        // batches of a transfer that keep the bus busy
 )
 
 // Queue gathers the commands of one Vulkan queue into batches, with the barriers and waits that order them.
@@ -45,7 +45,7 @@ type Queue struct {
 	tracker     hazard.Tracker // the bytes that commands have used since the last barrier
 	pending     hazard.Scope   // how they have used them
 	visible     hazard.Scope   // the destination of that barrier
-	lastBarrier int            // its index in the open batch, where it can still be widened; else -1
+	lastBarrier int            // its index in the open batch, where its destination can still grow; -1 once it is flushed
 }
 
 func (qs *Queues) add(config QueueConfig, driver driver) {
@@ -177,7 +177,7 @@ func (q *Queue) addBarrier(src, dst hazard.Scope) {
 	c.Kind, c.Dependency = Barrier, hazard.Dependency{Src: src, Dst: dst}
 }
 
-// passBarrier notes that all earlier work is done for, and visible to, the given scope.
+// passBarrier forgets the pending hazards, after a barrier whose destination is visible.
 func (q *Queue) passBarrier(visible hazard.Scope) {
 	q.tracker.Reset()
 	q.pending, q.visible = hazard.Scope{}, visible
@@ -210,7 +210,7 @@ func (q *Queue) isIdle() bool {
 // Flush starts the commands given so far, from this thread if it can.
 func (q *Queue) Flush() { q.flush(true) }
 
-// FlushIfShortOfWork is for the pieces of a transfer. Those that come while the link has work share a batch, since
+// FlushIfShortOfWork is for the pieces of a transfer. Those that come while the bus has work share a batch, since
 // the device takes almost as long between two batches as over a piece.
 func (q *Queue) FlushIfShortOfWork() {
 	q.poll()

@@ -51,7 +51,7 @@ func (qs *Queues) Wait(ctx context.Context, m Mark) error {
 	qs.FlushUpTo(m)
 	for i, q := range qs.all {
 		if m[i] > q.completed && !qs.config.Software {
-			// The host has nothing else to do, and the program's next command may be as urgent. A failure comes again then.
+			// Use the wait to begin the next command buffer. If that fails, it fails again when the batch is submitted.
 			_ = q.driver.prepare(q.nextBatch())
 		}
 		for poll := true; m[i] > q.completed; poll = false {
@@ -60,7 +60,7 @@ func (qs *Queues) Wait(ctx context.Context, m Mark) error {
 			}
 		}
 		if m[i] > 0 && q.completed == q.Latest() {
-			q.passBarrier(hazard.Everything) // a submission sees all that the host has waited for
+			q.passBarrier(hazard.Everything) // the queue is idle, so later work needs no barrier
 		}
 	}
 	return nil
