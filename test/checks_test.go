@@ -25,6 +25,16 @@ func TestLibraryKernelsUnderAllChecks(t *testing.T) {
 	})
 }
 
+// The kernel takes all the storage buffers of the device that is described, and the checks need three more.
+func TestChecksHaveRoomOnTheLeastDevice(t *testing.T) {
+	t.Parallel()
+	script := writeFiles(t, "full.lua", `local y = vk.buffer("u32", 1)
+		vk.glsl [[layout(local_size_x = 2) in; shared uint s[4096];
+			buffer A { uint a; }; buffer B { uint b; }; buffer C { uint c; }; buffer D { uint d; };
+			void main() { s[0] = gl_LocalInvocationIndex; a = b + c + d; }]](2, {a = y, b = y, c = y, d = y})`)
+	vkscript(t, nil, "run", "--like", "least", "--check=races", script).expect(t, 1, "race on s[0]")
+}
+
 func TestCheckFlag(t *testing.T) {
 	t.Parallel()
 	script := writeFiles(t, "sum.lua", `vk.glsl "buffer Y { float y; }; void main() { y += 1 / y; }"(2, {y = vk.buffer("f32", 1)})`)

@@ -27,7 +27,7 @@ func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindi
 		how.Trace, how.FindWriter, how.ConfineShared = needs.purpose == toTrace, needs.purpose == toFindWriter, true
 	}
 	shader, err := instrument.Rewrite(module, c.shader.Entry, how)
-	if err == nil && how.SharedRaces && hardware.CheckDescriptors(info, slices.Concat(bindings, hiddenBindings(shader))) != nil {
+	if err == nil && how.SharedRaces && c.dev.checkDescriptors(shader, slices.Concat(bindings, hiddenBindings(shader))) != nil {
 		how.SharedRaces = false // the shader may have left too few descriptors for just this check
 		return instrument.Rewrite(module, c.shader.Entry, how)
 	}
@@ -75,16 +75,22 @@ func isLavapipeBefore(version int, driver string) bool {
 	return err == nil && major < version
 }
 
-// withRoomForLoopReport gives back the storage buffer through which an old lavapipe reports loops that it cut short.
-// A device that it stands in for would not need that one.
-func withRoomForLoopReport(info *Info, shader *instrument.Shader) *Info {
-	if shader.ReportBinding < 0 || loopLimit(info.Driver) == 0 {
-		return info
+// checkDescriptors tells whether the device has enough for a shader's own bindings and the hidden ones. Where it stands
+// in for a lesser one, the buffers of checks and of old lavapipe's loops count only against its real limit.
+func (d *Device) checkDescriptors(shader *instrument.Shader, all []vk.Binding) error {
+	var spare int
+	if shader.ReportBinding >= 0 && (d.opts.Check || loopLimit(d.info.Driver) > 0) {
+		spare++
 	}
-	roomy := *info
+	for _, number := range []int{shader.ScratchBinding, shader.GroupShadowBinding} {
+		if number >= 0 {
+			spare++
+		}
+	}
+	roomy := *d.info
 	most := &roomy.Limits.MaxPerStageDescriptorStorageBuffers
-	*most = min(*most+1, hardware.LimitsOf(hardware.Physical(info)).MaxPerStageDescriptorStorageBuffers)
-	return &roomy
+	*most += min(spare, hardware.LimitsOf(hardware.Physical(d.info)).MaxPerStageDescriptorStorageBuffers-*most)
+	return hardware.CheckDescriptors(&roomy, all)
 }
 
 // hiddenBindings are those that instrumenting added, in the order of bindHidden.

@@ -181,7 +181,7 @@ func (c *kernelCode) newPipeline(needs pipelineNeeds) (_ *pipeline, err error) {
 			return nil, err
 		}
 	}
-	if err := hardware.CheckDescriptors(withRoomForLoopReport(d.info, instrumented), spec.Bindings); err != nil {
+	if err := d.checkDescriptors(instrumented, spec.Bindings); err != nil {
 		return nil, err
 	}
 	if c.subgroup != 0 && hardware.CanRequireSubgroupSize(d.info) {
