@@ -96,6 +96,10 @@ if checking or vk.device().type == "cpu" then
     overrun(out .. "shared float tile[4][8]; void main() { tile[3][at] = 1; barrier(); y = tile[0][1]; }", {y = y}, 2 ^ 28,
       "write to tile[3][268435456], which has 8 elements")
     overrun(out .. "void main() { float few[1] = {y}; y = few[at]; }", {y = y}, 1, "read of few[1], which has 1 element")
+    local nested = out .. "void main() { float m[4][2][3][5]; m[at - 1][1][at][3 * at] = y; y = m[0][0][0][0]; }"
+    overrun(nested, {y = y}, 0, "write to m[-1], which has 4 elements")
+    overrun(nested, {y = y}, 3, "write to m[2][1][3], which has 3 elements")
+    overrun(nested, {y = y}, 2, "write to m[1][1][2][6], which has 5 elements")
   end)
 end
 

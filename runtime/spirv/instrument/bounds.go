@@ -126,36 +126,51 @@ func (r *rewriter) isAlwaysWithin(e ir.Extent, index uint32) bool {
 // isProvedWithin also knows the values of specialization constants, and what the shader computes. Only checks rely
 // on it: the shader's own access is still confined.
 func (r *rewriter) isProvedWithin(e ir.Extent, index uint32) bool {
-	return r.ranges != nil && r.ranges.of(index, 0).most < uint64(cmp.Or(r.constant(e.Constant), int(e.Number)))
+	return r.ranges != nil && r.ranges.of(index, 0).most < uint64(r.knownLength(e))
 }
 
-// indexLimits returns the limits on an operand's first indices. No device bounds the index that picks a descriptor,
-// so that one is always guarded.
+// knownLength is 0 for a specialization constant in code that must suit any value of it.
+func (r *rewriter) knownLength(e ir.Extent) int {
+	if n, fixed := r.Literal(e.Constant); fixed {
+		return int(n)
+	}
+	return cmp.Or(r.constant(e.Constant), int(e.Number))
+}
+
+// An indexTest is an index of an operand that may be out of range.
+type indexTest struct {
+	level  int
+	length func() uint32
+	known  int  // the length, or 0 where only the shader can tell it
+	ofEnd  bool // it is the last element of a cooperative matrix that must be in range
+}
+
+// indexLimits returns the limit on an operand's first indices, if they need one. No device bounds the index that picks
+// a descriptor, so that one is always guarded.
 func (r *rewriter) indexLimits(o operand, levels int, guarded bool) []limit {
-	var limits []limit
+	var tests []indexTest
 	t, outer := r.Pointee(o.Root), &ir.Undefined
 	for level, index := range o.Indices[:levels] {
-		var length func() uint32
+		test := indexTest{level: level}
 		fixed, block := r.fixedLength(o.Root, t), outer
 		if fixed != nil {
-			length = func() uint32 { return r.WordOf(*fixed) }
+			test.length, test.known = func() uint32 { return r.WordOf(*fixed) }, r.knownLength(*fixed)
 		} else if t.Op == ir.OpTypeRuntimeArray && outer.Op == ir.OpTypeStruct && o.class != ir.ClassPhysical {
-			length = func() uint32 { return r.trailingLength(o, level, block) }
+			test.length = func() uint32 { return r.trailingLength(o, level, block) }
 		}
 		needless := fixed != nil && (r.isAlwaysWithin(*fixed, index) || !guarded && !r.isDescriptorArray(o.Root) && r.isProvedWithin(*fixed, index))
-		if length != nil && !needless {
-			test := func() uint32 { return r.inRange(o, level, r.Words(index), length()) }
-			limits = append(limits, limit{test, guarded || level == 0 && r.isDescriptorArray(o.Root)})
+		if test.length != nil && !needless {
+			tests = append(tests, test)
 		}
-		if length != nil && level == len(o.Indices)-1 && o.user.Op.MovesMatrix() {
-			test := func() uint32 {
-				return r.inRange(o, level, []uint32{r.Plus(r.Words(index)[0], r.lastOfMatrix(o))}, length())
-			}
-			limits = append(limits, limit{test, guarded})
+		if test.ofEnd = true; test.length != nil && level == len(o.Indices)-1 && o.user.Op.MovesMatrix() {
+			tests = append(tests, test)
 		}
 		t, outer = r.Part(t, index), t
 	}
-	return limits
+	if tests == nil {
+		return nil
+	}
+	return []limit{{func() uint32 { return r.inRange(o, tests) }, guarded || tests[0].level == 0 && r.isDescriptorArray(o.Root)}}
 }
 
 // trailingLength returns the length of the array that ends a block, which an operand indexes at the given level.
@@ -168,22 +183,59 @@ func (r *rewriter) trailingLength(o operand, level int, block *ir.Instruction) u
 	return r.Arith(ir.OpArrayLength, pointer, uint32(len(block.Args)-1))
 }
 
-// inRange tests an index of one or two words. A negative one compares as too large.
-func (r *rewriter) inRange(o operand, level int, index []uint32, length uint32) uint32 {
-	ok := r.Test(ir.OpULessThan, index[0], length)
-	if len(index) > 1 {
-		ok = r.Test(ir.OpLogicalAnd, ok, r.Test(ir.OpIEqual, index[1], r.Number(0)))
+// inRange tests indices of one or two words. A negative one compares as too large. They share one fault, which keeps
+// each value once, and the host finds the first that failed.
+func (r *rewriter) inRange(o operand, tests []indexTest) uint32 {
+	var values, conditions []uint32
+	var describers []func(v []uint32) string
+	keep := func(word uint32) int {
+		values = append(values, word)
+		return len(values) - 1
 	}
-	if r.Check {
-		start, path, outer := r.where()+o.verb, r.pathTo(o, level), r.outerIndices(o, level)
-		signed, words := ir.IsSigned(r.TypeOf(o.Indices[level])), len(index)
-		r.expect(ok, slices.Concat([]uint32{length}, index, outer), func(v []uint32, thread string) string {
+	last := tests[len(tests)-1].level
+	outer := r.outerIndices(o, last)
+	values = slices.Clone(outer)
+	for _, test := range tests {
+		index, length, path := r.Words(o.Indices[test.level]), test.length(), r.pathTo(o, test.level)
+		if test.ofEnd {
+			index = []uint32{r.Plus(index[0], r.lastOfMatrix(o))}
+		}
+		conditions = append(conditions, r.Less(index[0], length))
+		at, lengthAt := len(path)-1, -1 // where outer has this index
+		if _, literal := r.Literal(o.Indices[test.level]); literal || at >= len(outer) || len(index) > 1 || test.ofEnd {
+			at = keep(index[0])
+		}
+		if len(index) > 1 {
+			conditions = append(conditions, r.IsZero(index[1]))
+			keep(index[1])
+		}
+		if test.known == 0 {
+			lengthAt = keep(length)
+		}
+		signed := ir.IsSigned(r.TypeOf(o.Indices[test.level]))
+		describers = append(describers, func(v []uint32) string {
+			index, length := v[at:][:len(index)], uint32(test.known)
+			if lengthAt >= 0 {
+				length = v[lengthAt]
+			}
+			if index[0] < length && (len(index) == 1 || index[1] == 0) {
+				return ""
+			}
 			unit := "elements"
-			if v[0] == 1 {
+			if length == 1 {
 				unit = "element"
 			}
-			return fmt.Sprintf("%s%s[%v], which has %d %s, by %s",
-				start, path.fill(v[1+words:][:len(outer)]), integer(v[1:1+words], signed), v[0], unit, thread)
+			return fmt.Sprintf("%s[%v], which has %d %s", path.fill(v[:len(outer)]), integer(index, signed), length, unit)
+		})
+	}
+	ok, start := r.All(conditions...), r.where()+o.verb
+	if r.Check {
+		r.expect(ok, values, func(v []uint32, thread string) string {
+			var first string
+			for _, describe := range describers {
+				first = cmp.Or(first, describe(v))
+			}
+			return start + first + ", by " + thread
 		})
 	}
 	return ok

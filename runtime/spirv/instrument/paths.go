@@ -8,7 +8,7 @@ import (
 	"github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 )
 
-// A path is an expression of the source, cut at each index: s[i].w[j] is {"s", ".w", ""}.
+// A path is an expression of the source, cut at each index that is no literal: s[i].w[2][j] is {"s", ".w[2]", ""}.
 type path []string
 
 // fill puts the values of the indices in, and "..." for those that are missing.
@@ -47,6 +47,8 @@ func (r *rewriter) pathTo(o operand, levels int) path {
 					*last = strings.TrimPrefix(*last, ".")
 				}
 			}
+		} else if at, literal := r.Literal(index); literal {
+			p[len(p)-1] += fmt.Sprintf("[%d]", int32(at))
 		} else {
 			p = append(p, "")
 		}
@@ -58,12 +60,10 @@ func (r *rewriter) pathTo(o operand, levels int) path {
 // outerIndices returns the values of an operand's first indices, for path.fill. Any past the third are left out.
 func (r *rewriter) outerIndices(o operand, levels int) []uint32 {
 	var words []uint32
-	t := r.Pointee(o.Root)
 	for _, index := range o.Indices[:levels] {
-		if t.Op != ir.OpTypeStruct && len(words) < 3 {
+		if _, literal := r.Literal(index); !literal && len(words) < 3 {
 			words = append(words, r.Words(index)[0])
 		}
-		t = r.Part(t, index)
 	}
 	return words
 }
