@@ -4,6 +4,7 @@ local large = vk.device().type == "cpu" and 1 or 16
 
 local function keys(dims) return vk.random("u32", dims, {seed = 1}) end
 local function floats(dims, type) return vk.random(type or "f32", dims, {seed = 2}) end
+local function bytes(dims) return vk.map("k", {k = keys(dims)}, {type = "u8"}) end
 local function places(count, below) return vk.map("k % n", {k = keys(count), n = below}, {type = "u32"}) end
 
 local cases = {
@@ -18,6 +19,7 @@ local cases = {
   end,
   scan = function() vk.scan(keys(200000 * large)) end,
   scan_rows = function() vk.scan(floats{40, 3000}, {axis = 1}) end,
+  scan_short = function() vk.scan(keys(1500)) end,
   scan_short_columns = function() vk.scan(floats{600, 8}, {axis = 0}) end,
   scan_columns = function() vk.scan(floats{3000, 5}, {axis = 0}) end,
   filter = function() vk.filter(floats(100000 * large), "x > 0.5") end,
@@ -30,23 +32,37 @@ local cases = {
   sort_rows = function() vk.sort(keys{3 * large ^ 2, 500}, {axis = 1}) end,
   topk = function() vk.topk(floats{3, 20000}, 10, {axis = 1}) end,
   transpose = function() vk.transpose(floats{100, 130}) end,
+  transpose_whole = function() vk.transpose(floats{128, 128}) end,
+  concat = function() vk.concat({bytes{9, 7}, bytes{9, 5}, bytes{9, 3}}, {axis = 1}) end,
   matmul = function() vk.matmul(floats{100, 80}, floats{80, 100}) end,
+  matmul_sliced = function() vk.matmul(floats{24, 80}, floats{80, 24}) end,
   matmul_halves = function() vk.matmul(floats({256, 256}, "f16"), floats({256, 256}, "f16")) end,
   fft = function() vk.fft(floats{4, 1024, 2}) end,
   fft_columns = function() vk.fft(floats{360, 30, 2}) end,
-  bytes = function() vk.map("k", {k = keys(1001)}, {type = "u8"}) end,
+  bytes = function() bytes(1001) end,
   put = function() vk.put(floats(50), places(5000, 50), floats(5000)) end,
+  put_few = function() vk.put(floats{50, 3}, places(200, 50), floats{200, 3}, {axis = 0}) end,
+  put_few_sums = function() vk.put(floats{50, 3}, places(200, 50), floats{200, 3}, {axis = 0, op = "add"}) end,
+  put_exact = function()
+    local values = floats(5000)
+    values:slice(0, 500):fill(math.huge)
+    vk.put(floats(50), places(5000, 50), values, {op = "add"})
+  end,
+  put_runs = function() vk.put(floats(50, "f16"), places(5000, 50), floats(5000, "f16"), {op = "max"}) end,
   put_add = function() vk.put(keys(50), places(5000, 50), keys(5000), {op = "add"}) end,
   put_max = function() vk.put(floats(50), places(5000, 50), floats(5000), {op = "max"}) end,
 }
 
 -- Paths that only some devices take.
 local variants = {
-  scan = "VKSCRIPT_DISABLE=lookback", filter = "VKSCRIPT_DISABLE=lookback",
+  scan = "VKSCRIPT_DISABLE=lookback", filter = "VKSCRIPT_DISABLE=lookback", matmul_sliced = "VKSCRIPT_DISABLE=cpu_tuning",
   long_filter = "VKSCRIPT_DISABLE=lookback,cpu_tuning", long_counts = "VKSCRIPT_DISABLE=short_counts", bytes = "VKSCRIPT_LIKE=least",
+  concat = "VKSCRIPT_LIKE=least",
 }
 
-local examples = {"bytestats/pipeline.lua docs/images/preview.gif", "indirect/main.lua", "shards/main.lua", "streaming/main.lua"}
+local examples = {
+  "bytestats/pipeline.lua docs/images/preview.gif", "hlsl/main.lua", "indirect/main.lua", "shards/main.lua", "streaming/main.lua",
+}
 
 if not arg[1] then
   local runs = {}

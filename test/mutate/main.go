@@ -3,8 +3,8 @@
 //
 //	go run ./test/mutate [flags] ['[NAME=VALUE...] SCRIPT [ARGUMENT...]'...]
 //
-// With no scripts it takes those that library.lua lists, which reach every such line of the library and the examples.
-// It changes the SPIR-V in a cache of compiled shaders, so it works on generated kernels as on files.
+// With no scripts it takes those that library.lua lists, and names any such line of the library or the examples
+// that they miss. It changes the SPIR-V in a cache of compiled shaders, so it works on generated kernels as on files.
 package main
 
 import (
@@ -22,6 +22,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/vkscript/vkscript/runtime/cache"
 )
@@ -35,6 +36,8 @@ var (
 	skipAll  = flag.String("skip-kernel", "^$", "as -skip, but leaves out all the mutants of a kernel that has that one")
 	only     = flag.String("only", "", "a pattern for the FILE:LINE of the mutants to run")
 )
+
+var unclean atomic.Bool // some script fails as it is
 
 type outcome int
 
@@ -88,6 +91,14 @@ func main() {
 	}
 	fmt.Printf("%d mutants: %d reported, %d survived, %d failed, %d skipped\n",
 		len(byPlace), counts[reported], counts[survived], counts[failed], counts[skipped])
+	if flag.NArg() == 0 && *only == "" {
+		for _, line := range unreached(slices.Collect(maps.Keys(byPlace)), "shaders/vkscript/*.glsl", "examples/*/*") {
+			fmt.Println("no script reaches", line)
+		}
+	}
+	if unclean.Load() {
+		os.Exit(1)
+	}
 }
 
 // firstReported runs trials until one is reported, and returns the one whose outcome says the most.
@@ -122,7 +133,9 @@ func inParallel[In, Out any](inputs []In, work func(In) Out) []Out {
 func trialsOf(script string) (trials []*trial) {
 	kernels := map[cache.Key][]byte{}
 	if output, err := runWith(script, kernels); err != nil {
-		log.Fatalf("%s fails with no mutation: %v\n%s", script, err, output)
+		log.Printf("%s fails with no mutation: %v\n%s", script, err, output)
+		unclean.Store(true)
+		return nil
 	}
 	for key, code := range kernels {
 		m := parse(code)
