@@ -56,8 +56,8 @@ local cases = {
 -- Paths that only some devices take.
 local variants = {
   scan = "VKSCRIPT_DISABLE=lookback", filter = "VKSCRIPT_DISABLE=lookback", matmul_sliced = "VKSCRIPT_DISABLE=cpu_tuning",
-  long_filter = "VKSCRIPT_DISABLE=lookback,cpu_tuning", long_counts = "VKSCRIPT_DISABLE=short_counts", bytes = "VKSCRIPT_LIKE=least",
-  concat = "VKSCRIPT_LIKE=least",
+  long_filter = "VKSCRIPT_DISABLE=lookback,cpu_tuning", long_counts = "VKSCRIPT_DISABLE=short_counts",
+  bytes = "VKSCRIPT_LIKE=least", concat = "VKSCRIPT_LIKE=least",
 }
 
 local examples = {

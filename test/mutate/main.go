@@ -54,7 +54,7 @@ var outcomeNames = [...]string{"skipped", "survived", "failed", "reported"}
 type trial struct {
 	mutant
 	script  string
-	kernels map[cache.Key][]byte
+	cached  map[cache.Key][]byte
 	kernel  cache.Key
 	unsafe  bool
 	outcome outcome
@@ -131,19 +131,22 @@ func inParallel[In, Out any](inputs []In, work func(In) Out) []Out {
 
 // trialsOf runs a script as it is, which must be clean, and returns the trials for the kernels that it compiled.
 func trialsOf(script string) (trials []*trial) {
-	kernels := map[cache.Key][]byte{}
-	if output, err := runWith(script, kernels); err != nil {
+	cached := map[cache.Key][]byte{}
+	if output, err := runWith(script, cached); err != nil {
 		log.Printf("%s fails with no mutation: %v\n%s", script, err, output)
 		unclean.Store(true)
 		return nil
 	}
-	for key, code := range kernels {
+	for key, code := range cached {
 		m := parse(code)
+		if m == nil { // a pipeline, which spares each trial some compiling
+			continue
+		}
 		mutants := m.mutants()
 		unsafe := m.isRisky() && !*risky || slices.ContainsFunc(mutants, func(changed mutant) bool { return changed.matches(*skipAll) })
 		for _, changed := range mutants {
 			if changed.matches(*only) {
-				trials = append(trials, &trial{mutant: changed, script: script, kernels: kernels, kernel: key, unsafe: unsafe || changed.matches(*skip)})
+				trials = append(trials, &trial{mutant: changed, script: script, cached: cached, kernel: key, unsafe: unsafe || changed.matches(*skip)})
 			}
 		}
 	}
@@ -154,9 +157,9 @@ func trialsOf(script string) (trials []*trial) {
 var finding = regexp.MustCompile(`race on \S+|which nothing has written|only part of the group`)
 
 func (t *trial) run() {
-	kernels := maps.Clone(t.kernels)
-	kernels[t.kernel] = t.code
-	output, err := runWith(t.script, kernels)
+	cached := maps.Clone(t.cached)
+	cached[t.kernel] = t.code
+	output, err := runWith(t.script, cached)
 	firstLine, _, _ := strings.Cut(output, "\n")
 	t.detail = finding.FindString(output)
 	switch {
@@ -169,15 +172,15 @@ func (t *trial) run() {
 	}
 }
 
-// runWith runs a script with these kernels in its cache, and adds those that it compiles. It returns the errors' text.
-func runWith(script string, kernels map[cache.Key][]byte) (string, error) {
+// runWith runs a script with these entries in its cache, and adds those that it makes. It returns the errors' text.
+func runWith(script string, cached map[cache.Key][]byte) (string, error) {
 	dir, err := os.MkdirTemp("", "mutate")
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	stored := cache.At(dir)
-	for key, code := range kernels {
+	for key, code := range cached {
 		stored.Put(key, code)
 	}
 	var problems strings.Builder
@@ -192,8 +195,8 @@ func runWith(script string, kernels map[cache.Key][]byte) (string, error) {
 		var key cache.Key
 		name, _ := hex.DecodeString(strings.TrimSuffix(file.Name(), filepath.Ext(file.Name())))
 		copy(key[:], name)
-		if code, _ := stored.Get(key); parse(code) != nil {
-			kernels[key] = code
+		if entry, _ := stored.Get(key); entry != nil {
+			cached[key] = entry
 		}
 	}
 	return problems.String(), err
