@@ -98,7 +98,9 @@ end)
 
 vk.test("every way round a barrier is followed", function()
   local declared = "shared uint s[64]; void wait(bool surely) { if (surely) barrier(); } uint peek(uint i) { return s[i]; }"
-  local function write_then(between) return "s[t] = 0; barrier(); y[t] = peek(0); barrier(); s[t] = t;" .. between .. "y[t] = peek(63 - t);" end
+  local function write_then(between)
+    return "s[t] = 0; barrier(); y[t] = peek(0); barrier(); s[t] = t;" .. between .. "y[t] = peek(63 - t);"
+  end
   clean(declared, write_then "wait(true);")
   found(declared, write_then "wait(false);", "race on s")
   found(declared, write_then "switch (gl_WorkGroupID.x) { case 0: break; default: barrier(); }", "race on s")
@@ -106,8 +108,8 @@ vk.test("every way round a barrier is followed", function()
 end)
 
 vk.test("a barrier for buffers does not order shared memory", function()
-  local body = "s[t] = t; %s controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);" ..
-    "y[t] = s[63 - t];"
+  local body = "s[t] = t; %s controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer," ..
+    "gl_SemanticsAcquireRelease); y[t] = s[63 - t];"
   found("shared uint s[64];", body:format "", "no barrier on shared memory between")
   clean("shared uint s[64];", body:format "memoryBarrierShared();")
 end)

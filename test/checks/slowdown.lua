@@ -1,11 +1,12 @@
 -- Prints the device's time for a few typical kernels. Run it with no flag and with each check, and compare.
 local n = vk.device().type == "cpu" and 256 or 2048
 
+local function time(name, work) print(string.format("%-16s %10.1f us", name, vk.bench(work).median * 1e6)) end
+
 local function report(name, source, size, args, check)
   local kernel = vk.glsl(source)
-  local time = vk.bench(function(cmd) cmd:dispatch(kernel, size, args) end).median
+  time(name, function(cmd) cmd:dispatch(kernel, size, args) end)
   assert(check(), name .. " is wrong")
-  print(string.format("%-16s %10.1f us", name, time * 1e6))
 end
 
 local x, y = vk.buffer("f32", n * n):fill(1), vk.buffer("f32", n * n)
@@ -94,3 +95,8 @@ report("4 × 4 product", "#extension GL_EXT_control_flow_attributes : require\n"
     FOR(i, 4) FOR(j, 4) y[(corner.y + 16 * i + t.y) * n + corner.x + 16 * j + t.x] = sums[i][j];
   }
 ]=], {n / 8, n / 8}, args, function() return y:get(5) == n / 2 end)
+
+local a, keys = vk.random("f32", {n / 2, n / 2}, {seed = 1}), vk.random("u32", n * n / 4, {seed = 1})
+local product, sorted = vk.matmul(a, a), vk.sort(keys)
+time("vk.matmul", function() vk.matmul(a, a, {out = product}) end)
+time("vk.sort", function() vk.sort(keys, {out = sorted}) end)
