@@ -53,8 +53,8 @@ var gpuTuning = tuning{
 // cpuTuning has less unrolling, which a software device would spend long compiling and gain little from.
 var cpuTuning = tuning{
 	group: 128, busy: 16, depth: 1, mapBytes: 16, smallMap: 0, enoughThreads: 1 << 12, oneGroupRow: 1 << 17,
-	patience: 2, repairers: math.MaxInt32, scanRounds: 2, filterRounds: 4, histogramGroup: 128, histogramGroups: 64, transposeArea: 1024,
+	patience: 2, repairers: math.MaxInt32, scanRounds: 8, filterRounds: 16, histogramGroup: 128, histogramGroups: 64, transposeArea: 2048,
 	sortWarps: 16, sortRounds: 8, sortBatch: 8, sortPairs: 1 << 16, sortTile: 512,
-	matmulTiles: math.MaxInt, matmulDepth: 4, matmulSpan: 4096,
+	matmulTiles: math.MaxInt, matmulDepth: 8, matmulSpan: 4096,
 	fftDevice: fft.CPU,
 }

@@ -88,12 +88,14 @@ void main() {
         }
     }
 
+    // Older Mesa unrolls no loop that has another inside, and keeps an array in memory if such a loop indexes it.
+    Sum4 totals[sums.length()] = sums;
     // In each turn, every slice finishes one quad of a block.
     FOR(turn, sums.length() / SLICES) {
-        Sum4 sum = sums[turn];
+        Sum4 sum = totals[turn];
         if (SLICES > 1) {
             barrier();
-            FOR(other, SLICES) set_quad(other * GROUP + THREAD, sums[turn * SLICES + other]);
+            FOR(other, SLICES) set_quad(other * GROUP + THREAD, totals[turn * SLICES + other]);
             barrier();
             sum = QUAD(slice * GROUP + own);
             FOR(other, SLICES - 1) sum += QUAD(slice * GROUP + (other + 1) * SLICE + own);
