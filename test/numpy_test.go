@@ -22,8 +22,8 @@ func TestRandomProgramsAgainstNumPy(t *testing.T) {
 	t.Parallel()
 	onEachDriver(t, func(t *testing.T, env []string) {
 		seed := "1"
-		if env != nil { // so that the drivers share the work
-			seed = "2"
+		if env != nil { // so that the drivers share the work, and a card's kernels get their part
+			seed, env = "2", append(env, "VKSCRIPT_DISABLE=cpu_tuning")
 		}
 		withNumPy(t, env, "random_programs.py", "--seed", seed, "--count", "100").expect(t, 0, "100 programs, 0 failed")
 	})

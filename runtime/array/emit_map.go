@@ -21,26 +21,37 @@ func (k *source) emitMap() {
 		// Two stores for each quad would each fill half of every sector.
 		body.single = slices.ContainsFunc(body.stores, func(d *demand) bool { return d.format.Size() == 8 })
 		body.write()
-		// Narrow elements take more arithmetic for their bytes, during which nothing is on its way. So a thread takes more
-		// of them, unless that would fill its registers.
-		const light = 24
-		narrow := expr.Cost(body.steps) < light && !slices.ContainsFunc(body.loads, func(o *operand) bool { return o.format.Size() >= 4 })
-		rounds, count := body.quadsInFlight(k.mapBytes<<flag(narrow)), product(s.shape)
-		tile := 4 * rounds * k.group
-		tiles := count / tile * flag(count > k.smallMap)
-		k.size(name+"_count", count)
-		k.word(name+"_tiles", tiles)
-		k.Print("#define MAP ", strconv.Itoa(i), "\n#define ROUNDS ", strconv.Itoa(rounds), "\n#include <vkscript/map.glsl>\n")
+		own := k.shareMap(body, i, product(s.shape))
 		if i == 0 {
 			calls = name + "_run(gl_WorkGroupID.x);\n"
 		} else {
 			k.word(name+"_first", groups)
 			calls = "if (gl_WorkGroupID.x >= " + name + "_first) " + name + "_run(gl_WorkGroupID.x - " + name + "_first);\n    else " + calls
 		}
-		groups += tiles + ceilDiv(count-tiles*tile, k.group)
+		groups += own
 	}
 	k.Print("void main() {\n    ", calls, "}\n")
 	k.plan.steps = append(k.plan.steps, k.compile("", k.group, groups, ""))
+}
+
+// shareMap writes the function that shares a map's positions among workgroups, and returns how many it needs.
+func (k *source) shareMap(body *stage, number, count int) int {
+	k.size(body.name+"_count", count)
+	k.Print("#define MAP ", strconv.Itoa(number), "\n")
+	if k.mapTurns > 0 {
+		k.Print("#define TURNS ", strconv.Itoa(k.mapTurns), "\n#include <vkscript/map_loop.glsl>\n")
+		return ceilDiv(count, 4*k.mapTurns*k.group)
+	}
+	// Narrow elements take more arithmetic for their bytes, during which nothing is on its way. So a thread takes more
+	// of them, unless that would fill its registers.
+	const light = 24
+	narrow := expr.Cost(body.steps) < light && !slices.ContainsFunc(body.loads, func(o *operand) bool { return o.format.Size() >= 4 })
+	rounds := body.quadsInFlight(k.mapBytes << flag(narrow))
+	tile := 4 * rounds * k.group
+	tiles := count / tile * flag(count > k.smallMap)
+	k.word(body.name+"_tiles", tiles)
+	k.Print("#define ROUNDS ", strconv.Itoa(rounds), "\n#include <vkscript/map.glsl>\n")
+	return tiles + ceilDiv(count-tiles*tile, k.group)
 }
 
 // axesAsWritten orders a space's axes so that neighbouring threads follow its first output in memory.

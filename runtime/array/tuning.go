@@ -14,6 +14,9 @@ type tuning struct {
 	depth int
 	// mapBytes is what a thread of a map has in flight. Up to smallMap positions, each gets a thread of its own.
 	mapBytes, smallMap int
+	// mapTurns, unless 0, has a thread take so many quads one after another instead. That suits a software device, where
+	// starting a thread costs more than an element does, and where code costs time even if a branch skips it.
+	mapTurns int
 	// enoughThreads is how many keep a reduction going; with more, fewer share a row.
 	enoughThreads int
 	// oneGroupRow is the longest row that one workgroup takes through several reductions, however idle the device is.
@@ -52,7 +55,7 @@ var gpuTuning = tuning{
 
 // cpuTuning has less unrolling, which a software device would spend long compiling and gain little from.
 var cpuTuning = tuning{
-	group: 128, busy: 16, depth: 1, mapBytes: 16, smallMap: 0, enoughThreads: 1 << 12, oneGroupRow: 1 << 17,
+	group: 128, busy: 16, depth: 1, mapTurns: 32, enoughThreads: 1 << 12, oneGroupRow: 1 << 17,
 	patience: 2, repairers: math.MaxInt32, scanRounds: 8, filterRounds: 16, histogramGroup: 128, histogramGroups: 64, transposeArea: 2048,
 	sortWarps: 16, sortRounds: 8, sortBatch: 8, sortPairs: 1 << 16, sortTile: 512,
 	matmulTiles: math.MaxInt, matmulDepth: 8, matmulSpan: 4096,
