@@ -26,7 +26,8 @@ const (
 // collector is the part of the pool that finds dropped leases.
 type collector struct {
 	kept     amount // what the last collection left live
-	demand   int    // the most bytes that recent collections have found to be needed at once
+	demand   int    // the most bytes that were needed at once of late
+	freed    int    // the bytes that owners have given back, less those given out since
 	heapSize int    // of the part of Go's heap that has pointers
 	took     time.Duration
 	running  *collection
@@ -47,6 +48,12 @@ func (p *Pool) amountLive() amount { return amount{p.liveBytes, len(p.live)} }
 
 func (c *collector) noteRelease(live amount) {
 	c.kept = amount{min(c.kept.bytes, live.bytes), min(c.kept.count, live.count)}
+}
+
+// noteFreed counts an owner's own release. That memory was no garbage, so it was needed on top of what is kept.
+func (c *collector) noteFreed(bytes int) {
+	c.freed += bytes
+	c.demand = max(c.demand, c.kept.bytes+c.freed)
 }
 
 // allowance is how many bytes of garbage may build up beside so many live ones.
@@ -127,7 +134,7 @@ func (p *Pool) sweep() {
 	p.collector.sinceCycle = weak.Make(new([32]byte))
 	for i := len(p.live) - 1; i >= 0; i-- {
 		if a := p.live[i]; a.hasLease() && a.lease.Value() == nil {
-			p.Release(a)
+			p.takeBack(a)
 		}
 	}
 }

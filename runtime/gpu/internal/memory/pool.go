@@ -131,6 +131,7 @@ func (p *Pool) Get(ctx context.Context, class Class) (a *Allocation, isNew bool,
 	a.tenancy = tenancy{index: len(p.live)}
 	p.live = append(p.live, a)
 	p.liveBytes += a.class.Bytes
+	p.collector.freed = max(p.collector.freed-a.class.Bytes, 0)
 	return a, isNew, nil
 }
 
@@ -198,6 +199,11 @@ func (p *Pool) Release(a *Allocation) {
 	if p.destroyed { // the device was closed while the caller was waiting, which released everything
 		return
 	}
+	p.takeBack(a)
+	p.collector.noteFreed(a.class.Bytes)
+}
+
+func (p *Pool) takeBack(a *Allocation) {
 	p.Uncount(a)
 	last := p.live[len(p.live)-1]
 	p.live[a.index], last.index = last, a.index

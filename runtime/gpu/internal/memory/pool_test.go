@@ -153,6 +153,33 @@ func TestTemporariesThatAreFreedAreNotEvicted(t *testing.T) {
 	runtime.KeepAlive(input)
 }
 
+// No collection need fall on the moment at which a call has the most temporaries, yet the pool must keep them all.
+func TestTemporariesThatAreNeededTogetherAreNotEvicted(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	for range 40 {
+		r := newRig(t, largeCard)
+		input, sizes := r.leased(random.IntN(200*mib)), make([]int, 2+random.IntN(12))
+		for i := range sizes {
+			sizes[i] = (40 + random.IntN(100)) * mib
+		}
+		for range 12 {
+			var temporaries []*Allocation
+			for _, size := range sizes {
+				temporaries = append(temporaries, r.buffer(size))
+			}
+			for _, a := range temporaries {
+				r.Release(a)
+			}
+			r.collectNow()
+			r.Release(r.buffer(mib + random.IntN(mib)))
+		}
+		if r.device.created > len(sizes)+13 {
+			t.Errorf("%d buffers were created for %v", r.device.created, sizes)
+		}
+		runtime.KeepAlive(input)
+	}
+}
+
 func TestRunningOutReclaimsFirst(t *testing.T) {
 	r := newRig(t, cardWithWindow)
 	r.device.busy = true
