@@ -11,15 +11,18 @@ shared uint counts[BATCH * 256];
 void tally(uint turn, Word bits) { atomicAdd(counts[turn * 256 + digit_of(bits)], 1); }
 
 void count_tile(uint line, uint turn, Index first) {
-    if (!source_aligned || first + TILE > count) {
-        Word words[ROUNDS];
-        FOR(k, ROUNDS) words[k] = source_get(AT2(line, min(first + k * GROUP + THREAD, count - 1)));
-        FOR(k, ROUNDS) if (first + k * GROUP + THREAD < count) tally(turn, words[k]);
-        return;
+    Index end = min(first + TILE, count), after_quads = source_aligned ? end & ~Index(3) : first;
+    if (after_quads > first) {
+        Word quads[ROUNDS / 4][4];
+        FOR(k, ROUNDS / 4) quads[k] = source_get4(AT2(line, min(first + (k * GROUP + THREAD) * 4, after_quads - 4)));
+        FOR(k, ROUNDS / 4) if (first + (k * GROUP + THREAD) * 4 < after_quads) FOR(c, 4) tally(turn, quads[k][c]);
     }
-    Word quads[ROUNDS / 4][4];
-    FOR(k, ROUNDS / 4) quads[k] = source_get4(AT2(line, first + (k * GROUP + THREAD) * 4));
-    FOR(k, ROUNDS / 4) FOR(c, 4) tally(turn, quads[k][c]);
+    // More loads in flight would take registers from the quads, and so leave room for fewer workgroups.
+    [[dont_unroll]] for (Index at = after_quads + THREAD; at < end; at += 4 * GROUP) {
+        Word words[4];
+        FOR(k, 4) words[k] = source_get(AT2(line, min(at + k * GROUP, end - 1)));
+        FOR(k, 4) if (at + k * GROUP < end) tally(turn, words[k]);
+    }
 }
 
 void main() {
