@@ -18,8 +18,9 @@ func (k *source) emitMap() {
 	for i, s := range k.task.spaces {
 		name := "map" + strconv.Itoa(i)
 		body := &stage{indexer: k.newIndexer(name, s, s.axesAsWritten()), name: name, stores: s.stored()}
-		// Two stores for each quad would each fill half of every sector.
-		body.single = slices.ContainsFunc(body.stores, func(d *demand) bool { return d.format.Size() == 8 })
+		// Two stores for each quad would each fill half of every sector. That costs less than drawing each quad four times.
+		body.single = slices.ContainsFunc(body.stores, func(d *demand) bool { return d.format.Size() == 8 }) &&
+			!slices.ContainsFunc(body.operands, func(o *operand) bool { return k.graph.stores[o.store].kind == generated })
 		body.write()
 		own := k.shareMap(body, i, product(s.shape))
 		if i == 0 {

@@ -18,7 +18,8 @@ type rowsKernel struct {
 	// across is set where neighbours in memory belong to different rows. A team then takes four rows at once.
 	across     bool
 	reductions []*reduction
-	quads      int // the fewest that a thread has in flight in any phase
+	quads      int  // the fewest that a thread has in flight in any phase
+	takesQuads bool // some phase does
 }
 
 // reduction is one result of a reducing node.
@@ -172,6 +173,7 @@ func (r *rowsKernel) writePhase(phase int, stores []*demand) int {
 		}
 	}
 	body.write()
+	r.takesQuads = r.takesQuads || body.takesQuads
 
 	words := len(body.values)
 	if words > 0 {
@@ -262,7 +264,8 @@ func (r *rowsKernel) divide(rows, extent, phases int, canSplit bool) geometry {
 	if load*each <= 4*few || g.blocks >= r.busy/2 || phases > 1 && (extent <= r.oneGroupRow || g.blocks >= r.busy/4) && load*each <= most {
 		parts = 1
 	}
-	if parts = max(parts, ceilDiv(load, most)); parts > 1 && canSplit && g.blocks <= mostCounters {
+	parts = max(parts, ceilDiv(load, most))
+	if parts > 1 && canSplit && g.blocks <= mostCounters {
 		g.span = layout.RoundUp(ceilDiv(extent, parts), few*team/each)
 		g.parts = ceilDiv(extent, g.span)
 	}
@@ -279,6 +282,9 @@ func (r *rowsKernel) dispatch(phases, words int) {
 	r.size("span", g.span)
 	r.word("team", g.team)
 	r.word("parts", g.parts)
+	if r.across {
+		r.word("interleaved", flag(!r.takesQuads))
+	}
 	pass := r.word("pass", 0)
 	counters := r.word("counters_start", 0)
 	r.define("SPLITS", flag(canSplit))

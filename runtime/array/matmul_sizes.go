@@ -34,7 +34,10 @@ type ratedTile struct {
 // ratedTiles has the choices for sums of 4 and of 8 bytes. Their paces, and the constants in estimate, fit timings of
 // 170 drawn shapes on an NVIDIA H200, where the choice was then 3% slower than the best.
 var ratedTiles = map[int][]ratedTile{
-	4: {{tile{32, 32, 32, 1, 1, false, 4}, 11}, {tile{64, 64, 16, 2, 1, true, 1}, 6.3}, {tile{128, 64, 16, 2, 2, true, 1}, 6.1}},
+	4: {
+		{tile{32, 32, 32, 1, 1, false, 4}, 11}, {tile{64, 64, 16, 2, 1, true, 1}, 6.3}, {tile{128, 64, 16, 2, 2, true, 1}, 6.1},
+		{tile{128, 32, 16, 2, 1, true, 1}, 7}, {tile{32, 128, 16, 2, 1, true, 1}, 7},
+	},
 	8: {{tile{32, 32, 16, 1, 1, false, 2}, 22}, {tile{64, 64, 16, 2, 1, true, 1}, 14.4}, {tile{64, 64, 8, 2, 1, true, 1}, 15}},
 }
 

@@ -30,6 +30,8 @@ type stage struct {
 	steps         []*expr.Node
 	// shifts is set if some narrow elements start between quads. All narrow loads then take their quads from any position.
 	shifts bool
+	// takesQuads is the value of S_aligned.
+	takesQuads bool
 }
 
 func (s *stage) write() {
@@ -138,12 +140,12 @@ func (s *stage) writeAlignment() {
 	// Neighbouring threads reach strided elements better one at a time than in quads.
 	useful := !s.single && slices.ContainsFunc(operands, (*operand).movesQuads) && !slices.ContainsFunc(s.writes, func(o *operand) bool { return o.quadStep() != 1 })
 	operands = slices.DeleteFunc(operands, func(o *operand) bool { return s.shifts && !o.stored && s.canShift(o) })
-	aligned := useful && s.isAligned(operands, 4) && (!s.whole || s.count(len(s.sizes)-1)%4 == 0)
+	s.takesQuads = useful && s.isAligned(operands, 4) && (!s.whole || s.count(len(s.sizes)-1)%4 == 0)
 	if s.fixed || !useful {
-		s.k.Print("const bool ", s.name, "_aligned = ", strconv.FormatBool(aligned), ";\n")
+		s.k.Print("const bool ", s.name, "_aligned = ", strconv.FormatBool(s.takesQuads), ";\n")
 		return
 	}
-	s.k.word(s.name+"_quads", flag(aligned))
+	s.k.word(s.name+"_quads", flag(s.takesQuads))
 	s.k.Print("#define ", s.name, "_aligned (", s.name, "_quads != 0)\n")
 }
 

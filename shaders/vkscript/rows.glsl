@@ -9,12 +9,12 @@ void main() {
         block = ACROSS != 0 ? gl_WorkGroupID.x % blocks : gl_WorkGroupID.x / parts;
         part = ACROSS != 0 ? gl_WorkGroupID.x / blocks : gl_WorkGroupID.x % parts;
     }
-    first_row = (Index(block) * TEAMS + TEAM) * ROWS;
+    first_row = Index(block) * TEAMS * ROWS + TEAM * (ROW_STEP == 1 ? ROWS : 1);
     if (!(RUN_PHASES)) return;
 #if FINISHES
     if (MEMBER != 0 || first_row >= rows) return;
     finish_Values values[ROWS];
-    FOR(c, ROWS) values[c] = finish_at(PLACE(min(first_row + c, rows - 1), 0), c);
-    FOR(c, ROWS) if (first_row + c < rows) finish_store(PLACE(first_row + c, 0), values[c]);
+    FOR(c, ROWS) values[c] = finish_at(PLACE(ROW_TO_READ(c), 0), c);
+    FOR(c, ROWS) if (OWN_ROW(c) < rows) finish_store(PLACE(OWN_ROW(c), 0), values[c]);
 #endif
 }

@@ -31,12 +31,11 @@ void OWN(_gather)(Index from, Index to) {
             }
         }
     }
-    // A position past the end is replaced by one of the thread's own, whose value is then not used. A row past the end
-    // repeats the last one, so that what follows from its state raises no error.
+    // A position past the end is replaced by one of the thread's own, whose value is then not used.
     for (; at < to; at += DEPTH * team) {
-        FOR(k, DEPTH) FOR(c, 4) quads[k][c] = OWN(_at)(PLACE(min(first_row + c, rows - 1), at + k * team < to ? at + k * team : at), c);
+        FOR(k, DEPTH) FOR(c, 4) quads[k][c] = OWN(_at)(PLACE(ROW_TO_READ(c), at + k * team < to ? at + k * team : at), c);
         FOR(k, DEPTH) FOR(c, 4) if (at + k * team < to) {
-            if (first_row + c < rows) OWN(_store)(PLACE(first_row + c, at + k * team), quads[k][c]);
+            if (OWN_ROW(c) < rows) OWN(_store)(PLACE(OWN_ROW(c), at + k * team), quads[k][c]);
             TAKE(c, quads[k][c]);
         }
     }
