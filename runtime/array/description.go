@@ -92,7 +92,8 @@ func (d *description) varying(operands []Operand) *description {
 	d.ints(len(operands))
 	for i := range operands {
 		o := &operands[i]
-		if d.text(o.Name).array(o.Array); o.Array == nil {
+		d.text(o.Name).array(o.Array)
+		if o.Array == nil {
 			_, class, isNumber := numberOf(o.Number)
 			d.key = append(d.key, byte(flag(class.Bool)), class.Digits, byte(flag(class.Negative)))
 			d.unusual = d.unusual || !isNumber
@@ -103,7 +104,8 @@ func (d *description) varying(operands []Operand) *description {
 
 // fixed describes an array, or a number that every call of the recipe has.
 func (d *description) fixed(o Operand) *description {
-	if d.array(o.Array); o.Array == nil {
+	d.array(o.Array)
+	if o.Array == nil {
 		d.ints(int(o.Number.Kind), int(math.Float64bits(o.Number.Number)), int(o.Number.Bits))
 	}
 	return d

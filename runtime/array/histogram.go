@@ -149,7 +149,8 @@ func nearestIn(format layout.Scalar, edge float64, round func(float64) float64) 
 	}
 	digits := expr.Digits(format)
 	limit := math.Ldexp(1, digits)
-	switch edge = round(edge); {
+	edge = round(edge)
+	switch {
 	case edge >= limit:
 		return math.MaxUint64 >> (64 - digits), 1
 	case format.IsSigned() && edge < -limit:

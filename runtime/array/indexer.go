@@ -140,7 +140,8 @@ func (x *indexer) distance(o *operand) string {
 	text := "(0"
 	for axis, step := range o.steps {
 		number := strconv.Itoa(axis)
-		if o.quadStride = first.name + "_step" + number; axis == len(o.steps)-1 && (step == 0 || step == 1) {
+		o.quadStride = first.name + "_step" + number
+		if axis == len(o.steps)-1 && (step == 0 || step == 1) {
 			o.quadStride = strconv.Itoa(step)
 		} else if first == o {
 			x.k.size(o.quadStride, step)

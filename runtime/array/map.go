@@ -192,7 +192,8 @@ func (c *call) mapShape(p *program, o operands, out *Array) (shape []int) {
 		}
 	}
 	if largest == nil {
-		if largest = cmp.Or(out, largestLookedUp); largest == nil {
+		largest = cmp.Or(out, largestLookedUp)
+		if largest == nil {
 			refuse("it needs a buffer among its arguments, or out, to know how many results to make")
 		}
 	}
@@ -203,7 +204,9 @@ func (c *call) mapShape(p *program, o operands, out *Array) (shape []int) {
 		if len(a.shape) == 1 && a.count() == largest.count() && len(largest.shape) > 1 && (!fits || out != nil && out.count() == a.count()) {
 			v, _ := a.reshaped(largest.shape)
 			o.arrays[i] = a.viewed(v, a.typ)
-		} else if shape = joint; !fits {
+		} else if fits {
+			shape = joint
+		} else {
 			refuse("argument '%s' has the shape %s, which does not fit the result's %s", o.arguments[i].Name, shapeText(a.shape), shapeText(largest.shape))
 		}
 	}

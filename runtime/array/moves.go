@@ -232,7 +232,8 @@ func (l Library) Concat(arrays []*Array, axis int, out *Array) (*Array, error) {
 		start := 0
 		for _, a := range arrays {
 			piece := to.viewed(to.narrowed(axis, start, a.shape[axis], 1), to.typ)
-			if start += a.shape[axis]; isNumberOrVector(t) {
+			start += a.shape[axis]
+			if isNumberOrVector(t) {
 				c.evaluate(c.converting(a.typ, t.Scalar), piece, []*Array{a})
 			} else {
 				c.copy(piece, a)

@@ -48,7 +48,8 @@ func (c *call) recall(build builder) (first, second *Array) {
 	}
 	before := c.size()
 	first, second = c.build(build)
-	if r = c.newRecipe(before, first, second); r == nil {
+	r = c.newRecipe(before, first, second)
+	if r == nil {
 		return first, second
 	}
 	cached(c.engine, c.recipes, c.described.key, mostPlans, func() *recipe { return r })

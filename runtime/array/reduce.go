@@ -168,7 +168,8 @@ func (c *call) reducedType(r *reducer, opts Result, count, extent int) (t *layou
 		t = opts.resultType(layout.U8, count, func(layout.Scalar) bool { return true })
 	case Sum, Prod:
 		t = opts.resultType(sumFormat(r.format), count, nil)
-		if r.sum = c.sumType(r.format, t.Scalar); r.how == Prod && t.Scalar.IsFloat() && !r.sum.IsFloat() {
+		r.sum = c.sumType(r.format, t.Scalar)
+		if r.how == Prod && t.Scalar.IsFloat() && !r.sum.IsFloat() {
 			r.sum = c.widestFloat()
 		}
 	case Mean, Var:

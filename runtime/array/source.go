@@ -70,7 +70,8 @@ func (k *source) bindAll() {
 		extent := s.extent()
 		k.addressed = k.addressed || max(extent, product(s.shape)/max(extent, 1)) > max(k.bindable, 1<<30)
 	}
-	if k.addressed = k.addressed || largest > k.bindable; !k.addressed {
+	k.addressed = k.addressed || largest > k.bindable
+	if !k.addressed {
 		return
 	}
 	if !k.hasAddress {

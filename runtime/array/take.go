@@ -29,7 +29,8 @@ func (l Library) Take(a, indices *Array, opts TakeOptions) (*Array, error) {
 }
 
 func (c *call) indexInput(indices *Array) *Array {
-	if indices = c.numberInput("indices", indices); indices.typ.Scalar.IsFloat() {
+	indices = c.numberInput("indices", indices)
+	if indices.typ.Scalar.IsFloat() {
 		refuse("indices must hold integers, got a buffer of %s; cast converts it", indices.typ)
 	}
 	return indices

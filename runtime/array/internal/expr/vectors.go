@@ -19,7 +19,8 @@ var (
 
 // constructor returns what a type's name stands for: the format and number of its components, and a matrix's rows.
 func constructor(name string) (format layout.Scalar, count, rows int) {
-	if format = scalarNames[name]; format != 0 {
+	format = scalarNames[name]
+	if format != 0 {
 		return format, 1, 0
 	}
 	if t := layout.ParseVector(name); t != nil {
