@@ -37,15 +37,10 @@ func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindi
 // instrumentation is what shaders need on this device, so that they are safe and do not fail silently.
 func (d *Device) instrumentation(bindings []vk.Binding) instrument.Options {
 	has := d.info.Features
-	var uniforms uint32
-	for _, b := range bindings {
-		if b.Type == vk.UniformBuffer {
-			uniforms += b.Count
-		}
-	}
 	return instrument.Options{
 		DropFences:   isLavapipeBefore(23, d.info.Driver),
-		HideUniforms: isLavapipeBefore(25, d.info.Driver) && uniforms >= 3, // the parameters may be a fourth
+		InStep:       isLavapipeBefore(math.MaxInt, d.info.Driver),
+		HideUniforms: isLavapipeBefore(25, d.info.Driver),
 		LoopLimit:    loopLimit(d.info.Driver), SubgroupArithmetic: has["subgroup_arithmetic"],
 		Guard:         !has["robust_buffer_access2"] || !has["robust_image_access2"],
 		GuardMatrices: !has["cooperative_matrix_robust_buffer_access"],

@@ -7,7 +7,7 @@
 //     race_buffers.go, on shadow.go), the check for NaNs, the trace and the search for a writer are observers.
 //   - phases.go and ranges.go, on flow.go, prove some of those checks needless.
 //   - printf.go, split.go and loops.go replace prints, shift the ids of a split dispatch, and watch lavapipe's loops.
-//     lavapipe.go works around two more of its faults.
+//     lavapipe.go works around more of its faults.
 //
 // The shader gets its parameters, and leaves its report, in buffers that channel.go adds and report.go lays out. A
 // thread reports only numbers. The words of each message stay on the host, in the [Shader].

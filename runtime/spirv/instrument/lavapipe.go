@@ -2,8 +2,9 @@ package instrument
 
 import "github.com/vkscript/vkscript/runtime/spirv/internal/ir"
 
-// Old lavapipe lists the uniforms that alone decide a branch, and for those of a fourth or later buffer it writes past
-// the end of that list. HideUniforms makes each load depend on the workgroup as well.
+// Old lavapipe looks for uniforms and push constants that alone decide a branch, and compiles the shader again with their
+// values in it. Mesa 22 does that for every dispatch and never frees the result, and it corrupts memory over a fourth
+// uniform buffer. HideUniforms makes each load depend on the workgroup as well, so that the driver finds none.
 
 // alwaysTrue is a condition that the driver cannot work out.
 func (r *rewriter) alwaysTrue() uint32 {
@@ -11,7 +12,8 @@ func (r *rewriter) alwaysTrue() uint32 {
 }
 
 func (r *rewriter) mustHide(o operand) bool {
-	return r.HideUniforms && o.class == ir.ClassUniform && r.Has(r.ResourceType(o.Root).ID, ir.Whole, ir.DecorBlock)
+	return r.HideUniforms &&
+		(o.class == ir.ClassPushConstant || o.class == ir.ClassUniform && r.Has(r.ResourceType(o.Root).ID, ir.Whole, ir.DecorBlock))
 }
 
 // Mesa 22 runs a group's subgroups in turn, and takes every kind of memory barrier for the end of a turn. It ends the
@@ -35,6 +37,20 @@ func (r *rewriter) dropFence(in *ir.Instruction) bool {
 		return true
 	}
 	return false
+}
+
+// Later versions still end a turn at a subgroup's barrier, although its threads are in step there anyway.
+
+// relaxSubgroupBarrier writes only the part of such a barrier that orders memory, and reports whether it was one.
+func (r *rewriter) relaxSubgroupBarrier(in *ir.Instruction) bool {
+	if scope, _ := r.Literal(in.Arg(0)); in.Op != ir.OpControlBarrier || scope != ir.ScopeSubgroup {
+		return false
+	}
+	r.Number(0) // a new id marks the module as changed
+	if semantics, _ := r.Literal(in.Arg(2)); semantics&ordering != 0 && semantics&^ordering != 0 {
+		r.Do(ir.OpMemoryBarrier, in.Arg(1), in.Arg(2))
+	}
+	return true
 }
 
 const ordering = ir.SemanticsAcquire | ir.SemanticsRelease | ir.SemanticsAcquireRelease | ir.SemanticsSequential

@@ -22,6 +22,7 @@ type Options struct {
 	LoopLimit     int  // the turns after which the driver ends loops, which is then reported; 0 if it never does
 	HideUniforms  bool // no branch seems to the driver to depend on uniform buffers alone
 	DropFences    bool // only barriers of the whole group are left
+	InStep        bool // the threads of a subgroup never part, so they need not wait for each other
 
 	// The options below make code that suits only the given values of the specialization constants.
 	SharedRaces bool // report races on shared memory, reads of it that nothing wrote, and barriers that only some threads reach
@@ -253,6 +254,7 @@ func (r *rewriter) rewrite(in *ir.Instruction) {
 	case r.isPrintf(in):
 		r.printf(in)
 	case r.DropFences && r.dropFence(in):
+	case r.InStep && r.relaxSubgroupBarrier(in):
 	case r.Split && r.shiftBuiltIn(in):
 	case in.Op == ir.OpArrayLength && r.isEmpty(r.OriginOf(in.Arg(0)).Root):
 		r.Put(&ir.Instruction{Op: ir.OpCopyObject, Type: in.Type, ID: in.ID, Args: []uint32{r.Null(in.Type)}})

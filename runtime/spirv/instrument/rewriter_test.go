@@ -89,7 +89,7 @@ func TestRewritesAreValid(t *testing.T) {
 			validIn := max(env, "vulkan1.1")
 			for name, code := range samples(t, env) {
 				t.Run(name, func(t *testing.T) {
-					checkRewrites(t, code, validIn, Options{GuardMatrices: true, ConfineShared: true}, Options{Guard: true, HideUniforms: true, DropFences: true}, everything)
+					checkRewrites(t, code, validIn, Options{GuardMatrices: true, ConfineShared: true}, Options{Guard: true, HideUniforms: true, DropFences: true}, Options{InStep: true}, everything)
 					checkRewrites(t, code, validIn, inspections...)
 					checkRewrites(t, spirvtest.Tool(t, code, "spirv-opt", "-O", "--strip-debug", "-o", "-", "-"), validIn, everything, inspections[0])
 				})
@@ -103,6 +103,16 @@ func TestUntouchedWhenNothingIsNeeded(t *testing.T) {
 	out := instrumented(t, m, Options{Split: true, Guard: true, Check: true, LoopLimit: 65535, SharedRaces: true})
 	if &out.Code[0] != &m.Code[0] || out.ParamsBinding != -1 || out.ReportBinding != -1 {
 		t.Errorf("the shader was changed, or got bindings %d and %d", out.ParamsBinding, out.ReportBinding)
+	}
+}
+
+func TestPushConstantsAreHiddenAsUniformsAre(t *testing.T) {
+	for _, block := range []string{"layout(push_constant)", "layout(binding=1)"} {
+		m := spirvtest.GLSL(t, block+" uniform P { uint n; }; layout(binding=0) buffer B { uint y; }; void main() { if (n > 1) y = 1; }")
+		text := string(spirvtest.Tool(t, instrumented(t, m, Options{HideUniforms: true}).Code, "spirv-dis", "-"))
+		if !strings.Contains(text, "BuiltIn WorkgroupId") || !strings.Contains(text, "OpPhi") {
+			t.Errorf("%s: the branch does not depend on the workgroup:\n%s", block, text)
+		}
 	}
 }
 
