@@ -143,33 +143,29 @@ func (p *Pool) findCached(class Class) *Allocation {
 	if a != nil {
 		return a
 	}
-	excess := func() int { return p.liveBytes + p.cache.deviceBytes + class.Bytes - p.budget() }
+	overBudget := func() bool { return p.liveBytes+p.cache.deviceBytes+class.Bytes > p.budget() }
+	// This is decided once. A loop that got a larger buffer only after a collection would wait for one at every turn.
+	find := p.recycle
+	if class.Purpose == ForDevice && overBudget() {
+		find = p.recycleUpToDouble
+		a = find(class)
+	}
 	// A collection that was running may have started before the garbage of this class was dropped.
-	for tries := 0; tries < 2; tries++ {
-		if used := p.fullness(class.Bytes); used <= 0.5 || used <= 1 && excess() <= 0 {
+	for tries := 0; a == nil && tries < 2; tries++ {
+		if used := p.fullness(class.Bytes); used <= 0.5 || used <= 1 && !overBudget() {
 			break
 		}
 		wasRunning := p.collector.running != nil
 		p.awaitCollection(class.Bytes)
-		a = p.recycle(class)
-		if a != nil {
-			return a
-		}
+		a = find(class)
 		if !wasRunning {
 			break
 		}
 	}
-	if class.Purpose != ForDevice || excess() <= 0 {
-		return nil
-	}
-	a = p.recycleLarger(class)
-	if a != nil {
-		return a
-	}
-	for p.cache.device.oldest != nil && excess() > 0 {
+	for a == nil && class.Purpose == ForDevice && p.cache.device.oldest != nil && overBudget() {
 		p.evict(p.cache.device.oldest)
 	}
-	return nil
+	return a
 }
 
 // recycle returns a cached allocation of a class, or nil.
@@ -196,17 +192,14 @@ func (p *Pool) recycle(class Class) *Allocation {
 	}
 }
 
-// recycleLarger returns the smallest cached buffer of up to twice the size, or nil.
-func (p *Pool) recycleLarger(class Class) *Allocation {
-	for size := class.Bytes; class.Image.Dims == 0 && size < min(2*class.Bytes, p.largest); {
-		larger := p.BufferClass(class.Purpose, size+1)
-		a := p.recycle(larger)
-		if a != nil {
-			return a
-		}
-		size = larger.Bytes
+// recycleUpToDouble returns the smallest cached allocation of a class or, for a buffer, of up to twice its size, or nil.
+func (p *Pool) recycleUpToDouble(class Class) *Allocation {
+	a := p.recycle(class)
+	for larger := class; a == nil && class.Image.Dims == 0 && larger.Bytes < min(2*class.Bytes, p.largest); {
+		larger = p.BufferClass(class.Purpose, larger.Bytes+1)
+		a = p.recycle(larger)
 	}
-	return nil
+	return a
 }
 
 // evict destroys an allocation that is the oldest of its class, once the device is done with it.

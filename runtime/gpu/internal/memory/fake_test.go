@@ -16,6 +16,7 @@ const (
 
 // fakeDevice is a driver that only counts, and queues whose work the test ends.
 type fakeDevice struct {
+	flushes int // one for each wait for Go's collector
 	handles uintptr
 	sizes   map[vk.Resource]int
 	objects int // that exist now
@@ -74,7 +75,7 @@ type fakeQueues struct{ *fakeDevice }
 
 func (f fakeQueues) IsIdle(*submit.History) bool           { return !f.busy }
 func (f fakeQueues) UsedSinceBarrier(*submit.History) bool { return false }
-func (f fakeQueues) Flush()                                {}
+func (f fakeQueues) Flush()                                { f.flushes++ }
 
 func (f fakeQueues) AfterLastUse(_ *submit.History, destroy func()) {
 	if f.busy {

@@ -180,6 +180,36 @@ func TestTemporariesThatAreNeededTogetherAreNotEvicted(t *testing.T) {
 	}
 }
 
+func TestASettledLoopWithTemporariesWaitsForNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(13, 14))
+	for range 30 {
+		r := newRig(t, largeCard)
+		input, sizes := r.leased(random.IntN(200*mib)), make([]int, 2+random.IntN(5))
+		for range 20 { // earlier work leaves other sizes in the cache
+			r.Release(r.buffer((40 + random.IntN(300)) * mib))
+		}
+		for i := range sizes {
+			sizes[i] = (40 + random.IntN(150)) * mib
+		}
+		for turn := range 12 {
+			if turn == 6 {
+				r.device.flushes = 0
+			}
+			var temporaries []*Allocation
+			for _, size := range sizes {
+				temporaries = append(temporaries, r.buffer(size))
+			}
+			for _, a := range temporaries {
+				r.Release(a)
+			}
+		}
+		if r.device.flushes > 0 {
+			t.Errorf("it waited %d times for the collector with %v", r.device.flushes, sizes)
+		}
+		runtime.KeepAlive(input)
+	}
+}
+
 func TestRunningOutReclaimsFirst(t *testing.T) {
 	r := newRig(t, cardWithWindow)
 	r.device.busy = true
