@@ -100,7 +100,7 @@ func (l *lowering) bufferShadow(o *op, p *pipeline) (span, []instrument.Window, 
 // addressedBy returns the first so many buffers that a dispatch can reach by address: its arguments, and then those
 // whose addresses other buffers hold. It leaves out any in which offsets need more than 32 bits.
 func addressedBy(o *op, most int) (reached []*storage) {
-	reach := func(all ...*storage) {
+	add := func(all ...*storage) {
 		for _, s := range all {
 			if len(reached) < most && !s.freed && s.size > 0 && uint64(s.size) <= math.MaxUint32 && !slices.Contains(reached, s) {
 				reached = append(reached, s)
@@ -110,15 +110,15 @@ func addressedBy(o *op, most int) (reached []*storage) {
 	follow := func(holder *storage) {
 		if holder.placed != nil {
 			holder.placed.Scan(func(k addressRange) bool {
-				reach(k.targets...)
+				add(k.targets...)
 				return len(reached) < most
 			})
 		}
 		for target := range holder.stored {
-			reach(target)
+			add(target)
 		}
 	}
-	reach(o.targets...)
+	add(o.targets...)
 	for _, b := range o.bound {
 		if b.storage != nil && most > 0 {
 			follow(b.storage)

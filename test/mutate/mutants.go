@@ -106,7 +106,8 @@ func (m mutant) matches(pattern string) bool { return regexp.MustCompile(pattern
 func (m *module) mutants() (all []mutant) {
 	onLine := map[string]int{}
 	add := func(line, change string, code []byte) {
-		if onLine[line]++; onLine[line] > 1 {
+		onLine[line]++
+		if onLine[line] > 1 {
 			change = fmt.Sprint(change, " ", onLine[line])
 		}
 		all = append(all, mutant{line, change, code})

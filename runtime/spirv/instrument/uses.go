@@ -45,7 +45,8 @@ func (s useSearch) of(id uint32, path []uint32) (most use) {
 	}
 	s.seen[step] = true
 	for _, user := range s.memory.users[id] {
-		if most = max(most, s.by(user, id, path)); most == used {
+		most = max(most, s.by(user, id, path))
+		if most == used {
 			break
 		}
 	}
