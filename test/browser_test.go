@@ -164,7 +164,14 @@ func (p tab) evaluate(expression string) string {
 // expect waits until an expression, as a string, is want.
 func (p tab) expect(expression, want string) {
 	p.Helper()
+	p.repeatUntil(func() {}, expression, want)
+}
+
+// repeatUntil is expect, with an action before each look.
+func (p tab) repeatUntil(action func(), expression, want string) {
+	p.Helper()
 	for deadline := time.Now().Add(pagePatience); ; time.Sleep(20 * time.Millisecond) {
+		action()
 		got := p.evaluate(expression)
 		if got == want {
 			return

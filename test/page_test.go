@@ -155,8 +155,9 @@ end, {fps = 5})`
 	p.expectText("#state", "error")
 	for _, width := range []int{1280, 390} {
 		p.resize(width, 800)
-		p.mouse(moveTo(p.at(".canvas", 0.5, 0.7)))
-		p.expectText("figure:first-child .readout", "row 1, column 1: 1000000000")
+		// Messages above the picture may still be arriving, and move it.
+		aim := func() { p.mouse(moveTo(p.at(".canvas", 0.5, 0.7))) }
+		p.repeatUntil(aim, `text("figure:first-child .readout")`, "row 1, column 1: 1000000000")
 		p.screenshot(fmt.Sprint("layout-", width))
 		p.expect(cutText, "")
 	}
