@@ -17,12 +17,12 @@ local cases = {
       return e / vk.reduce(e, "sum", {axis = -1, keepdims = true})
     end)(floats{20, 3000})
   end,
-  scan = function() vk.scan(keys(200000 * large)) end,
+  scan = function() vk.scan(keys(800000 * math.sqrt(large))) end,
   scan_rows = function() vk.scan(floats{40, 3000}, {axis = 1}) end,
   scan_short = function() vk.scan(keys(1500)) end,
   scan_short_columns = function() vk.scan(floats{600, 8}, {axis = 0}) end,
   scan_columns = function() vk.scan(floats{3000, 5}, {axis = 0}) end,
-  filter = function() vk.filter(floats(100000 * large), "x > 0.5") end,
+  filter = function() vk.filter(floats(400000 * math.sqrt(large)), "x > 0.5") end,
   long_filter = function() vk.filter(floats(2200000), "x > 0.99") end,
   histogram = function() vk.histogram(floats(300000 * large), 100, 0, 1) end,
   long_counts = function() vk.histogram(floats(300000), 100, 0, 1) end,
@@ -61,7 +61,8 @@ local variants = {
 }
 
 local examples = {
-  "bytestats/pipeline.lua docs/images/preview.gif", "hlsl/main.lua", "indirect/main.lua", "shards/main.lua", "streaming/main.lua",
+  "examples/bytestats/pipeline.lua docs/images/preview.gif", "VKSCRIPT_DISABLE=slang examples/hlsl/main.lua",
+  "examples/indirect/main.lua", "examples/shards/main.lua", "examples/streaming/main.lua",
 }
 
 if not arg[1] then
@@ -70,7 +71,7 @@ if not arg[1] then
     table.insert(runs, "test/mutate/library.lua " .. name)
     if variants[name] then table.insert(runs, variants[name] .. " " .. runs[#runs]) end
   end
-  for _, example in ipairs(examples) do table.insert(runs, "examples/" .. example) end
+  for _, example in ipairs(examples) do table.insert(runs, example) end
   table.sort(runs)
   print(table.concat(runs, "\n"))
 else
