@@ -8,10 +8,11 @@ local function hlsl(source, opts)
   return vk.glsl(source, opts)
 end
 
--- f, i and u hide a number from the compiler's folding.
+-- f, i and u hide a number from the compiler's folding. nan is made of bits, since a driver may turn x / x into 1.
 local HEAD = [[
   RWStructuredBuffer<float> o; RWStructuredBuffer<uint> n; RWByteAddressBuffer b; cbuffer Z { int zero; };
   float f(float x) { return x + zero; } int i(int x) { return x + zero; } uint u(uint x) { return x + zero; }
+  float nan() { return asfloat(u(0x7fc00000u)); }
   [numthreads(1, 1, 1)] void main() { uint w; int s; n[0] = u(5); b.Store(0, 5); ]]
 
 local function evaluate(cases, head)
@@ -34,7 +35,7 @@ test("intrinsics and operators follow HLSL's rules, not GLSL's", function()
     {"((float2x2)3)[0][1]", 3}, {"select(float2(f(1), -1) > 0, float2(1, 2), float2(3, 4)).y", 4},
     {"and(bool2(true, f(1) > 0), bool2(true, false)).y", 0}, {"or(bool2(false, f(1) > 0), bool2(false, false)).y", 1},
     {"(int2(i(7), 0) % i(-3)).x", 1}, {"(float2(f(7.5), 0) % f(-2)).x", 1.5}, {"(half)f(2049)", 2049}, {"(min16int)i(-3)", -3},
-    {"min(2, f(0) / f(0))", 2}, {"saturate(f(0) / f(0))", 0}, {"round(f(2.5))", 2}, {"u(1) << u(33)", 2},
+    {"min(2, nan())", 2}, {"saturate(nan())", 0}, {"round(f(2.5))", 2}, {"u(1) << u(33)", 2},
     {"(int2(i(-256), 0) >> int2(i(36), 0)).x", -16}, {"0xFFFFFFFF >> 28", 15}, {"4294967295 * f(1) > 0", 1},
     {"-2147483648 < i(0)", 1},
   }
