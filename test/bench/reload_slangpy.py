@@ -1,4 +1,6 @@
-"""The Slang reload row in SlangPy. It is told of the save, and loads the module in a new session, as its own reload does."""
+"""The Slang reload rows in SlangPy: told of each save, and with its own watcher."""
+
+import time
 
 import numpy as np
 import slangpy as spy
@@ -6,19 +8,40 @@ import slangpy as spy
 import harness
 import reload_workload as work
 
-device = spy.Device(type=spy.DeviceType.vulkan, enable_hot_reload=False)
+device = spy.Device(type=spy.DeviceType.vulkan, enable_hot_reload=True)
+y = device.create_buffer(data=np.zeros(1024, np.float32), usage=spy.BufferUsage.unordered_access)
+
+
+def run(kernel: spy.ComputeKernel) -> float:
+    kernel.dispatch(thread_count=[1024, 1, 1], vars={"y": y}, add=0.0)
+    return float(y.to_numpy().view(np.float32)[1023])
 
 
 def reload_slang() -> float:
+    """Loads the module in a new session, as SlangPy's own reload does."""
     path = work.scratch("answer.slang")
-    y = device.create_buffer(data=np.zeros(1024, np.float32), usage=spy.BufferUsage.unordered_access)
+    device.set_hot_reload_delay(10**6)
 
     def result() -> float:
-        program = device.create_slang_session().load_program(str(path), ["main"])
-        device.create_compute_kernel(program).dispatch(thread_count=[1024, 1, 1], vars={"y": y}, add=0.0)
-        return float(y.to_numpy().view(np.float32)[1023])
+        return run(device.create_compute_kernel(device.create_slang_session().load_program(str(path), ["main"])))
 
     return work.milliseconds_per_edit(path, work.SLANG, result)
 
 
-harness.main([reload_slang], device.info.adapter_name)
+def reload_slang_watched() -> float:
+    path = work.scratch("watched.slang")
+    path.write_text(work.SLANG.replace("VALUE", "0"))
+    device.set_hot_reload_delay(0)  # it is a second by default
+    kernel = device.create_compute_kernel(device.load_program(str(path), ["main"]))
+    results = [run(kernel)]
+
+    def result() -> float:
+        while (value := run(kernel)) == results[-1]:
+            time.sleep(1e-4)
+        results.append(value)
+        return value
+
+    return work.milliseconds_per_edit(path, work.SLANG, result)
+
+
+harness.main([reload_slang, reload_slang_watched], device.info.adapter_name)

@@ -80,6 +80,10 @@ def reload_slang() -> float:
     return edits("vk.loop(report)", "answer.slang", work.SLANG)
 
 
+def reload_slang_watched() -> float:
+    return reload_slang()
+
+
 def reload_wgsl() -> float:
     return edits("vk.loop(report)", "answer.wgsl", WGSL)
 
@@ -138,4 +142,4 @@ def preview_float() -> float:
     return pictures_per_second("rgba32f", 16)
 
 
-harness.main([reload, reload_hlsl, reload_slang, reload_wgsl, reload_rerun, reload_script, preview, preview_float])
+harness.main([reload, reload_hlsl, reload_slang, reload_slang_watched, reload_wgsl, reload_rerun, reload_script, preview, preview_float])
