@@ -69,5 +69,6 @@ func TestLuaSuitesOnSwiftShader(t *testing.T) {
 
 func TestConformanceUnderCheck(t *testing.T) {
 	t.Parallel()
-	vkscript(t, nil, append([]string{"test", "--validate", "--check", "lua/library_test.lua"}, conformance()...)...).expect(t, 0, " 0 failed")
+	vkscript(t, nil, append([]string{"test", "--validate", "--check"}, conformance()...)...).expect(t, 0, " 0 failed")
+	vkscript(t, drivers()["newer"], "test", "--validate", "--check=races", "lua/library_test.lua").expect(t, 0, " 0 failed")
 }

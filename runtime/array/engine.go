@@ -178,7 +178,9 @@ func (e *engine) kernel(ctx context.Context, name string, text []byte, subgroups
 			clear(e.plans)
 		}
 		e.mu.Unlock()
-		spec := kernels.Spec{Source: shader.Source{Path: kernelPath, Text: glsl, Inline: true}, Kernel: gpu.KernelOptions{Name: name}}
+		spec := kernels.Spec{
+			Source: shader.Source{Path: kernelPath, Text: glsl, Inline: true}, Kernel: gpu.KernelOptions{Name: name, Vetted: true},
+		}
 		if subgroups && e.lanes > 1 {
 			spec.Kernel.SubgroupSize = e.lanes
 		}

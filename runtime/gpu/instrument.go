@@ -22,7 +22,8 @@ func (c *kernelCode) instrument(module *spirv.Module, needs pipelineNeeds, bindi
 	how.Guard = how.Guard || needs.shifts != nil
 	how.SharedRoom = info.Limits.MaxComputeSharedMemorySize - c.shader.SharedBytes - slack
 	if needs.purpose == toRun {
-		how.Check, how.SharedRaces, how.BufferRaces, how.NaNs = opts.Check, opts.Check, opts.CheckRaces, opts.CheckNaNs
+		how.Check, how.BufferRaces, how.NaNs = opts.Check, opts.CheckRaces, opts.CheckNaNs
+		how.SharedRaces = opts.CheckRaces || opts.Check && !c.vetted
 	} else {
 		how.Trace, how.FindWriter, how.ConfineShared = needs.purpose == toTrace, needs.purpose == toFindWriter, true
 	}

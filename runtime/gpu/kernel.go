@@ -28,6 +28,9 @@ type KernelOptions struct {
 	SubgroupSize int
 	// Untyped lets its storage and uniform blocks take buffers of any type, as if each were viewed as raw.
 	Untyped bool
+	// Vetted says that its own tests look for races. Check then leaves out its tests of shared memory and barriers, which
+	// can make a tiled kernel a hundred times slower. CheckRaces still makes them.
+	Vetted bool
 }
 
 func (o KernelOptions) choices() signature.Choices {
@@ -52,6 +55,7 @@ type kernelCode struct {
 	constants map[uint32]uint64
 	subgroup  int
 	untyped   bool
+	vetted    bool
 	unsized   bool // it has an array of descriptors whose length each dispatch gives
 	// needsFormats is set if its images declare no format and the device needs one. Each format then gets a pipeline.
 	needsFormats bool
@@ -81,7 +85,7 @@ func (d *Device) newKernelCode(name string, spirvCode []byte, opts KernelOptions
 	if err != nil {
 		return nil, err
 	}
-	code := &kernelCode{dev: d, name: name, module: module, subgroup: opts.SubgroupSize, untyped: opts.Untyped}
+	code := &kernelCode{dev: d, name: name, module: module, subgroup: opts.SubgroupSize, untyped: opts.Untyped, vetted: opts.Vetted}
 	code.shader, code.constants, err = opts.choices().Reflect(module)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package gpu_test
 
 import (
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -66,5 +67,25 @@ func TestDeferredCommandsRunWhenIssued(t *testing.T) {
 	expectFloats(t, y, 2, 4)
 	if err := kept[3].Issue(); !errors.Is(err, gpu.ErrFreed) {
 		t.Errorf("a fill after the free gave %v", err)
+	}
+}
+
+func TestAVettedKernelsRaceShowsOnlyUnderCheckRaces(t *testing.T) {
+	racy := compile(`
+		layout(local_size_x = 2) in;
+		layout(binding = 0) buffer Y { float y[]; };
+		shared uint last;
+		void main() { last = gl_LocalInvocationIndex; y[gl_LocalInvocationIndex] = last; }`)
+	for _, c := range []struct {
+		opts             gpu.Options
+		vetted, reported bool
+	}{{gpu.Options{Check: true}, false, true}, {gpu.Options{Check: true}, true, false}, {gpu.Options{CheckRaces: true}, true, true}} {
+		d := must(validated(t).Open(c.opts))
+		y := floats(d, 2)
+		ok(d.Stream().DispatchRaw(must(d.NewKernel(racy, gpu.KernelOptions{Vetted: c.vetted})), 1, nil, []gpu.Range{y.Range()}))
+		_, err := gpu.Download[float32](t.Context(), y)
+		if err != nil != c.reported || c.reported && !strings.Contains(err.Error(), "race on last") {
+			t.Errorf("vetted %v, CheckRaces %v: got %v", c.vetted, c.opts.CheckRaces, err)
+		}
 	}
 }
