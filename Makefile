@@ -25,11 +25,11 @@ compilers:
 demo: runnable
 	bin/vkscript run examples/bytestats/pipeline.lua "$(FILE)"
 
-# The tests run a binary that they build, whose changes the cache of test results cannot see.
+# The tests run a binary that they build, whose changes the cache of test results cannot see. Vetting is part of lint.
 test:
 	@tools/setup.sh build test
-	tools/test-env.sh go test -count=1 -timeout 30m ./...
-	tools/test-env.sh go test -count=1 -race ./runtime/gpu/...
+	tools/test-env.sh go test -count=1 -vet=off -timeout 30m ./...
+	tools/test-env.sh go test -count=1 -vet=off -race ./runtime/gpu/...
 
 test-compilers: runnable compilers
 	@tools/setup.sh test

@@ -28,7 +28,8 @@ func TestLuaSuites(t *testing.T) {
 func TestConformanceOnEveryFallback(t *testing.T) {
 	t.Parallel()
 	for _, disabled := range []string{
-		"push_descriptors", "unified_memory", "timeline_semaphores", "dedicated_allocation", "robustness2", "coherent_memory",
+		// Those that have no bearing on each other share a run.
+		"push_descriptors,dedicated_allocation", "unified_memory", "timeline_semaphores,robustness2", "coherent_memory",
 		"unified_memory,timeline_semaphores", "shaderc",
 	} {
 		t.Run(disabled, func(t *testing.T) {
