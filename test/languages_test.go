@@ -19,6 +19,12 @@ func TestLanguagesSuites(t *testing.T) {
 	})
 }
 
+// Slang uses the instructions of optional features freely, which must not cost plain HLSL a device.
+func TestLanguagesHLSLOnTheLeastDevice(t *testing.T) {
+	t.Parallel()
+	vkscript(t, drivers()["newer"], "test", "--validate", "--like", "least", "lua/hlsl_test.lua").expect(t, 0, " 0 failed")
+}
+
 func TestLanguagesRaceThroughAMethod(t *testing.T) {
 	t.Parallel()
 	const source = `struct Row { uint v[4]; [mutating] void set(uint i) { v[i % 4] = i; } };

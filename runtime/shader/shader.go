@@ -24,7 +24,7 @@ import (
 )
 
 // cacheFormat changes whenever equal jobs would give different SPIR-V: new flags, new post-processing.
-const cacheFormat = "spirv 4"
+const cacheFormat = "spirv 5"
 
 const defaultTimeout = time.Minute
 

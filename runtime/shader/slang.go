@@ -238,7 +238,7 @@ func (p *program) finishSlang(module *spirv.Module) *spirv.Editor {
 		free = max(free, r.Binding+1)
 	}
 	return module.Edit().DropEntries(isKeeper).Rebind(resources).BindUnbound(free).
-		MarkByteBuffers(ofWords).MarkBooleans(booleans).RepairArithmetic()
+		MarkByteBuffers(ofWords).MarkBooleans(booleans).RepairArithmetic().SpellOutDots()
 }
 
 func offer(entries []string) string {

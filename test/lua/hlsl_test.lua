@@ -37,7 +37,7 @@ test("intrinsics and operators follow HLSL's rules, not GLSL's", function()
     {"(int2(i(7), 0) % i(-3)).x", 1}, {"(float2(f(7.5), 0) % f(-2)).x", 1.5}, {"(half)f(2049)", 2049}, {"(min16int)i(-3)", -3},
     {"min(2, nan())", 2}, {"saturate(nan())", 0}, {"round(f(2.5))", 2}, {"u(1) << u(33)", 2},
     {"(int2(i(-256), 0) >> int2(i(36), 0)).x", -16}, {"0xFFFFFFFF >> 28", 15}, {"4294967295 * f(1) > 0", 1},
-    {"-2147483648 < i(0)", 1},
+    {"-2147483648 < i(0)", 1}, {"dot(int3(i(-2), 3, 4), int3(5, 6, -7))", -20}, {"dot(uint2(u(2), 3), uint2(4, 5))", 23},
   }
 end)
 

@@ -56,6 +56,8 @@ const (
 	CapSubgroups          = 61
 	CapSubgroupArithmetic = 63
 	CapAddresses          = 5347
+	CapDotProductInputAll = 6016
+	CapDotProduct         = 6019
 )
 
 // Dimensions of images.

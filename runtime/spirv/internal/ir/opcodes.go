@@ -188,6 +188,7 @@ const (
 	OpIgnoreIntersectionKHR             Opcode = 4448
 	OpTerminateRayKHR                   Opcode = 4449
 	OpSDot                              Opcode = 4450
+	OpUDot                              Opcode = 4451
 	OpSUDotAccSat                       Opcode = 4455
 	OpTypeCooperativeMatrixKHR          Opcode = 4456
 	OpCooperativeMatrixLoadKHR          Opcode = 4457
