@@ -65,7 +65,8 @@ func (k *source) emitRows() {
 	for _, d := range perElement {
 		phases = max(phases, r.phaseOf(r.x.bits(d, nil))+1)
 	}
-	words, calls := 0, "true"
+	// There may be no state, or even no phase, if an expression turns out not to need the reduction that it reads.
+	words, calls := 1, "true"
 	for phase := range phases {
 		words = max(words, r.writePhase(phase, perElement[:len(perElement)*flag(phase == phases-1)]))
 		calls += " && phase" + strconv.Itoa(phase) + "_run()"
@@ -275,7 +276,7 @@ func (r *rowsKernel) divide(rows, extent, phases int, canSplit bool) geometry {
 func (r *rowsKernel) dispatch(phases, words int) {
 	s := r.task.spaces[0]
 	extent := s.extent()
-	rows, canSplit := product(s.shape)/extent, len(r.bindings)+2 <= r.engine.bindings+flag(!r.Requires)
+	rows, canSplit := product(s.shape)/extent, phases > 0 && len(r.bindings)+2 <= r.engine.bindings+flag(!r.Requires)
 	g := r.divide(rows, extent, phases, canSplit)
 	r.size("rows", rows)
 	r.size("extent", extent)

@@ -175,6 +175,16 @@ vk.test("what cannot wait is an error, and then nothing is issued", function()
   close(x, {1})
 end)
 
+vk.test("an expression need not use the reduction that it is given", function()
+  for _, shape in ipairs{{3, 7}, {2, 300000}} do
+    local x, per_row = vk.buffer("f32", shape):fill(1), vk.buffer("f32", {shape[1], 1}):fill(1)
+    for _, y in ipairs{per_row, x} do
+      vk.fuse(function() vk.map("sum > 0 ? y + 1 : y + 1", {sum = vk.reduce(x, "sum", LAST), y = y}, {out = y}) end)()
+      close({y:min(), y:max()}, {2, 2})
+    end
+  end
+end)
+
 vk.test("an error and the GLSL name the lines of a fused kernel", function()
   local x, line = A("i32", {1, 0}), debug.getinfo(1, "l").currentline
   local function ratio()

@@ -171,7 +171,8 @@ def _c_power(a: Array, b: Array) -> Array:
 def _power(a: Bounds, b: Bounds) -> Bounds:
     logarithm = np.nan_to_num(np.maximum(abs(np.log2(abs(a.low))), abs(np.log2(abs(a.high)))), posinf=0)
     result = monotone(_c_power, a, b, ulps=8 + 4 * np.nan_to_num(magnitude(b), posinf=0) * (1 + logarithm))
-    return result.unless(_has_zero(a) & (a.inexact | (b.low < 0)) | (a.low < 0) & b.inexact)
+    may_drop_nan = a.inexact & (a.low <= 1) & (a.high >= 1) & np.isnan(b.low) | b.inexact & _has_zero(b) & np.isnan(a.low)  # giving 1
+    return result.unless(_has_zero(a) & (a.inexact | (b.low < 0)) | (a.low < 0) & b.inexact | may_drop_nan)
 
 
 def _absolute(x: Bounds) -> Bounds:
