@@ -25,6 +25,14 @@ func TestLibraryKernelsUnderAllChecks(t *testing.T) {
 	})
 }
 
+// test/mutate checks every kernel, which takes too long here.
+func TestLibraryKernelsHaveNoRaces(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"reduce", "scan_rows", "histogram", "sort", "sort_rows", "topk", "transpose"} {
+		vkscript(t, drivers()["newer"], "run", "--check=races", "mutate/library.lua", name).expect(t, 0)
+	}
+}
+
 // The kernel takes all the storage buffers of the device that is described, and the checks need three more.
 func TestChecksHaveRoomOnTheLeastDevice(t *testing.T) {
 	t.Parallel()

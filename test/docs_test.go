@@ -26,8 +26,8 @@ var (
 // runElsewhere has the shell lines that build in the checkout or download, which a test must not do. Each names the
 // script that does the same for CI, and a pattern for the place.
 var runElsewhere = map[string]struct{ script, pattern string }{
-	"make demo":                    {".ci/run", `make .* demo\b`},
-	"make test":                    {".ci/run", `make .* test\n`},
+	"make demo":                    {".ci/run", `make demo\b`},
+	"make test":                    {".ci/run", `make test\n`},
 	"make install PREFIX=~/.local": {"tools/test-install.sh", `make .* install PREFIX="~/`},
 
 	"micromamba create -p ~/shaderc -c conda-forge shaderc": {"tools/setup.sh", `from_conda_forge vulkan shaderc`},

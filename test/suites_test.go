@@ -3,8 +3,6 @@ package test
 import (
 	"path/filepath"
 	"testing"
-
-	"github.com/vkscript/vkscript/runtime/gpu"
 )
 
 // conformance is the Lua suites of the runtime itself, which must hold on every path through it.
@@ -44,10 +42,10 @@ func TestConformanceOnEveryFallback(t *testing.T) {
 	}
 }
 
-// The whole suite takes a minute on each, so that is left to make test-ports.
+// The whole suite takes a minute on each, so that and the other devices are left to make test-ports.
 func TestConformanceOnDescribedDevices(t *testing.T) {
 	t.Parallel()
-	for _, like := range gpu.DescribedDevices() {
+	for _, like := range []string{"least", "apple", "amd"} {
 		t.Run(like, func(t *testing.T) {
 			t.Parallel()
 			args := append([]string{"test", "--validate", "--like", like}, conformance()...)
@@ -71,5 +69,5 @@ func TestLuaSuitesOnSwiftShader(t *testing.T) {
 func TestConformanceUnderCheck(t *testing.T) {
 	t.Parallel()
 	vkscript(t, nil, append([]string{"test", "--validate", "--check"}, conformance()...)...).expect(t, 0, " 0 failed")
-	vkscript(t, drivers()["newer"], "test", "--validate", "--check=races", "lua/library_test.lua").expect(t, 0, " 0 failed")
+	vkscript(t, drivers()["newer"], "test", "--validate", "--check", "lua/library_test.lua").expect(t, 0, " 0 failed")
 }

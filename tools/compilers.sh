@@ -25,6 +25,10 @@ install_slang() {
 has_rust() { [ "$(cargo --version 2>/dev/null | sed -n 's/^cargo 1\.\([0-9]*\).*/\1/p')" -ge $NAGA_RUST ] 2>/dev/null; }
 
 install_naga() {
+	if [ "$(naga --version 2>/dev/null)" = "${NAGA#*@}" ]; then # someone has built it already
+		install -m 755 "$(command -v naga)" "$folder/naga"
+		return
+	fi
 	if ! has_rust && command -v micromamba >/dev/null; then
 		micromamba create --yes --quiet --prefix "$work/rust" --override-channels --channel conda-forge rust
 		PATH=$work/rust/bin:$PATH
