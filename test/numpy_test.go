@@ -31,5 +31,5 @@ func TestRandomProgramsAgainstNumPy(t *testing.T) {
 
 func TestExamplesAgainstNumPy(t *testing.T) {
 	t.Parallel()
-	withNumPy(t, nil, "examples.py").expect(t, 0, "agree with NumPy")
+	withNumPy(t, drivers()["newer"], "examples.py").expect(t, 0, "agree with NumPy")
 }

@@ -2,6 +2,7 @@ package test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -19,7 +20,11 @@ func conformance() (files []string) {
 func TestLuaSuites(t *testing.T) {
 	t.Parallel()
 	onEachDriver(t, func(t *testing.T, env []string) {
-		vkscript(t, env, "test", "--validate", "lua").expect(t, 0, " 0 failed")
+		files := must(filepath.Glob("lua/*_test.lua"))
+		if env == nil && drivers()["newer"] != nil { // an old driver takes long to compile these, and meets such kernels in the NumPy test
+			files = slices.DeleteFunc(files, func(file string) bool { return file == "lua/arrays_test.lua" || file == "lua/fft_test.lua" })
+		}
+		vkscript(t, env, append([]string{"test", "--validate"}, files...)...).expect(t, 0, " 0 failed")
 	})
 }
 

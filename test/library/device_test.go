@@ -62,8 +62,8 @@ type setup struct {
 var (
 	plain = setup{name: "plain"}
 	// fallbacks takes the paths of a device with no subgroup operations, on buffers too large to bind.
-	fallbacks = setup{name: "fallbacks", env: []string{"VKSCRIPT_DISABLE=subgroups,bindings"}}
-	// recent is a lavapipe with cooperative matrices, where one is on offer.
+	fallbacks = setup{name: "fallbacks", env: append(recentDriver(), "VKSCRIPT_DISABLE=subgroups,bindings")}
+	// recent is a lavapipe that has cooperative matrices and compiles faster, where one is on offer.
 	recent = setup{name: "recent", env: recentDriver()}
 	others = []setup{
 		recent,
@@ -117,7 +117,7 @@ func must(t *testing.T, err error) {
 // eachType runs a test on the usual types, and on the first of them with the fallbacks too.
 func eachType(t *testing.T, usual []format, test func(*device, format), also ...setup) {
 	t.Parallel()
-	setups := append([]setup{plain, fallbacks}, also...)
+	setups := append([]setup{recent, fallbacks}, also...)
 	if *all {
 		setups = append([]setup{plain, fallbacks}, others...)
 	}

@@ -152,7 +152,7 @@ func TestMatmul(t *testing.T) {
 			code := fmt.Sprintf(`return vk.matmul(x, y, {out = inside("%s", {%d, %d}, 16)})`, result.name, m, n)
 			d.equal(fmt.Sprint(a, b), d.eval(code, a, b)[0], want)
 		}
-	}, recent)
+	}, plain)
 }
 
 // numpyBins counts as numpy.histogram does: by edges that are rounded to the data's type.
