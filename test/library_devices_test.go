@@ -25,6 +25,17 @@ func TestLibraryWithFourStorageBuffers(t *testing.T) {
 	})
 }
 
+func TestLargeIntegersMeetFloatsWithOneRoundingWithoutF64(t *testing.T) {
+	t.Parallel()
+	onEachDriver(t, func(t *testing.T, env []string) {
+		runSource(t, env, `
+			local x, exact = vk.array("u32", {23798077, 23798081, 7}), {rtol = 0, atol = 0}
+			vk.assert_close(x + 1.25, {23798078, 23798082, 8.25}, exact)
+			vk.assert_close(x - vk.array("f32", {-1.25, 23798080, math.huge}), {23798078, 1, -math.huge}, exact)`,
+			"--like", "least").expect(t, 0)
+	})
+}
+
 func TestNumbersWithoutASeedDifferByDeviceAndRank(t *testing.T) {
 	t.Parallel()
 	draw := func(rank string) string {

@@ -234,7 +234,11 @@ func (c *checker) needsSplit(a, b scalar) bool {
 func (c *checker) splitSum(op Op, a, b scalar) *Node {
 	aHigh, aLow := c.split(a)
 	bHigh, bLow := c.split(b)
-	return c.Binary(Add, c.Binary(op, aHigh, bHigh), c.Binary(op, aLow, bLow))
+	sum := c.Binary(op, aHigh, bHigh)
+	// What that sum rounded off joins the low parts, so that the result is rounded only once.
+	fromB := c.Binary(Subtract, sum, aHigh)
+	lost := c.Binary(Add, c.Binary(Subtract, aHigh, c.Binary(Subtract, sum, fromB)), c.Binary(op, c.Unary(Negate, fromB), bHigh))
+	return c.Select(c.Call(Bool, "isinf", sum), sum, c.Binary(Add, sum, c.Binary(Add, lost, c.Binary(op, aLow, bLow))))
 }
 
 // narrowTo rounds a value to a format that may be narrower than a step, as a cast does.
