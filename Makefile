@@ -48,10 +48,11 @@ test-ports: package
 	VKSCRIPT_TEST_BINARY="$(CURDIR)/bin/vkscript" tools/test-env.sh go test -count=1 -timeout 2h -tags ports -run '^TestPort' -v ./test
 
 # golangci-lint's usual cache gives the findings of another checkout, with that one's paths.
+# luacheck gets no hidden folder, since it would walk the whole systems that test-ports puts in .tools.
 lint:
 	@tools/setup.sh build lint
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" .tools/lint/bin/golangci-lint run
-	luacheck --quiet .
+	luacheck --quiet */
 	tools/check-lua-types.sh
 	shellcheck tools/*.sh .ci/run
 
