@@ -164,7 +164,7 @@ func TestToyIsSteeredAndReloaded(t *testing.T) {
 	c := connectPreview(startLive(t, "toy image.glsl --buffer-a a.glsl --channel1 keyboard --size 1x4",
 		"image.glsl", show("1."), "a.glsl", mainImage(remember)))
 	expect := func(pixel string) { c.untilPicture("image", strings.Repeat(pixel+"\xff", 4)) }
-	expect("\x00\x00\x00") // keys and the pointer count only once the first frame has asked for them
+	expect("\x00\x00\x00") // the pointer is ignored until there is a picture
 	c.until(func() bool { return len(c.status.Keys) > 50 })
 	for _, down := range []string{"true", "false"} {
 		c.ask(`{"do": "point", "name": "image", "x": 0, "y": 1, "down": ` + down + `}`)

@@ -28,8 +28,8 @@ type KernelOptions struct {
 	SubgroupSize int
 	// Untyped lets its storage and uniform blocks take buffers of any type, as if each were viewed as raw.
 	Untyped bool
-	// Vetted says that its own tests look for races. Check then leaves out its tests of shared memory and barriers, which
-	// can make a tiled kernel a hundred times slower. CheckRaces still makes them.
+	// Vetted says that the kernel is known to have no races. Options.Check then does not watch its shared memory and
+	// barriers, which can make it a hundred times slower. Options.CheckRaces still does.
 	Vetted bool
 }
 
